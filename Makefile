@@ -1,0 +1,60 @@
+# Every target first installs the locked toolchain, which all checkouts of one user share.
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sunbook
+LOCK := toolchain/conda-linux-64.lock
+TOOLS := $(CACHE)/env-$(shell sha256sum $(LOCK) | cut -c1-12)
+PRESET ?= release
+SECONDS_EACH ?= 60
+SOURCES = $(shell find src bench tests -name '*.cpp' -o -name '*.hpp')
+
+export SUNBOOK_TOOLS := $(TOOLS)
+export PATH := $(TOOLS)/bin:$(PATH)
+export CCACHE_DIR := $(CACHE)/ccache
+export CCACHE_BASEDIR := $(CURDIR)
+export CCACHE_NOHASHDIR := 1
+export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell nproc)
+
+.PHONY: build run test lint format fuzz lock clean configure
+
+build: configure
+	cmake --build --preset $(PRESET) --target sunbook
+
+run: build
+	exec build/$(PRESET)/sunbook devnet --dir build/devnet
+
+test: configure
+	cmake --build --preset $(PRESET)
+	ctest --preset $(PRESET)
+
+lint: $(TOOLS)/.ready
+	clang-format --dry-run --Werror $(SOURCES)
+	tools/check-includes
+	cmake --preset sanitize --log-level=WARNING
+	tools/tidy build/sanitize "$(CACHE)/tidy"
+
+format: $(TOOLS)/.ready
+	clang-format -i $(SOURCES)
+
+fuzz: $(TOOLS)/.ready
+	cmake --preset fuzz --log-level=WARNING
+	cmake --build --preset fuzz --target sunbook_fuzz
+	tools/fuzz build/fuzz $(SECONDS_EACH)
+
+lock:
+	tools/lock toolchain/environment.yml $(LOCK)
+
+clean:
+	rm -rf build/release build/sanitize build/clang build/fuzz
+
+configure: $(TOOLS)/.ready
+	@grep -qsF "$(TOOLS)/" build/$(PRESET)/CMakeCache.txt && test -f build/$(PRESET)/build.ninja || \
+	  cmake --preset $(PRESET) --fresh --log-level=WARNING
+
+$(TOOLS)/.ready:
+	@command -v micromamba >/dev/null || { \
+	  echo 'Sunbook gets its compilers and libraries through micromamba, which is not on the PATH.'; \
+	  echo 'Install it, then run make again:'; \
+	  echo '  https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html'; \
+	  exit 1; } >&2
+	rm -rf "$(TOOLS)"
+	micromamba create --yes --quiet --prefix "$(TOOLS)" --override-channels -c conda-forge --file $(LOCK)
+	touch "$@"

@@ -1,0 +1,145 @@
+// The rules for each message. All of it is lane work, except the calls to `can_fill` and `match`.
+#pragma once
+
+#include "book/matcher.hpp"
+
+namespace sunbook {
+
+// Who sent a message, and its place in the log.
+struct Origin {
+  SessionId session;
+  AccountId account;
+  Time stamp;
+  u8 index{};
+};
+
+// A call that returns a reason other than `ok` has changed nothing.
+template <BookHost Host>
+class Desk {
+ public:
+  Desk(Market& market, Host& host) : market_(market), orders_(market.orders()), host_(host) {}
+
+  Reason submit(const Origin& origin, const Message& message) {
+    const OrderFlags flags = message.flags;
+    if (!market_.has_book(message.book)) return Reason::unknown_book;
+    Book& book = market_.book(message.book);
+    if (message.qty.zero()) return Reason::bad_qty;
+    if (message.price.zero()) return Reason::bad_tick;
+    if (!flags.known() || (flags.post_only() && flags.tif() > TimeInForce::day)) return Reason::bad_flags;
+    if (flags.tif() == (book.collecting() ? TimeInForce::fok : TimeInForce::auction))
+      return Reason::auction_phase;
+    const u64 key = order_key(origin.session, message.id);
+    if (orders_.find(key) != 0) return Reason::duplicate_id;
+    const Terms terms{.account = origin.account, .flags = flags, .price = message.price, .open = message.qty};
+    if (const Reason reason = check_entry(book, terms, nullptr); reason != Reason::ok) return reason;
+
+    const Handle handle = orders_.draft();
+    orders_[handle].key = key;
+    orders_[handle].book = book.id;
+    if (enter(book, handle, terms, origin)) {
+      orders_.keep(handle);
+    } else {
+      orders_.drop(handle);
+    }
+    return Reason::ok;
+  }
+
+  Reason cancel(SessionId owner, OrderId id) {
+    const Handle handle = orders_.find(order_key(owner, id));
+    if (handle == 0) return Reason::unknown_order;
+    put_out(market_, handle, Cause::cancel, host_);
+    return Reason::ok;
+  }
+
+  Reason reduce(SessionId owner, const Message& message) {
+    if (message.qty.zero()) return Reason::bad_qty;
+    const Handle handle = orders_.find(order_key(owner, message.id));
+    if (handle == 0) return Reason::unknown_order;
+    take_off(handle, message.qty);
+    return Reason::ok;
+  }
+
+  Reason replace(const Origin& origin, const Message& message) {
+    if (message.qty.zero()) return Reason::bad_qty;
+    if (message.price.zero()) return Reason::bad_tick;
+    const Handle handle = orders_.find(order_key(origin.session, message.id));
+    if (handle == 0) return Reason::unknown_order;
+    const Order& order = orders_[handle];
+    const Lots open = message.qty - std::min(message.qty, order.filled);
+    if (open.zero() || (message.price == order.price && open <= order.open)) {
+      take_off(handle, order.open - open);
+      return Reason::ok;
+    }
+
+    Book& book = market_.book(order.book);
+    const Terms terms{.account = order.account,
+                      .flags = order.flags,
+                      .price = message.price,
+                      .open = open,
+                      .filled = order.filled};
+    if (const Reason reason = check_entry(book, terms, &order); reason != Reason::ok) return reason;
+    host_.withdrawn(order);
+    market_.dequeue(handle);
+    if (!enter(book, handle, terms, origin)) orders_.erase(handle);
+    return Reason::ok;
+  }
+
+  // Returns how many there were.
+  [[gnu::noinline]] u32 cancel_all(SessionId owner, Cause cause) {
+    return orders_.for_each_of(owner, [&](Handle handle) { put_out(market_, handle, cause, host_); });
+  }
+
+ private:
+  Reason check_entry(const Book& book, const Terms& terms, const Order* replaced) {
+    if (book.collecting() && (terms.price < book.auction.low || terms.price > book.auction.high)) {
+      return Reason::bad_tick;
+    }
+    if (const Reason reason = host_.admit(book, terms, replaced); reason != Reason::ok) return reason;
+    if (crosses(book, terms) && terms.flags.post_only()) return Reason::post_only;
+    if (terms.flags.tif() == TimeInForce::fok && !can_fill(market_, book, terms))
+      return Reason::fok_unfillable;
+    return Reason::ok;
+  }
+
+  static bool crosses(const Book& book, const Terms& terms) {
+    return book[opposite(terms.flags.side())].reached_by(terms.price) && !book.collecting();
+  }
+
+  // Returns whether the order came to rest.
+  bool enter(Book& book, Handle handle, const Terms& terms, const Origin& origin) {
+    Order& order = orders_[handle];
+    order.account = terms.account;
+    order.flags = terms.flags;
+    order.price = terms.price;
+    order.open = terms.open;
+    order.filled = terms.filled;
+    order.stamp = origin.stamp;
+    order.index = origin.index;
+    host_.entered(order);
+    if (crosses(book, terms) && !match(market_, book, order, host_)) return false;
+    if (terms.flags.tif() == TimeInForce::ioc && !book.collecting()) {
+      host_.out(order, Cause::ioc);
+      return false;
+    }
+    market_.enqueue(book, handle);
+    host_.acked(order);
+    return true;
+  }
+
+  void take_off(Handle handle, Lots lots) {
+    const Order& order = orders_[handle];
+    if (lots >= order.open) {
+      put_out(market_, handle, Cause::cancel, host_);
+      return;
+    }
+    market_.shrink(handle, lots);
+    host_.shrunk(order, lots);
+    host_.acked(order);
+  }
+
+  Market& market_;
+  OrderTable& orders_;
+  Host& host_;
+};
+
+}  // namespace sunbook

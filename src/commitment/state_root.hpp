@@ -1,0 +1,49 @@
+#pragma once
+
+#include <tuple>
+
+#include "commitment/lattice_hash.hpp"
+#include "protocol/state.hpp"
+
+namespace sunbook {
+
+// The root of a set of rows.
+class RowSet {
+ public:
+  void add(const Row& row);
+  void remove(const Row& row);
+  [[nodiscard]] Hash root() const;
+
+ private:
+  LatticeHash lattice_;
+};
+
+// Follows a changing state by the net change: it remembers what each slot held when it last looked, so an
+// order that comes and goes between two looks costs no hashing.
+class StateRoot {
+ public:
+  // Says what a slot of the table of `T`s holds now. Slots are the caller's own, and should be dense.
+  template <class T>
+  void update(size_t slot, const std::optional<T>& row) {
+    auto& table = std::get<Table<T>>(tables_);
+    if (slot >= table.size()) table.resize(slot + 1);
+    std::optional<T>& known = table[slot];
+    if (known == row) return;
+    if (known) rows_.remove(*known);
+    if (row) rows_.add(*row);
+    known = row;
+  }
+
+  [[nodiscard]] Hash root() const { return rows_.root(); }
+
+ private:
+  template <class T>
+  using Table = std::vector<std::optional<T>>;
+  template <class... T>
+  static std::tuple<Table<T>...> tables_for(const std::variant<T...>&);
+
+  RowSet rows_;
+  decltype(tables_for(Row{})) tables_;
+};
+
+}  // namespace sunbook

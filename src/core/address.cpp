@@ -1,0 +1,36 @@
+#include "core/address.hpp"
+
+#include <arpa/inet.h>
+#include <fmt/format.h>
+
+#include <charconv>
+
+namespace sunbook {
+
+std::optional<Address> Address::parse(std::string_view text) {
+  const size_t colon = text.rfind(':');
+  if (colon == std::string_view::npos) return std::nullopt;
+  Address address{.version = 4};
+  const auto [stop, error] = std::from_chars(text.begin() + colon + 1, text.end(), address.port);
+  if (error != std::errc{} || stop != text.end()) return std::nullopt;
+
+  std::string ip(text.substr(0, colon));
+  if (ip.starts_with('[') && ip.ends_with(']')) {
+    ip = ip.substr(1, ip.size() - 2);
+    address.version = 6;
+  }
+  if (inet_pton(address.version == 6 ? AF_INET6 : AF_INET, ip.c_str(), address.ip.data()) != 1)
+    return std::nullopt;
+  return address;
+}
+
+std::string Address::host() const {
+  std::array<char, INET6_ADDRSTRLEN> buffer{};
+  return inet_ntop(version == 6 ? AF_INET6 : AF_INET, ip.data(), buffer.data(), buffer.size());
+}
+
+std::string Address::text() const {
+  return version == 6 ? fmt::format("[{}]:{}", host(), port) : fmt::format("{}:{}", host(), port);
+}
+
+}  // namespace sunbook

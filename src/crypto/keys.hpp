@@ -1,0 +1,38 @@
+// Signatures and key exchange.
+#pragma once
+
+#include "core/interface.hpp"
+#include "crypto/hash.hpp"
+
+namespace sunbook {
+
+using Secret = std::array<u8, 32>;
+using PublicKey = std::array<u8, 32>;
+using Signature = std::array<u8, 64>;
+
+// From the operating system's generator.
+Secret random_secret();
+u64 random_u64();
+
+struct SigningKey {
+  Secret seed;
+  PublicKey public_key;
+};
+
+// An interface, so that a simulation can put a cheap scheme in Ed25519's place.
+class SignatureScheme : public Interface {
+ public:
+  [[nodiscard]] virtual SigningKey key_from(const Secret& seed) const = 0;
+  [[nodiscard]] virtual Signature sign(const SigningKey& key, ByteView message) const = 0;
+  [[nodiscard]] virtual bool verify(const PublicKey& key, ByteView message,
+                                    const Signature& signature) const = 0;
+};
+
+// Verifies by libsodium's strict rule: canonical encodings only, and no point of small order.
+const SignatureScheme& ed25519();
+
+// X25519. The exchange fails for a public key of small order.
+PublicKey exchange_public_key(const Secret& secret);
+std::optional<Secret> exchange(const Secret& secret, const PublicKey& other);
+
+}  // namespace sunbook

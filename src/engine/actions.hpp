@@ -1,0 +1,14 @@
+#pragma once
+
+#include "engine/events.hpp"
+#include "engine/state.hpp"
+
+namespace sunbook {
+
+// Carries out what a transaction asks, once its envelope has been checked. A refusal changes nothing.
+Outcome perform(EngineState& state, EventBuffer& events, Time stamp, AccountId signer, const Action& action);
+
+// Whether the terms are within bounds, and name assets and an account that exist.
+Reason check_spec(const EngineState& state, const BookSpec& spec);
+
+}  // namespace sunbook

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "engine/events.hpp"
+#include "engine/state.hpp"
+#include "protocol/packet.hpp"
+
+namespace sunbook {
+
+// Runs a packet: its session's number, its rate limit, then each message. Any but the next packet of an open
+// session does nothing.
+void run_packet(EngineState& state, EventBuffer& events, Time stamp, const Request& request);
+
+// Cancels every order of an open session.
+void cancel_orders(EngineState& state, EventBuffer& events, SessionId session, Cause cause);
+
+}  // namespace sunbook

@@ -1,0 +1,183 @@
+#include "engine/rows.hpp"
+
+#include "book/auction.hpp"
+#include "engine/actions.hpp"
+
+namespace sunbook {
+namespace {
+
+OrderRow order_row(const Order& order) {
+  return {.session = order.session(),
+          .id = order.id(),
+          .book = order.book,
+          .flags = order.flags,
+          .index = order.index,
+          .price = order.price,
+          .open = order.open,
+          .filled = order.filled,
+          .stamp = order.stamp};
+}
+
+std::optional<BalanceRow> balance_row(const EngineState& state, AccountId account, AssetId asset) {
+  const Balance& balance = state.balance(account, asset);
+  if (balance.available.zero() && balance.reserved.zero()) return std::nullopt;
+  return BalanceRow{
+      .account = account, .asset = asset, .available = balance.available, .reserved = balance.reserved};
+}
+
+// Each overload says whether the row fits the state so far.
+class Restorer {
+ public:
+  explicit Restorer(EngineState& state) : state_(state) {}
+
+  bool operator()(const GroupRow& row) {
+    state_.group = row;
+    return true;
+  }
+
+  bool operator()(const AssetRow& row) {
+    if (row.id.value != state_.assets.size() + 1 || row.id.value > state_.limits.assets) return false;
+    state_.assets.push_back(row);
+    return true;
+  }
+
+  bool operator()(const AccountRow& row) {
+    if (row.id.value != state_.account_count + 1 || row.id.value > state_.limits.accounts) return false;
+    ++state_.account_count;
+    state_.account(row.id).row = row;
+    state_.touched_accounts.mark(row.id.value);
+    return true;
+  }
+
+  bool operator()(const BalanceRow& row) {
+    if (!state_.has_account(row.account) || !state_.has_asset(row.asset)) return false;
+    state_.balance(row.account, row.asset) = {.available = row.available, .reserved = row.reserved};
+    return true;
+  }
+
+  bool operator()(const BookRow& row) {
+    if (row.id.value != state_.listings.size() + 1 || row.id.value > state_.limits.books) return false;
+    if (check_spec(state_, row.spec) != Reason::ok) return false;
+    Listing& listing = state_.listings.emplace_back(row.spec);
+    listing.halted = row.halted != 0;
+    listing.uncross_at = row.uncross_at;
+    Book& book = state_.market.book(state_.market.add_book());
+    book.last_trade = row.last_trade;
+    if (!row.reference.zero()) book.auction = auction_around(row.reference, row.spec.band);
+    return true;
+  }
+
+  bool operator()(const SessionRow& row) {
+    const u32 slot = state_.slot_of(row.id);
+    if (row.id == SessionId{} || slot < state_.session_slots_used || !state_.has_account(row.account))
+      return false;
+    state_.sessions[slot] = row;
+    state_.session_slots_used = slot + 1;
+    state_.account(row.account).sessions += row.open != 0 ? 1U : 0U;
+    state_.touched_sessions.mark(slot);
+    return true;
+  }
+
+  bool operator()(const OrderRow& row) {
+    Market& market = state_.market;
+    OrderTable& orders = market.orders();
+    const u64 key = order_key(row.session, row.id);
+    if (!state_.is_open(row.session) || !market.has_book(row.book) || row.open.zero() || row.price.zero() ||
+        orders.size() == state_.limits.orders || orders.find(key) != 0 || !follows_its_queue(row)) {
+      return false;
+    }
+    const Handle handle = orders.draft();
+    orders[handle] = {.key = key,
+                      .account = state_.session(row.session).account,
+                      .price = row.price,
+                      .open = row.open,
+                      .filled = row.filled,
+                      .book = row.book,
+                      .flags = row.flags,
+                      .index = row.index,
+                      .stamp = row.stamp};
+    orders.keep(handle);
+    market.enqueue(market.book(row.book), handle);
+    ++state_.account(orders[handle].account).orders;
+    return true;
+  }
+
+  bool operator()(const DirectoryRow& /*venue_wide*/) { return false; }
+  bool operator()(const NameRow& /*venue_wide*/) { return false; }
+
+ private:
+  [[nodiscard]] bool follows_its_queue(const OrderRow& row) const {
+    const Market& market = state_.market;
+    const Handle level = market.find_level(market.book(row.book)[row.flags.side()], row.price);
+    if (level == 0) return true;
+    const Order& last = market.orders()[market.queues().back(market.level(level).queue)];
+    return std::pair(last.stamp, last.index) < std::pair(row.stamp, row.index);
+  }
+
+  EngineState& state_;
+};
+
+}  // namespace
+
+BookRow book_row(const EngineState& state, BookId id) {
+  const Listing& listing = state.listing(id);
+  const Book& book = state.market.book(id);
+  return {.id = id,
+          .spec = listing.spec,
+          .halted = static_cast<u8>(listing.halted),
+          .last_trade = book.last_trade,
+          .reference = book.auction.reference,
+          .uncross_at = listing.uncross_at};
+}
+
+void for_each_row(const EngineState& state, const RowVisitor& visit) {
+  visit(state.group);
+  for (const AssetRow& asset : state.assets) visit(asset);
+  for (u32 id = 1; id <= state.account_count; ++id) {
+    visit(state.accounts[id].row);
+    for (const AssetRow& asset : state.assets) {
+      if (const auto row = balance_row(state, {id}, asset.id)) visit(*row);
+    }
+  }
+  for (u32 slot = 0; slot < state.session_slots_used; ++slot) {
+    if (state.sessions[slot].id != SessionId{}) visit(state.sessions[slot]);
+  }
+  for (u16 id = 1; state.market.has_book({id}); ++id) {
+    visit(book_row(state, {id}));
+    for (const Ladder& ladder : state.market.book({id}).ladders) {
+      walk(state.market, ladder, any_price(ladder.side()), [&](Handle handle) {
+        visit(order_row(state.market.orders()[handle]));
+        return true;
+      });
+    }
+  }
+}
+
+Result<> restore_row(EngineState& state, const Row& row) {
+  if (!std::visit(Restorer(state), row)) return refuse("a row does not fit those before it");
+  return {};
+}
+
+void fold_changes(EngineState& state, StateRoot& root) {
+  root.update<GroupRow>(0, state.group);
+  for (const AssetRow& asset : state.assets) root.update<AssetRow>(asset.id.value, asset);
+  for (u16 id = 1; state.market.has_book({id}); ++id) root.update<BookRow>(id, book_row(state, {id}));
+
+  OrderTable& orders = state.market.orders();
+  orders.touched().drain([&](Handle handle) {
+    const Order& order = orders[handle];
+    root.update(handle, order.open.zero() ? std::nullopt : std::optional(order_row(order)));
+  });
+  state.touched_sessions.drain([&](u32 slot) {
+    root.update<SessionRow>(slot, state.sessions[slot]);
+    state.touched_accounts.mark(state.sessions[slot].account.value);
+  });
+  state.touched_accounts.drain([&](u32 id) {
+    root.update<AccountRow>(id, state.accounts[id].row);
+    for (const AssetRow& asset : state.assets) {
+      root.update(state.balance_slot({id}, asset.id), balance_row(state, {id}, asset.id));
+    }
+  });
+}
+
+}  // namespace sunbook

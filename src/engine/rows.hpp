@@ -1,0 +1,25 @@
+// An engine's state as rows, and back.
+#pragma once
+
+#include <functional>
+
+#include "commitment/state_root.hpp"
+#include "engine/state.hpp"
+
+namespace sunbook {
+
+using RowVisitor = std::function<void(const Row&)>;
+
+// Every row comes after those that it refers to, and orders come in priority.
+void for_each_row(const EngineState& state, const RowVisitor& visit);
+
+// Adds a row to a new engine. Rows must come as `for_each_row` gives them, and are refused otherwise, so that
+// rows with the right root cannot be arranged into a different state.
+Result<> restore_row(EngineState& state, const Row& row);
+
+// Brings the root up to date with what has changed since the last call.
+void fold_changes(EngineState& state, StateRoot& root);
+
+BookRow book_row(const EngineState& state, BookId id);
+
+}  // namespace sunbook

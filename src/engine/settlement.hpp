@@ -1,0 +1,110 @@
+// Lane work: limits, reserves, the settlement of fills, and the records that report them.
+#pragma once
+
+#include "book/host.hpp"
+#include "engine/events.hpp"
+#include "engine/state.hpp"
+
+namespace sunbook {
+
+class Settlement {
+ public:
+  Settlement(EngineState& state, EventBuffer& events) : state_(state), events_(events) {}
+
+  [[nodiscard]] Reason admit(const Book& book, const Terms& terms, const Order* replaced) const {
+    const Account& account = state_.account(terms.account);
+    const Listing& listing = state_.listing(book.id);
+    if (account.row.frozen != 0) return Reason::account_frozen;
+    if (listing.halted) return Reason::book_halted;
+    if (terms.open + terms.filled > listing.spec.limits.max_qty) return Reason::order_too_large;
+    if (replaced == nullptr) {
+      if (account.orders >= state_.limits.orders_per_account) return Reason::too_many_orders;
+      if (state_.market.orders().size() >= state_.limits.orders) return Reason::orders_full;
+    }
+    if (outside_collar(terms.price, book.last_trade, listing.spec.limits.collar_ppm))
+      return Reason::price_collar;
+
+    const Collateral& collateral = listing[terms.flags.side()];
+    Amount funds = state_.balance(terms.account, collateral.asset()).available;
+    if (replaced != nullptr) funds += collateral.of(replaced->price, replaced->open);
+    return collateral.of(terms.price, terms.open) <= funds ? Reason::ok : Reason::insufficient_funds;
+  }
+
+  void entered(const Order& order) {
+    const auto [balance, amount] = backing(order, order.open);
+    balance.available -= amount;
+    balance.reserved += amount;
+    ++state_.account(order.account).orders;
+  }
+
+  void acked(const Order& order) {
+    report(order.event(RecordKind::ack, Cause::none, order.price, order.open));
+  }
+
+  // The one place where a trade moves money.
+  void filled(const Order& order, Ticks price, Lots qty, Cause part) {
+    const BookSpec& spec = state_.listing(order.book).spec;
+    const Amount value{u128{spec.tick_value} * (u64{price.value} * qty.value)};
+    const Amount goods{spec.lot_size.value * qty.value};
+    const Amount fee = fee_on(value, part == Cause::taker ? spec.taker_fee_ppm : spec.maker_fee_ppm);
+    shrunk(order, qty);
+    // A seller's signs are a buyer's, turned round.
+    const u128 turn = u128{0} - static_cast<u8>(order.side());
+    const auto signed_for_side = [&](Amount amount) { return Amount{(amount.value ^ turn) - turn}; };
+    state_.balance(order.account, spec.base).available += signed_for_side(goods);
+    state_.balance(order.account, spec.quote).available -= signed_for_side(value) + fee;
+    if (!fee.zero()) {
+      state_.balance(spec.fee_account, spec.quote).available += fee;
+      state_.touched_accounts.mark(spec.fee_account.value);
+    }
+    state_.account(order.account).orders -= order.open.zero() ? 1U : 0U;
+    report(order.event(RecordKind::fill, part, price, qty));
+  }
+
+  void shrunk(const Order& order, Lots by) {
+    const auto [balance, amount] = backing(order, by);
+    balance.reserved -= amount;
+    balance.available += amount;
+  }
+
+  void withdrawn(const Order& order) {
+    shrunk(order, order.open);
+    --state_.account(order.account).orders;
+  }
+
+  void out(const Order& order, Cause cause) {
+    withdrawn(order);
+    report(order.event(RecordKind::out, cause, order.price, order.open));
+  }
+
+  void uncrossed(const Book& book, Ticks price, u64 volume) {
+    announce({.record = Record::with_number(RecordKind::uncross, volume, book.id, price)});
+  }
+
+  // An event that takes the session's next record number.
+  void report(const Event& event) {
+    ++state_.session(event.session).next_record;
+    state_.touched_sessions.mark(state_.slot_of(event.session));
+    events_.push(event);
+  }
+
+  // An event that takes none.
+  void announce(const Event& event) { events_.push(event); }
+
+ private:
+  static bool outside_collar(Ticks price, Ticks last, u32 ppm) {
+    if (ppm == 0 || last.zero()) return false;
+    const u64 distance = (std::max(price, last) - std::min(price, last)).value;
+    return distance * million > u64{last.value} * ppm;
+  }
+
+  std::pair<Balance&, Amount> backing(const Order& order, Lots lots) {
+    const Collateral& collateral = state_.listing(order.book)[order.side()];
+    return {state_.balance(order.account, collateral.asset()), collateral.of(order.price, lots)};
+  }
+
+  EngineState& state_;
+  EventBuffer& events_;
+};
+
+}  // namespace sunbook

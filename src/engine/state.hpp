@@ -1,0 +1,87 @@
+#pragma once
+
+#include "book/market.hpp"
+#include "engine/pricing.hpp"
+#include "protocol/state.hpp"
+
+namespace sunbook {
+
+struct Balance {
+  Amount available;
+  Amount reserved;
+};
+
+struct Account {
+  u32 orders;    // open
+  u32 sessions;  // open
+  AccountRow row;
+};
+
+// A book as the venue sees it. Its prices are in the Market.
+struct Listing {
+  explicit Listing(const BookSpec& terms)
+      : collateral{Collateral(terms, Side::buy), Collateral(terms, Side::sell)}, spec(terms) {}
+
+  const Collateral& operator[](Side side) const { return collateral[static_cast<size_t>(side)]; }
+
+  std::array<Collateral, 2> collateral;
+  BookSpec spec;
+  bool halted = false;
+  Time uncross_at;
+};
+
+// What a node may choose for itself, because it changes no result.
+struct EngineOptions {
+  u32 expected_orders = 1024;  // room for this many is made ready at the start
+  u64 hash_seed = 0;           // secret and random, wherever clients choose the ids
+};
+
+// Everything that the log determines for one group.
+struct EngineState {
+  EngineState(const Limits& venue_limits, const EngineOptions& options)
+      : limits(venue_limits),
+        market({.most = limits.orders, .expected = std::min(options.expected_orders, limits.orders)},
+               limits.books, limits.sessions, options.hash_seed),
+        sessions(limits.sessions),
+        accounts(size_t{limits.accounts} + 1),
+        balances((size_t{limits.accounts} + 1) * limits.assets),
+        touched_sessions(limits.sessions),
+        touched_accounts(size_t{limits.accounts} + 1) {
+    assets.reserve(limits.assets);
+    listings.reserve(limits.books);
+  }
+
+  [[nodiscard]] u32 slot_of(SessionId id) const { return id.value & (limits.sessions - 1); }
+  [[nodiscard]] auto& session(this auto& self, SessionId id) { return self.sessions[self.slot_of(id)]; }
+  [[nodiscard]] auto& account(this auto& self, AccountId id) { return self.accounts[id.value]; }
+  [[nodiscard]] auto& asset(this auto& self, AssetId id) { return self.assets[id.value - size_t{1}]; }
+  [[nodiscard]] auto& listing(this auto& self, BookId id) { return self.listings[id.value - size_t{1}]; }
+
+  [[nodiscard]] size_t balance_slot(AccountId owner, AssetId id) const {
+    return size_t{owner.value} * limits.assets + id.value - 1;
+  }
+  [[nodiscard]] auto& balance(this auto& self, AccountId owner, AssetId id) {
+    return self.balances[self.balance_slot(owner, id)];
+  }
+
+  [[nodiscard]] bool is_open(SessionId id) const { return session(id).id == id && session(id).open != 0; }
+  [[nodiscard]] bool has_account(AccountId id) const { return id.value - 1 < account_count; }
+  [[nodiscard]] bool has_asset(AssetId id) const { return id.value - size_t{1} < assets.size(); }
+
+  Limits limits;
+  Market market;
+  Slab<SessionRow> sessions;
+  Slab<Account> accounts;
+  Slab<Balance> balances;
+  std::vector<AssetRow> assets;
+  std::vector<Listing> listings;
+  GroupRow group;
+  u32 account_count = 0;
+  u32 session_slots_used = 0;  // every slot from here on is still blank
+
+  // A touched session stands for its account too, and an account for its balances.
+  Touched touched_sessions;
+  Touched touched_accounts;
+};
+
+}  // namespace sunbook

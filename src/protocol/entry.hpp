@@ -1,0 +1,65 @@
+// The entries of a group's log.
+#pragma once
+
+#include "protocol/transaction.hpp"
+
+namespace sunbook {
+
+// An account that consensus has created enters the group.
+struct AdmitAccount {
+  AccountId account;
+  PublicKey owner{};
+};
+// The session was silent for longer than it asked to be allowed.
+struct Disconnect {
+  SessionId session;
+};
+struct Uncross {
+  BookId book;
+};
+struct DateRoll {
+  Date date;
+};
+// The sequencer began (1) or ceased (0) to turn packets away, because finality lagged.
+struct Gate {
+  u8 closed{};
+};
+
+using Control = std::variant<Transaction, AdmitAccount, Disconnect, Uncross, DateRoll, Gate>;
+
+SUNBOOK_ENUM(EntryKind, packet, control)
+
+struct EntryHeader {
+  Time stamp;
+  u16 size{};
+  EntryKind kind{};
+  u8 lane{};
+};
+
+inline constexpr size_t entry_header_size = 12;
+inline constexpr size_t max_entry_payload = 512;
+
+struct Entry {
+  Time stamp;
+  EntryKind kind{};
+  ByteView payload;  // a request as it arrived, or an encoded Control
+};
+
+inline u8* write_entry(u8* out, const Entry& entry) {
+  out = encode_at(
+      out,
+      EntryHeader{.stamp = entry.stamp, .size = static_cast<u16>(entry.payload.size()), .kind = entry.kind});
+  return std::ranges::copy(entry.payload, out).out;
+}
+
+// Takes the first entry off a run of them. Fails if the run ends inside it.
+inline std::optional<Entry> take_entry(ByteView& run) {
+  Reader reader(run);
+  const auto header = reader.read<EntryHeader>();
+  const ByteView payload = reader.take(header.size);
+  if (!reader.ok() || header.size > max_entry_payload || header.lane != 0) return std::nullopt;
+  run = reader.rest();
+  return Entry{.stamp = header.stamp, .kind = header.kind, .payload = payload};
+}
+
+}  // namespace sunbook

@@ -1,0 +1,65 @@
+#include "protocol/genesis.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/pfr/core_name.hpp>
+#include <set>
+
+namespace sunbook {
+namespace {
+
+std::optional<std::string> find_fault(const Limits& limits) {
+  constexpr auto names = boost::pfr::names_as_array<Limits>();
+  using Values = std::array<u32, names.size()>;
+  const auto values = std::bit_cast<Values>(limits);
+  const auto highest = std::bit_cast<Values>(highest_limits);
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (values[i] == 0 || values[i] > highest[i]) {
+      return fmt::format("limits.{} must be from 1 to {}", names[i], highest[i]);
+    }
+  }
+  if (!std::has_single_bit(limits.sessions)) return "limits.sessions must be a power of two";
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<NodeId> Genesis::nodes_with(Role role) const {
+  std::vector<NodeId> found;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (nodes[i].role == role) found.push_back({static_cast<u8>(i)});
+  }
+  return found;
+}
+
+std::optional<std::string> find_fault(const Genesis& genesis) {
+  if (genesis.version != genesis_version) return fmt::format("version must be {}", genesis_version);
+  if (genesis.nodes.size() != 2 || genesis.nodes_with(Role::sequencer).size() != 1 ||
+      genesis.nodes_with(Role::voter).size() != 1) {
+    return "nodes must be one sequencer and one voter";
+  }
+  std::set<Name> names;
+  std::set<PublicKey> keys;
+  for (const NodeIdentity& node : genesis.nodes) {
+    if (!names.insert(node.name).second) return "nodes must differ in name";
+    if (!keys.insert(node.signing_key).second) return "nodes must differ in signing_key";
+    if (!exchange(Secret{}, node.exchange_key)) return "nodes has an exchange_key that cannot be used";
+  }
+  return find_fault(genesis.limits);
+}
+
+NodeKeys NodeKeys::from(const Secret& secret, const SignatureScheme& scheme) {
+  return {.signing = scheme.key_from(secret), .exchange = derive("sunbook v1 exchange key", {secret})};
+}
+
+NodeIdentity NodeKeys::identity(const Name& name, Role role) const {
+  return {.name = name,
+          .role = role,
+          .signing_key = signing.public_key,
+          .exchange_key = exchange_public_key(exchange)};
+}
+
+Venue::Venue(Genesis genesis, const SignatureScheme& scheme)
+    : genesis_(std::move(genesis)), id_(derive("sunbook v1 genesis", {encode(genesis_)})), scheme_(&scheme) {}
+
+}  // namespace sunbook

@@ -1,0 +1,102 @@
+// The datagrams between a client and the sequencer.
+#pragma once
+
+#include "core/codec.hpp"
+#include "core/datagram.hpp"
+#include "crypto/keys.hpp"
+#include "crypto/siphash.hpp"
+#include "protocol/message.hpp"
+
+namespace sunbook {
+
+struct RequestHeader {
+  SessionId session;
+  u16 epoch{};  // the low 16 bits
+  u8 count{};
+  u8 interval{};  // zero outside chain mode
+  PacketSeq number;
+};
+
+inline constexpr size_t max_messages = 10;
+
+// A header, the messages, the sequencer's tag and the committee's.
+constexpr size_t request_size(size_t messages) {
+  return sizeof(RequestHeader) + messages * sizeof(Message) + 2 * sizeof(Tag);
+}
+
+// A request whose length agrees with its header. Its tag is still to be checked.
+class Request {
+ public:
+  static std::optional<Request> parse(ByteView bytes) {
+    if (bytes.size() < request_size(1) || bytes.size() > request_size(max_messages)) return std::nullopt;
+    const Request request(bytes);
+    return bytes.size() == request_size(request.header().count) ? std::optional(request) : std::nullopt;
+  }
+
+  Request() = default;
+
+  [[nodiscard]] RequestHeader header() const { return load<RequestHeader>(bytes_.data()); }
+  [[nodiscard]] size_t count() const { return (bytes_.size() - request_size(0)) / sizeof(Message); }
+  [[nodiscard]] Message message(size_t index) const {
+    return load<Message>(bytes_.data() + sizeof(RequestHeader) + index * sizeof(Message));
+  }
+  [[nodiscard]] ByteView bytes() const { return bytes_; }
+  [[nodiscard]] ByteView tagged() const { return bytes_.first(bytes_.size() - 2 * sizeof(Tag)); }
+  [[nodiscard]] Tag tag() const { return load<Tag>(bytes_.data() + tagged().size()); }
+  [[nodiscard]] Tag committee_tag() const { return load<Tag>(bytes_.data() + tagged().size() + sizeof(Tag)); }
+
+ private:
+  explicit Request(ByteView bytes) : bytes_(bytes) {}
+  ByteView bytes_;
+};
+
+// Writes the header, with its count set, and 1 to 10 messages. Returns the end, where the tags go.
+u8* write_request(u8* out, RequestHeader header, std::span<const Message> messages);
+// A whole request, tagged.
+Bytes make_request(const RequestHeader& header, std::span<const Message> messages, const TagKey& key);
+
+SUNBOOK_ENUM(ResponseKind, records, status, final_mark, history_gone, busy, wrong_number, wrong_epoch)
+
+struct ResponseHeader {
+  SessionId session;
+  u16 epoch{};
+  ResponseKind kind{};
+  u8 count{};
+  Tenure tenure;
+  u32 poll{};  // the low bits of the number of the session's latest poll
+  // records: the first one's number. status: the next to be issued. final_mark: the first that is not final.
+  // history_gone: the oldest that is kept. Otherwise zero.
+  RecordSeq record;
+  // The packet that the session accepts next. In a final mark, the first that is not final.
+  PacketSeq packet;
+};
+
+inline constexpr size_t max_records = (max_datagram - sizeof(ResponseHeader) - sizeof(Tag)) / sizeof(Record);
+
+// A response whose length and tag were checked.
+class Response {
+ public:
+  static std::optional<Response> open(ByteView bytes, const TagKey& key);
+
+  [[nodiscard]] ResponseHeader header() const { return load<ResponseHeader>(bytes_.data()); }
+  [[nodiscard]] Record record(size_t index) const {
+    return load<Record>(bytes_.data() + sizeof(ResponseHeader) + index * sizeof(Record));
+  }
+
+ private:
+  explicit Response(ByteView bytes) : bytes_(bytes) {}
+  ByteView bytes_;
+};
+
+struct SessionKeys {
+  TagKey request;
+  TagKey response;
+};
+
+// `shared` is the X25519 secret of the session's key and the sequencer's.
+SessionKeys derive_session_keys(const Secret& shared, const PublicKey& session_key, Epoch epoch,
+                                NodeId sequencer);
+
+static_assert(sizeof(RequestHeader) == 16 && sizeof(ResponseHeader) == 32);
+
+}  // namespace sunbook

@@ -1,0 +1,131 @@
+// Everything that is not an order.
+#pragma once
+
+#include "protocol/genesis.hpp"
+#include "protocol/message.hpp"
+
+namespace sunbook {
+
+using Symbol = FixedText<16>;
+
+inline constexpr u32 million = 1'000'000;
+inline constexpr u32 default_band = 4096;
+inline constexpr u32 max_band = 65'536;
+inline constexpr u8 max_decimals = 30;
+// With these bounds no price, quantity and fee can overflow an Amount.
+inline constexpr u64 max_tick_value = u64{1} << 62U;
+inline constexpr Amount max_lot_size{u128{1} << 95U};
+
+struct BookLimits {
+  Lots max_qty{~u32{0}};
+  u32 collar_ppm{};  // how far a price may be from the last trade's; 0 for any distance
+  bool operator==(const BookLimits&) const = default;
+};
+
+struct BookSpec {
+  AssetId base;
+  AssetId quote;
+  Amount lot_size{1};  // base units in a lot
+  u64 tick_value = 1;  // quote units that one lot costs at a price of one tick
+  u32 maker_fee_ppm{};
+  u32 taker_fee_ppm{};
+  AccountId fee_account;
+  u32 band = default_band;  // ticks on each side of an auction's reference price
+  BookLimits limits;
+  bool operator==(const BookSpec&) const = default;
+};
+
+// Signed by an account's owner.
+struct OpenSession {
+  PublicKey key{};            // X25519
+  u32 messages_per_second{};  // 0 for the venue's limit
+  u32 disconnect_ms = 3000;   // silence after which its orders are cancelled; 0 for never
+};
+struct CloseSession {
+  SessionId session;  // 0 for all of the account's
+};
+
+// Signed by the admin.
+struct CreateAccount {
+  Name name;
+  PublicKey owner{};
+};
+struct CreateAsset {
+  Symbol symbol;
+  u8 decimals{};
+};
+struct CreateBook {
+  BookSpec spec;
+};
+struct Credit {
+  AccountId account;
+  AssetId asset;
+  Amount amount;
+};
+struct Debit {
+  AccountId account;
+  AssetId asset;
+  Amount amount;
+};
+struct Freeze {
+  AccountId account;
+};
+struct Unfreeze {
+  AccountId account;
+};
+struct HaltBook {
+  BookId book;
+};
+struct ResumeBook {
+  BookId book;
+  u32 collect_ms{};
+  Ticks reference;  // for a book that is empty and has never traded
+};
+struct LimitBook {
+  BookId book;
+  BookLimits limits;
+};
+
+using Action = std::variant<OpenSession, CloseSession, CreateAccount, CreateAsset, CreateBook, Credit, Debit,
+                            Freeze, Unfreeze, HaltBook, ResumeBook, LimitBook>;
+
+inline constexpr AccountId admin{0};           // as a signer
+inline constexpr GroupId first_group{0};       // the only one so far
+inline constexpr GroupId whole_venue{0xffff};  // for CreateAccount, which goes in a consensus block
+
+inline GroupId group_of(const Action& action) {
+  return std::holds_alternative<CreateAccount>(action) ? whole_venue : first_group;
+}
+
+struct TransactionBody {
+  static constexpr std::string_view context = "sunbook v1 transaction";
+  u8 version = 1;
+  AccountId signer;
+  GroupId group;
+  u64 nonce{};    // the signer's last in this group, plus one
+  u64 max_fee{};  // nothing is charged outside chain mode
+  Action action;
+};
+
+struct Transaction {
+  TransactionBody body;
+  u8 scheme{};  // 0 for Ed25519
+  Signature signature{};
+};
+
+Transaction make_transaction(const Venue& venue, const SigningKey& key, AccountId signer, u64 nonce,
+                             const Action& action);
+
+// Checks the envelope, then the nonce, then the signature. A transaction that fails here has no effect at
+// all.
+Reason check_envelope(const Venue& venue, const Transaction& transaction, GroupId group, const PublicKey& key,
+                      u64 last_nonce);
+
+// What became of a transaction that used its nonce.
+struct Outcome {
+  Reason reason{};
+  u32 created{};  // the id of the new session, account, asset or book
+  bool operator==(const Outcome&) const = default;
+};
+
+}  // namespace sunbook

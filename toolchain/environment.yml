@@ -1,0 +1,26 @@
+name: sunbook
+channels: [conda-forge]
+dependencies:
+  - gxx=15.*
+  - sysroot_linux-64=2.34.*
+  - clangxx=22.1.0.*
+  - clang-tools=22.1.0.*
+  - compiler-rt=22.1.0.*
+  - llvmdev=22.1.0.*
+  - lld=22.1.0.*
+  - cmake=4.*
+  - ninja
+  - ccache
+  - pkg-config
+  - libsodium=1.0.22.*
+  - libboost-headers
+  - nlohmann_json
+  - tomlplusplus
+  - cli11
+  - fmt
+  - spdlog=1.17.*
+  - prometheus-cpp
+  - hdrhistogram-c
+  - libhwy
+  - gtest
+  - gmock
