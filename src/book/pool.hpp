@@ -1,6 +1,7 @@
 // The fixed tables behind a market. They never allocate once they are made.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
@@ -59,7 +60,7 @@ class KeyedPool : public Pool<T> {
   KeyedPool(Capacity capacity, u64 seed)
       : Pool<T>(capacity),
         buckets_(std::bit_ceil(capacity.most), std::bit_ceil(capacity.expected)),
-        mask_(std::bit_ceil(capacity.expected) - 1),
+        mask_(std::bit_ceil(std::min(capacity.expected, capacity.most)) - 1),
         seed_(scramble(seed + 1)) {}
 
   [[nodiscard]] u32 size() const { return size_; }
