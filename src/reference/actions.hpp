@@ -1,0 +1,12 @@
+// What transactions do.
+#pragma once
+
+#include "reference/state.hpp"
+
+namespace sunbook::reference {
+
+// Empty unless the transaction used its nonce.
+std::optional<Outcome> apply_transaction(State& state, const Venue& venue, Time stamp,
+                                         const Transaction& transaction);
+
+}  // namespace sunbook::reference

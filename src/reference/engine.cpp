@@ -1,0 +1,48 @@
+#include "reference/engine.hpp"
+
+#include "reference/actions.hpp"
+#include "reference/trading.hpp"
+
+namespace sunbook::reference {
+namespace {
+
+void admit(State& state, const AdmitAccount& entry) {
+  if (entry.account.value != state.accounts.size() + 1 || entry.account.value > state.limits.accounts) return;
+  state.accounts[entry.account] = {.id = entry.account, .owner = entry.owner};
+}
+
+void disconnect(State& state, SessionId id) {
+  const SessionRow* session = state.open_session(id);
+  if (session != nullptr && session->disconnect_ms != 0) state.put_all_out(id, Cause::disconnect);
+}
+
+}  // namespace
+
+Engine::Engine(const Venue& venue) : venue_(&venue), state_{.limits = venue.limits()} {}
+
+Applied Engine::apply(const Entry& entry) {
+  std::optional<Outcome> outcome;
+  if (entry.kind == EntryKind::packet) {
+    apply_packet(state_, entry.stamp, entry.payload);
+  } else if (entry.kind == EntryKind::control) {
+    if (const auto control = decode<Control>(entry.payload)) outcome = apply_control(entry.stamp, *control);
+  }
+  return {.events = std::exchange(state_.events, {}), .outcome = outcome};
+}
+
+std::optional<Outcome> Engine::apply_control(Time stamp, const Control& control) {
+  std::optional<Outcome> outcome;
+  std::visit(
+      Overloaded{
+          [&](const Transaction& entry) { outcome = apply_transaction(state_, *venue_, stamp, entry); },
+          [&](const AdmitAccount& entry) { admit(state_, entry); },
+          [&](const Disconnect& entry) { disconnect(state_, entry.session); },
+          [&](const Uncross& entry) { uncross(state_, stamp, entry.book); },
+          [&](const DateRoll& entry) { roll_date(state_, stamp, entry.date); },
+          [](const Gate&) {},
+      },
+      control);
+  return outcome;
+}
+
+}  // namespace sunbook::reference
