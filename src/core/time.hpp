@@ -32,4 +32,6 @@ constexpr Date date_of(Time time) {
   return {static_cast<u32>((time - Time{tai_minus_utc.value}).value / seconds(86'400).value)};
 }
 
+constexpr Time start_of(Date date) { return Time{tai_minus_utc.value} + seconds(u64{date.value} * 86'400); }
+
 }  // namespace sunbook

@@ -62,7 +62,7 @@ PublicKey exchange_public_key(const Secret& secret) {
   return key;
 }
 
-std::optional<Secret> exchange(const Secret& secret, const PublicKey& other) {
+std::optional<Secret> shared_secret(const Secret& secret, const PublicKey& other) {
   start_sodium();
   Secret shared;
   if (crypto_scalarmult(shared.data(), secret.data(), other.data()) != 0) return std::nullopt;

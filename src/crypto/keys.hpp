@@ -33,6 +33,6 @@ const SignatureScheme& ed25519();
 
 // X25519. The exchange fails for a public key of small order.
 PublicKey exchange_public_key(const Secret& secret);
-std::optional<Secret> exchange(const Secret& secret, const PublicKey& other);
+std::optional<Secret> shared_secret(const Secret& secret, const PublicKey& other);
 
 }  // namespace sunbook

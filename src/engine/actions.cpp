@@ -20,7 +20,7 @@ class Actions {
     const Limits& limits = state_.limits;
     Account& account = state_.account(signer_);
     if (open.messages_per_second > limits.messages_per_second) return {Reason::bad_value};
-    if (!exchange(Secret{}, open.key)) return {Reason::bad_key};
+    if (!shared_secret(Secret{}, open.key)) return {Reason::bad_key};
     if (account.sessions >= limits.sessions_per_account) return {Reason::too_many_sessions};
     const SessionId id = next_session_id();
     if (id == SessionId{}) return {Reason::sessions_full};

@@ -13,8 +13,8 @@ using RowVisitor = std::function<void(const Row&)>;
 // Every row comes after those that it refers to, and orders come in priority.
 void for_each_row(const EngineState& state, const RowVisitor& visit);
 
-// Adds a row to a new engine. Rows must come as `for_each_row` gives them, and are refused otherwise, so that
-// rows with the right root cannot be arranged into a different state.
+// Adds a row to a new engine. It refuses a row that refers to a missing one, and an order out of its queue's
+// turn. Check the root of the restored state, and never of the rows as listed, which may hold repeats.
 Result<> restore_row(EngineState& state, const Row& row);
 
 // Brings the root up to date with what has changed since the last call.

@@ -43,7 +43,7 @@ std::optional<std::string> find_fault(const Genesis& genesis) {
   for (const NodeIdentity& node : genesis.nodes) {
     if (!names.insert(node.name).second) return "nodes must differ in name";
     if (!keys.insert(node.signing_key).second) return "nodes must differ in signing_key";
-    if (!exchange(Secret{}, node.exchange_key)) return "nodes has an exchange_key that cannot be used";
+    if (!shared_secret(Secret{}, node.exchange_key)) return "nodes has an exchange_key that cannot be used";
   }
   return find_fault(genesis.limits);
 }

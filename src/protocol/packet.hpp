@@ -55,7 +55,7 @@ u8* write_request(u8* out, RequestHeader header, std::span<const Message> messag
 // A whole request, tagged.
 Bytes make_request(const RequestHeader& header, std::span<const Message> messages, const TagKey& key);
 
-SUNBOOK_ENUM(ResponseKind, records, status, final_mark, history_gone, busy, wrong_number, wrong_epoch)
+SUNBOOK_ENUM(ResponseKind, records, status, final_mark, history_gone, busy, wrong_number, wrong_epoch, closed)
 
 struct ResponseHeader {
   SessionId session;

@@ -3,8 +3,9 @@
 namespace sunbook {
 
 Transaction make_transaction(const Venue& venue, const SigningKey& key, AccountId signer, u64 nonce,
-                             const Action& action) {
-  const TransactionBody body{.signer = signer, .group = group_of(action), .nonce = nonce, .action = action};
+                             const Action& action, u64 salt) {
+  const TransactionBody body{
+      .signer = signer, .group = group_of(action), .nonce = nonce, .salt = salt, .action = action};
   return {.body = body, .signature = venue.sign(key, body)};
 }
 

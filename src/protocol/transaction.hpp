@@ -104,6 +104,7 @@ struct TransactionBody {
   GroupId group;
   u64 nonce{};    // the signer's last in this group, plus one
   u64 max_fee{};  // nothing is charged outside chain mode
+  u64 salt{};     // random, so that two senders who race for a nonce never take one receipt for both
   Action action;
 };
 
@@ -114,12 +115,24 @@ struct Transaction {
 };
 
 Transaction make_transaction(const Venue& venue, const SigningKey& key, AccountId signer, u64 nonce,
-                             const Action& action);
+                             const Action& action, u64 salt = 0);
 
 // Checks the envelope, then the nonce, then the signature. A transaction that fails here has no effect at
 // all.
 Reason check_envelope(const Venue& venue, const Transaction& transaction, GroupId group, const PublicKey& key,
                       u64 last_nonce);
+
+// Asks a node for an account's balances and sessions. The owner or the admin signs it.
+struct StatementQuery {
+  static constexpr std::string_view context = "sunbook v1 statement query";
+  AccountId account;
+  Time time;
+};
+
+struct SignedQuery {
+  StatementQuery query;
+  Signature signature{};
+};
 
 // What became of a transaction that used its nonce.
 struct Outcome {

@@ -14,7 +14,7 @@ struct Actor {
   Outcome operator()(const OpenSession& action) const {
     const Limits& limits = state.limits;
     if (action.messages_per_second > limits.messages_per_second) return {Reason::bad_value};
-    if (!exchange(Secret{}, action.key)) return {Reason::bad_key};
+    if (!shared_secret(Secret{}, action.key)) return {Reason::bad_key};
     if (sessions_of(signer).size() >= limits.sessions_per_account) return {Reason::too_many_sessions};
     const auto id = next_session_id();
     if (!id) return {Reason::sessions_full};

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "devnet/send.hpp"
+
+namespace sunbook::bench {
+
+struct Settings {
+  u64 seed = 1;
+  u64 percent = 100;
+  std::string only = "all";  // workload
+  std::optional<LoadedScript> script;
+
+  [[nodiscard]] u32 scaled(u64 size) const { return static_cast<u32>(size * percent / 100); }
+};
+
+struct Figures {
+  template <class Number>
+  void add(std::string name, Number value) {
+    values.emplace_back(std::move(name), static_cast<double>(value));
+    if (on_add) on_add();
+  }
+
+  std::vector<std::pair<std::string, double>> values;
+  std::function<void()> on_add;
+};
+
+// What a run did, so that it cannot be fast by doing nothing.
+struct Tally {
+  u64 fills{};  // a trade is two
+  u64 cancels{};
+  u64 rejects{};
+
+  void count(const Record& record) {
+    fills += record.kind == RecordKind::fill ? 1U : 0U;
+    cancels += record.kind == RecordKind::out && record.cause() == Cause::cancel ? 1U : 0U;
+    rejects += record.kind == RecordKind::reject ? 1U : 0U;
+  }
+
+  void report(const std::string& prefix, Figures& figures) const {
+    figures.add(prefix + ".fills", fills);
+    figures.add(prefix + ".cancels", cancels);
+    figures.add(prefix + ".rejects", rejects);
+  }
+};
+
+inline double per(Duration time, size_t count) {
+  return static_cast<double>(time.value) / static_cast<double>(std::max<size_t>(count, 1));
+}
+
+inline double median(std::vector<double> samples) {
+  std::ranges::sort(samples);
+  return samples[samples.size() / 2];
+}
+
+void book(const Settings& settings, Figures& figures);
+void engine(const Settings& settings, Figures& figures);
+void auction(const Settings& settings, Figures& figures);
+void udp(const Settings& settings, Figures& figures);
+
+}  // namespace sunbook::bench

@@ -1,0 +1,117 @@
+#include "rig.hpp"
+
+#include "runtime/clock.hpp"
+#include "script/sandbox.hpp"
+
+namespace sunbook::bench {
+namespace {
+
+constexpr Secret admin_secret{1};
+constexpr Secret sequencer_secret{2};
+constexpr Secret voter_secret{3};
+constexpr size_t messages_per_acknowledgement = 1024;
+
+Genesis genesis_for(u32 orders, u32 sessions) {
+  Genesis genesis = Sandbox::genesis(orders, std::bit_ceil(sessions + 2));
+  genesis.admin_key = ed25519().key_from(admin_secret).public_key;
+  genesis.nodes = {NodeKeys::from(sequencer_secret).identity({}, Role::sequencer),
+                   NodeKeys::from(voter_secret).identity({}, Role::voter)};
+  return genesis;
+}
+
+class Discard final : public EventSink {
+ public:
+  void consume(std::span<const Event> /*events*/, bool /*more*/) override {}
+};
+
+}  // namespace
+
+void Rig::Clients::send(std::span<const Datagram> datagrams) {
+  if (first_sent == never) first_sent = clock_now();
+  for (const Datagram& datagram : datagrams) {
+    const u8 count = load<ResponseHeader>(datagram.bytes.data()).count;
+    records += count;
+    if (keep != nullptr)
+      keep->append_range(datagram.bytes.subspan(sizeof(ResponseHeader), count * sizeof(Record)));
+  }
+}
+
+void Rig::Peers::send(NodeId to, const PeerMessage& message) {
+  if (const auto* head = std::get_if<SignedHeader>(&message)) last_block = head->header.height;
+  if (on && to != self_) link_.send(to, message);
+}
+
+Rig::Rig(u32 orders, u32 sessions, u64 seed)
+    : venue_(genesis_for(orders, sessions)),
+      membership_{.venue = venue_, .keys = NodeKeys::from(sequencer_secret), .addresses = {{}, {}}},
+      peers_(membership_),
+      traders_(2) {
+  Discard discard;
+  Engine start(venue_, {}, discard);
+  Sandbox sandbox(start, {.lot_size = {10'000},
+                          .tick_value = 10,
+                          .maker_fee_ppm = 100,
+                          .taker_fee_ppm = 400,
+                          .limits = {.collar_ppm = ~u32{0}}});
+  for (u32 i = 0; i < sessions; ++i) {
+    const Secret secret = hash({encode(i)});
+    const PublicKey key = exchange_public_key(secret);
+    sandbox.add_trader(key, Duration{1});
+    const Secret shared = shared_secret(secret, venue_.genesis().nodes[0].exchange_key).value();
+    traders_.push_back({.key = derive_session_keys(shared, key, {}, {}).request});
+  }
+  const Tip tip{.term = {.tenure = {1}}};
+  const History history(venue_.limits().sessions, 0);
+  const ReplicaOptions options{.engine = {.expected_orders = orders, .hash_seed = seed}};
+  sequencer_ = std::make_unique<Sequencer>(
+      membership_, Sequencer::Start{.tip = tip, .state = start.state(), .history = history}, options,
+      Timing{.gate = seconds(600)}, Sequencer::Ports{.clients = clients_, .peers = peers_});
+}
+
+Wire Rig::prepare(const Flow& flow) {
+  Wire wire;
+  wire.bytes.reserve((flow.packets.size() + flow.messages.size() / 100 + traders_.size()) * request_size(0) +
+                     (flow.messages.size() * 101 / 100 + traders_.size()) * sizeof(Message));
+  const auto add = [&](SessionId session, std::span<const Message> messages) {
+    Trader& trader = traders_[session.value];
+    const size_t start = wire.bytes.size();
+    invariant(start + request_size(messages.size()) <= wire.bytes.capacity());
+    wire.bytes.append_range(make_request({.session = session, .number = trader.next}, messages, trader.key));
+    wire.datagrams.push_back({.bytes = ByteView(wire.bytes).subspan(start), .peer = Address::loopback(1)});
+    ++trader.next;
+  };
+  for (const Flow::Packet& packet : flow.packets) {
+    const SessionId session{packet.session.value + 1};  // number 1 is the fee account's
+    add(session, flow.of(packet));
+    if (size_t& count = traders_[session.value].unacknowledged;
+        (count += packet.count) >= messages_per_acknowledgement) {
+      add(session, std::array{Message::heartbeat({~u64{0}})});
+      count = 0;
+    }
+  }
+  return wire;
+}
+
+void Rig::play(const Flow& flow) {
+  const Wire wire = prepare(flow);
+  for (size_t first = 0; first < wire.datagrams.size(); first += receive_batch) {
+    const Time now = clock_now();
+    sequencer_->receive(
+        std::span(wire.datagrams).subspan(first, std::min(receive_batch, wire.datagrams.size() - first)),
+        now);
+    tick(now);
+  }
+}
+
+void Rig::submit(const Action& action) {
+  const u64 nonce = sequencer_->state().group.admin_nonce + 1;
+  sequencer_->submit(make_transaction(venue_, ed25519().key_from(admin_secret), admin, nonce, action),
+                     clock_now());
+}
+
+void Rig::tick(Time now) {
+  sequencer_->tick(now);
+  if (peers_.last_block != finalized_) sequencer_->finalize(finalized_ = peers_.last_block);
+}
+
+}  // namespace sunbook::bench

@@ -1,0 +1,78 @@
+#include "cli/admin_desk.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/terminal.hpp"
+#include "node/venue_files.hpp"
+
+namespace sunbook {
+namespace {
+
+NodeClient connect(const AdminTarget& target) {
+  if (target.url.empty()) return DevnetLayout(target.directory).client(seconds(target.timeout));
+  if (target.key_file.empty()) throw InputError("--url needs --key, the admin's key file");
+  return NodeClient({url_argument(target.url)}, seconds(target.timeout));
+}
+
+template <class T>
+T existing(const std::optional<T>& found, std::string_view kind, const std::string& name) {
+  if (!found) throw InputError(fmt::format("there is no {} {:?}", kind, name));
+  return *found;
+}
+
+}  // namespace
+
+AdminDesk::AdminDesk(const AdminTarget& target)
+    : target_(target),
+      venue_(connect(target)),
+      key_(target.key_file.empty() ? DevnetLayout(target.directory).admin_key()
+                                   : ed25519().key_from(read_secret(target.key_file))) {
+  if (key_.public_key != venue_.venue().genesis().admin_key)
+    throw InputError("that is not this venue's admin key");
+}
+
+AccountId AdminDesk::account(const std::string& name) {
+  return existing(venue_.find_account(name), "account", name).id;
+}
+AssetInfo AdminDesk::asset(const std::string& symbol) {
+  return existing(venue_.find_asset(symbol), "asset", symbol);
+}
+BookId AdminDesk::book(const std::string& symbol) {
+  return existing(venue_.find_book(symbol), "book", symbol);
+}
+
+PublicKey AdminDesk::owner_key(const std::string& given, const std::string& account) {
+  if (const auto key = array_from_hex<PublicKey>(given)) return *key;
+  if (!given.empty()) return read_public_keys(given).signing_key;
+  if (!target_.url.empty()) throw InputError("--owner is needed: the owner's public key file");
+  return DevnetWallet(DevnetLayout(target_.directory), venue_).owner_key(account).public_key;
+}
+
+void AdminDesk::submit(const Action& action) {
+  const u32 created =
+      expect_ok(venue_.transact({.signer = admin, .key = key_, .action = action}), "the transaction");
+  nlohmann::ordered_json report{{"status", "final"}};
+  if (created != 0) report["id"] = created;
+  print_report(report, target_.json);
+}
+
+Decimal decimal_argument(std::string_view what, const std::string& text) {
+  const auto number = parse_decimal(text);
+  if (!number)
+    throw InputError(fmt::format("{} must be a plain number such as 12 or 0.25, not {:?}", what, text));
+  return *number;
+}
+
+Amount units_argument(std::string_view what, const std::optional<Decimal>& number, const AssetInfo& asset) {
+  const auto units = number ? to_units(*number, asset.decimals) : std::nullopt;
+  if (!units || units->zero()) {
+    throw InputError(
+        fmt::format("{} must be a positive multiple of {}, the asset's smallest unit, and fit in 128 bits",
+                    what, format_units({1}, asset.decimals)));
+  }
+  return *units;
+}
+
+}  // namespace sunbook

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "cli/commands.hpp"
+#include "core/decimal.hpp"
+#include "devnet/wallet.hpp"
+
+namespace sunbook {
+
+// Which venue an admin command is for, and with what key.
+struct AdminTarget {
+  std::string directory{default_devnet};
+  std::string url;
+  std::string key_file;
+  u64 timeout = 30;
+  bool json = false;
+};
+
+// Turns the names and decimal numbers that an operator types into a venue's ids and units, and signs for the
+// admin. A name or number that does not fit is an InputError.
+class AdminDesk {
+ public:
+  explicit AdminDesk(const AdminTarget& target);
+
+  NodeClient& venue() { return venue_; }
+  [[nodiscard]] const SigningKey& key() const { return key_; }
+  [[nodiscard]] bool json() const { return target_.json; }
+
+  AccountId account(const std::string& name);
+  AssetInfo asset(const std::string& symbol);
+  BookId book(const std::string& symbol);
+  // From a public key file or hex. Given nothing, the devnet's own key for that account.
+  PublicKey owner_key(const std::string& given, const std::string& account);
+
+  // Waits until it is final, and prints the outcome. A refusal throws Failure.
+  void submit(const Action& action);
+
+ private:
+  const AdminTarget& target_;
+  NodeClient venue_;
+  SigningKey key_;
+};
+
+Decimal decimal_argument(std::string_view what, const std::string& text);
+Amount units_argument(std::string_view what, const std::optional<Decimal>& number, const AssetInfo& asset);
+
+}  // namespace sunbook

@@ -1,0 +1,59 @@
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "benchmarks.hpp"
+#include "cli/commands.hpp"
+#include "cli/terminal.hpp"
+
+namespace sunbook {
+namespace {
+
+struct Options {
+  std::string name;
+  std::string script;
+  std::string workload;
+  u64 seed = 1;
+  u64 scale = 100;
+  bool json = false;
+};
+
+void run(const Options& options) {
+  bench::Settings settings{.seed = options.seed, .percent = options.scale, .only = options.workload};
+  if (!options.script.empty()) settings.script = LoadedScript::read(ScriptFile(options.script).reader());
+  if (options.workload == "real" && !settings.script) throw InputError("the real workload needs --script");
+
+  bench::Figures figures;
+  {
+    Progress progress("figures measured:");
+    figures.on_add = [&] { progress.show(figures.values.size(), 0); };
+    if (options.name == "book") bench::book(settings, figures);
+    if (options.name == "engine") bench::engine(settings, figures);
+    if (options.name == "auction") bench::auction(settings, figures);
+    if (options.name == "udp") bench::udp(settings, figures);
+  }
+  nlohmann::ordered_json report = nlohmann::ordered_json::object();
+  for (const auto& [name, value] : figures.values) {
+    const double rounded = std::round(value * 100) / 100;
+    report[name] = rounded;
+    if (rounded == std::floor(rounded)) report[name] = static_cast<u64>(rounded);
+  }
+  print_report(report, options.json);
+}
+
+}  // namespace
+
+void add_bench(Arguments program) {
+  const auto options = std::make_shared<Options>();
+  options->workload = "all";
+  Arguments command = program.command("bench", "Run a benchmark", "sunbook bench engine --json");
+  command.choice("name", options->name, {"book", "engine", "auction", "udp"}, "Which one");
+  command.choice("--workload", options->workload, {"all", "quote", "taker", "deep", "real"},
+                 "For book and engine");
+  command.text("--script", options->script, "An order script, for the real workload");
+  command.number("--seed", options->seed, 0, ~u64{0}, "Of the generated workloads");
+  command.number("--scale", options->scale, 1, 400, "The workloads' size, in percent");
+  command.flag("--json", options->json, "Print JSON");
+  command.on_run([options] { run(*options); });
+}
+
+}  // namespace sunbook

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cli/arguments.hpp"
+
+namespace sunbook {
+
+// Where `make run` keeps its devnet.
+inline constexpr std::string_view default_devnet = "build/devnet";
+
+void add_admin(Arguments program);
+void add_bench(Arguments program);
+void add_devnet(Arguments program);
+void add_genesis(Arguments program);
+void add_keygen(Arguments program);
+void add_match(Arguments program);
+void add_node(Arguments program);
+void add_replay(Arguments program);
+void add_send(Arguments program);
+void add_status(Arguments program);
+
+}  // namespace sunbook

@@ -1,0 +1,78 @@
+#include <fmt/format.h>
+
+#include <boost/pfr/core_name.hpp>
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.hpp"
+#include "cli/terminal.hpp"
+#include "node/venue_files.hpp"
+#include "runtime/clock.hpp"
+#include "runtime/files.hpp"
+
+namespace sunbook {
+namespace {
+
+struct Options {
+  std::string file = "genesis.toml";
+  std::string name = "sunbook";
+  std::string admin_key;
+  std::string sequencer;
+  std::string voter;
+  std::array<u64, boost::pfr::tuple_size_v<Limits>> limits{};
+  bool json = false;
+};
+
+NodeIdentity read_node(const std::string& argument, Role role) {
+  const size_t equals = argument.find('=');
+  const auto name = plain_name(argument.substr(0, equals));
+  if (equals == std::string::npos || !name) {
+    throw InputError(
+        fmt::format("--{} must be NAME=FILE.pub, with a name of letters, digits and hyphens", name_of(role)));
+  }
+  NodeIdentity node = read_public_keys(argument.substr(equals + 1));
+  node.name = *name;
+  node.role = role;
+  return node;
+}
+
+void run(const Options& options) {
+  const auto name = plain_name(options.name);
+  if (!name) throw InputError("--name must be 1 to 64 letters, digits, hyphens and underscores");
+  if (std::filesystem::exists(options.file))
+    throw InputError(options.file + " exists, and a genesis is never overwritten");
+  Genesis genesis{
+      .name = *name,
+      .time = clock_now(),
+      .admin_key = read_public_keys(options.admin_key).signing_key,
+      .nodes = {read_node(options.sequencer, Role::sequencer), read_node(options.voter, Role::voter)}};
+  boost::pfr::for_each_field(
+      genesis.limits, [&](u32& limit, size_t index) { limit = static_cast<u32>(options.limits[index]); });
+  if (const auto fault = find_fault(genesis)) throw InputError(*fault);
+  create_file(options.file, bytes_of(genesis_text(genesis)), Readers::anyone);
+  print_report({{"file", options.file}, {"venue_id", to_hex(Venue(genesis).id())}}, options.json);
+}
+
+}  // namespace
+
+void add_genesis(Arguments program) {
+  const auto options = std::make_shared<Options>();
+  Arguments command = program.command(
+      "genesis", "Write the file that defines a new venue",
+      "sunbook genesis --admin admin.key.pub --sequencer seq=seq.key.pub --voter voter=voter.key.pub");
+  command.text("--out", options->file, "The file to write");
+  command.text("--name", options->name, "The venue's name");
+  command.required("--admin", options->admin_key, "The admin's public key file");
+  command.required("--sequencer", options->sequencer, "NAME=FILE.pub");
+  command.required("--voter", options->voter, "NAME=FILE.pub");
+  size_t index = 0;
+  boost::pfr::for_each_field_with_name(Limits{}, [&](std::string_view field, u32 usual) {
+    std::string option = fmt::format("--max-{}", field);
+    std::ranges::replace(option, '_', '-');
+    u64& limit = options->limits[index++] = usual;
+    command.number(option, limit, 1, ~u32{0}, fmt::format("Sets limits.{}", field));
+  });
+  command.flag("--json", options->json, "Print JSON");
+  command.on_run([options] { run(*options); });
+}
+
+}  // namespace sunbook

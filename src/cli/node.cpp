@@ -1,0 +1,14 @@
+#include "cli/commands.hpp"
+#include "runtime/run_node.hpp"
+
+namespace sunbook {
+
+void add_node(Arguments program) {
+  const auto file = std::make_shared<std::string>();
+  Arguments command =
+      program.command("node", "Run one node", "sunbook node --config demo/tyo-voter-0/node.toml");
+  command.required("--config", *file, "The node's TOML file");
+  command.on_run([file] { run_node(read_config(*file)); });
+}
+
+}  // namespace sunbook

@@ -1,0 +1,51 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.hpp"
+#include "cli/terminal.hpp"
+#include "node/state_part.hpp"
+#include "runtime/files.hpp"
+
+namespace sunbook {
+namespace {
+
+struct Options {
+  std::string config;
+  u64 height = 0;
+  bool json = false;
+};
+
+AuditReport replay(const Options& options) {
+  const NodeConfig config = read_config(options.config);
+  const Venue venue(config.genesis);
+  DirectoryDisk disk(config.data, DirectoryDisk::Access::visitor);
+  Archive archive(disk, venue.id(), {});
+  const Height last = options.height == 0 ? archive.log.end() - 1 : Height{options.height};
+  Progress progress("height");
+  return audit(venue, replica_options(config, random_u64()), archive, last,
+               [&](Height done) { progress.show(done.value, last.value); });
+}
+
+}  // namespace
+
+void add_replay(Arguments program) {
+  const auto options = std::make_shared<Options>();
+  Arguments command = program.command(
+      "replay", "Check a node's stored log and certificates, replay it, and print the state root",
+      "sunbook replay --config demo/tyo-voter-0/node.toml");
+  command.required("--config", options->config, "The node's TOML file");
+  command.number("--height", options->height, 1, ~u64{0},
+                 "Stop at this final height, such as a status's root_height");
+  command.flag("--json", options->json, "Print JSON");
+  command.on_run([options] {
+    const AuditReport report = replay(*options);
+    print_report({{"first_height", report.first.value},
+                  {"final_height", report.tip.height.value},
+                  {"blocks", report.blocks},
+                  {"entry_bytes", report.bytes},
+                  {"snapshots_checked", report.snapshots},
+                  {"state_root", to_hex(report.state_root)}},
+                 options->json);
+  });
+}
+
+}  // namespace sunbook

@@ -1,0 +1,130 @@
+#include "devnet/dashboard.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <nlohmann/json.hpp>
+
+#include "core/decimal.hpp"
+#include "devnet/devnet.hpp"
+#include "runtime/clock.hpp"
+
+namespace sunbook {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr size_t levels_shown = 6;
+constexpr std::string_view green = "\x1b[32m";
+constexpr std::string_view red = "\x1b[31m";
+constexpr std::string_view plain = "\x1b[0m";
+
+// Empty if the node does not answer.
+Json ask(const NodeConfig& node, const std::string& path) {
+  const auto response =
+      http_call(Url::parse(node.http.text()).value(), {.method = "GET", .target = path}, millis(300));
+  const Json answer =
+      response && response->status == 200 ? Json::parse(response->body, nullptr, false) : Json();
+  return answer.is_object() ? answer : Json();
+}
+
+// The demo book's tick is 0.1 and its lot 0.0001.
+std::string price_and_size(const Json& item) {
+  return fmt::format("{:>10} {:>9}", format_units({item.at("price").get<u64>()}, 1),
+                     format_units({item.at("lots").get<u64>()}, 4));
+}
+
+std::string level_text(const Json& levels, size_t index, std::string_view colour) {
+  if (index >= levels.size()) return fmt::format("{:41}", "");
+  const size_t bar = std::min<size_t>(20, levels[index].at("lots").get<size_t>() / 1000 + 1);
+  return fmt::format("{}{} {:█<{}}{:{}}{}", colour, price_and_size(levels[index]), "", bar, "", 20 - bar,
+                     plain);
+}
+
+std::string trade_text(const Json& trades, size_t index) {
+  if (index >= trades.size()) return "";
+  const u64 second = (trades[index].at("time").get<u64>() - tai_minus_utc.value) / seconds(1).value;
+  return fmt::format("{:02}:{:02}:{:02} {}", second / 3600 % 24, second / 60 % 60, second % 60,
+                     price_and_size(trades[index]));
+}
+
+std::string book_text(const Json& book) {
+  std::string text = fmt::format("{:<10} {:>9} {:<20}   {:<8} {:>10} {:>9}\n", demo_book, "BTC",
+                                 book.at("phase").get<std::string>(), "UTC", "trade", "BTC");
+  for (size_t row = 0; row < 2 * levels_shown; ++row) {
+    const std::string level = row < levels_shown ? level_text(book.at("asks"), levels_shown - 1 - row, red)
+                                                 : level_text(book.at("bids"), row - levels_shown, green);
+    text += fmt::format("{}   {}\n", level, trade_text(book.at("trades"), row));
+  }
+  return text;
+}
+
+}  // namespace
+
+Dashboard::Dashboard(const DevnetLayout& layout, BookId book, bool terminal)
+    : terminal_(terminal), directory_(layout.directory()), summarized_at_(clock_now()) {
+  if (!terminal_) return;
+  fmt::print("\x1b[2J\x1b[?25l");
+  watcher_ = std::jthread(
+      [this, nodes = layout.configs(), book](const std::stop_token& stop) { watch(stop, nodes, book); });
+}
+
+Dashboard::~Dashboard() {
+  if (terminal_) std::fputs("\x1b[?25h", stdout);
+}
+
+void Dashboard::watch(const std::stop_token& stop, const std::vector<NodeConfig>& nodes, BookId book) {
+  for (; !stop.stop_requested(); sleep_for(millis(200))) {
+    std::string lines;
+    Json view;
+    for (const NodeConfig& node : nodes) {
+      const Json status = ask(node, "/v1/status");
+      if (view.is_null() && !status.is_null()) view = ask(node, fmt::format("/v1/books/{}", book.value));
+      lines += fmt::format(
+          "{:<12} http://{}  {}\n", node.identity().name.view(), node.http.text(),
+          status.is_null() ? "down"
+                           : fmt::format("final height {}  root {:.12}", status.value("final_height", u64{}),
+                                         status.value("state_root", "")));
+    }
+    const std::scoped_lock lock(mutex_);
+    nodes_text_ = lines;
+    if (!view.is_null()) book_text_ = book_text(view);
+  }
+}
+
+void Dashboard::notice(const std::string& text) {
+  notices_ += text + "\n";
+  if (!terminal_) fmt::println(stderr, "{}", text);
+}
+
+void Dashboard::summarize(BotFigures& figures, Time now) {
+  const u64 rate = (figures.messages - messages_then_) * seconds(1).value / (now - summarized_at_).value;
+  summary_ = fmt::format("bots: {} messages/s, {} trades so far\n", rate, figures.trades);
+  if (figures.final.count() > 0) {
+    summary_ += fmt::format("round trip: executed {:.0f} µs (p99 {:.0f}), final {:.2f} ms (p99 {:.2f})\n",
+                            figures.executed.nanos_at(50) / 1e3, figures.executed.nanos_at(99) / 1e3,
+                            figures.final.nanos_at(50) / 1e6, figures.final.nanos_at(99) / 1e6);
+  }
+  figures.executed.clear();
+  figures.final.clear();
+  messages_then_ = figures.messages;
+  summarized_at_ = now;
+}
+
+void Dashboard::refresh(BotFigures* figures) {
+  if (const Time now = clock_now();
+      figures != nullptr && now >= summarized_at_ + seconds(terminal_ ? 1 : 2)) {
+    summarize(*figures, now);
+    if (!terminal_) std::fputs(summary_.c_str(), stdout);
+  }
+  if (terminal_) {
+    const std::scoped_lock lock(mutex_);
+    std::string screen = fmt::format("Sunbook devnet in {}  (Ctrl-C stops it)\n\n{}\n{}\n{}{}", directory_,
+                                     book_text_, summary_, nodes_text_, notices_);
+    boost::replace_all(screen, "\n", "\x1b[K\n");
+    std::fputs(("\x1b[H" + screen + "\x1b[J").c_str(), stdout);
+  }
+  std::fflush(stdout);
+}
+
+}  // namespace sunbook

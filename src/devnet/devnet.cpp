@@ -1,0 +1,135 @@
+#include "devnet/devnet.hpp"
+
+#include <fmt/format.h>
+
+#include <csignal>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <ranges>
+
+#include "runtime/clock.hpp"
+
+namespace sunbook {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> first_accounts() { return {"fees", "alice", "bob"}; }
+
+fs::path lock_path(const fs::path& directory) {
+  std::error_code error;
+  fs::create_directories(directory, error);
+  if (error) throw InputError(fmt::format("{}: {}", directory.string(), error.message()));
+  return directory / "devnet.lock";
+}
+
+std::string last_line(const fs::path& file) {
+  std::ifstream input(file);
+  std::string last;
+  for (std::string line; std::getline(input, line);) last = line;
+  return last;
+}
+
+// Creates only what is missing, so that a start that was cut short is finished by the next.
+void list_books(NodeClient& venue, const DevnetWallet& wallet, AccountId fee_account) {
+  const auto asset = [&](std::string_view symbol, u8 decimals) {
+    if (const auto found = venue.find_asset(symbol)) return found->id;
+    const CreateAsset create{.symbol = *Symbol::from(symbol), .decimals = decimals};
+    return AssetId{static_cast<u16>(expect_ok(venue.transact(wallet.as_admin(create)), "creating an asset"))};
+  };
+  const auto book = [&](std::string_view symbol, const BookSpec& spec) {
+    if (!venue.find_book(symbol))
+      expect_ok(venue.transact(wallet.as_admin(CreateBook{spec})), "creating a book");
+  };
+  // A tick of 0.10 USDT and a lot of 0.0001 BTC.
+  book(demo_book, {.base = asset("BTC", 8),
+                   .quote = asset("USDT", 6),
+                   .lot_size = {10'000},
+                   .tick_value = 10,
+                   .maker_fee_ppm = 100,
+                   .taker_fee_ppm = 400,
+                   .fee_account = fee_account,
+                   .limits = {.max_qty = {1'000'000}, .collar_ppm = 100'000}});
+  book(test_book, {.base = asset("TEST", 0), .quote = asset("USD", 0)});
+}
+
+}  // namespace
+
+Devnet::Child::Child(NodeConfig node_config, const DevnetLayout& layout, const fs::path& program)
+    : config(std::move(node_config)),
+      log(layout.node_file(config.identity().name, "node.log")),
+      process({program, "node", "--config", layout.node_file(config.identity().name, "node.toml")}, log,
+              log) {}
+
+Devnet::Devnet(const fs::path& directory, const fs::path& program, std::string_view sequencer_settings)
+    : layout_(directory), lock_(lock_path(directory)) {
+  if (!lock_.try_lock())
+    throw Failure(fmt::format("a devnet is running in {} already", layout_.directory().string()));
+  fs::remove(layout_.manifest_file());
+  layout_.prepare(sequencer_settings);
+  for (NodeConfig& config : layout_.configs()) children_.emplace_back(std::move(config), layout_, program);
+  await_nodes();
+
+  NodeClient& venue = venue_.emplace(layout_.client(seconds(60)));
+  DevnetWallet wallet(layout_, venue);
+  const std::vector<Owner> accounts = wallet.accounts(first_accounts());
+  list_books(venue, wallet, accounts.front().id);
+  // Has no effect, but becomes final only when the sequencer has taken up its tenure.
+  expect_ok(venue.transact(accounts.front().intent(CloseSession{})), "a first transaction");
+}
+
+Devnet::~Devnet() {
+  std::error_code ignored;
+  fs::remove(layout_.manifest_file(), ignored);
+  for (Child& child : children_) child.process.signal(SIGTERM);
+  for (Child& child : children_) child.process.wait(seconds(3));
+}
+
+// However long they take to replay their logs.
+void Devnet::await_nodes() {
+  for (const Url& url : layout_.urls()) {
+    while (!http_call(url, {.method = "GET", .target = "/v1/status"}, millis(200))) {
+      if (stop_requested()) throw Failure("stopped while the nodes were starting");
+      if (const auto dead = deaths(); !dead.empty()) throw Failure(dead.front());
+      sleep_for(millis(5));
+    }
+  }
+}
+
+std::vector<std::string> Devnet::deaths() {
+  std::vector<std::string> lines;
+  for (Child& child : children_) {
+    const auto status = child.process.wait();
+    if (!status || std::exchange(child.reported, true)) continue;
+    const Name& name = child.config.identity().name;
+    lines.push_back(fmt::format("{} {}\n  Start it again with: sunbook node --config {}", name.view(),
+                                *status > 128 ? fmt::format("was ended by signal {}", *status - 128)
+                                              : "ended: " + last_line(child.log),
+                                layout_.node_file(name, "node.toml").string()));
+  }
+  return lines;
+}
+
+void Devnet::publish() const {
+  nlohmann::ordered_json manifest;
+  for (const Child& child : children_) {
+    const NodeIdentity& node = child.config.identity();
+    manifest["nodes"].push_back({{"name", node.name.view()},
+                                 {"role", name_of(node.role)},
+                                 {"home", child.config.home},
+                                 {"pid", child.process.pid()},
+                                 {"config", layout_.node_file(node.name, "node.toml").string()},
+                                 {"http", "http://" + child.config.http.text()}});
+  }
+  for (const std::string& name : first_accounts() | std::views::drop(1))
+    manifest["accounts"].push_back({{"name", name}});
+  replace_file(layout_.manifest_file(), bytes_of(manifest.dump(2) + "\n"), Readers::owner);
+}
+
+std::vector<DevnetWallet::Funding> test_funding(NodeClient& venue) {
+  constexpr Amount plenty{u128{1} << 96U};
+  return {{.asset = venue.find_asset("TEST").value().id, .amount = plenty},
+          {.asset = venue.find_asset("USD").value().id, .amount = plenty}};
+}
+
+}  // namespace sunbook

@@ -1,0 +1,153 @@
+#include "devnet/layout.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <fstream>
+#include <set>
+
+#include "node/venue_files.hpp"
+#include "runtime/clock.hpp"
+#include "runtime/files.hpp"
+#include "runtime/udp.hpp"
+
+namespace sunbook {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Limits devnet_limits{.orders = 1U << 21U,
+                               .orders_per_account = 1U << 21U,
+                               .accounts = 1U << 16U,
+                               .sessions = 1U << 16U,
+                               .messages_per_second = highest_limits.messages_per_second};
+
+bool is_free(const Address& address) {
+  try {
+    const UdpSocket udp(address);
+    const HttpServer tcp(address);
+    return true;
+  } catch (const Failure&) {
+    return false;
+  }
+}
+
+// Below the range from which the system gives ports to clients, or one could take it while a node is down.
+Address free_address(std::set<u16>& chosen) {
+  for (int tries = 0; tries < 1000; ++tries) {
+    const Address address = Address::loopback(static_cast<u16>(10'000 + random_u64() % 22'000));
+    if (chosen.insert(address.port).second && is_free(address)) return address;
+  }
+  throw Failure("cannot find a free port on 127.0.0.1");
+}
+
+Secret key_at(const fs::path& file) {
+  if (!fs::exists(file)) create_file(file, bytes_of(secret_text(random_secret())), Readers::owner);
+  return read_secret(file);
+}
+
+}  // namespace
+
+DevnetLayout::DevnetLayout(const fs::path& directory)
+    : directory_(fs::weakly_canonical(fs::absolute(directory))) {}
+
+void DevnetLayout::prepare(std::string_view sequencer_settings) const {
+  if (fs::exists(genesis_file())) {
+    move_taken_ports();
+  } else {
+    create(sequencer_settings);
+  }
+}
+
+void DevnetLayout::create(std::string_view sequencer_settings) const {
+  key_at(directory_ / "wallet.key");
+  Genesis genesis{.name = *Name::from("devnet"),
+                  .time = clock_now(),
+                  .admin_key = ed25519().key_from(key_at(directory_ / "admin.key")).public_key,
+                  .limits = devnet_limits};
+  std::set<u16> ports;
+  std::string addresses;
+  for (const auto& [text, role] :
+       {std::pair{"tyo-seq-0", Role::sequencer}, std::pair{"tyo-voter-0", Role::voter}}) {
+    const Name name = *Name::from(text);
+    fs::create_directories(node_file(name, ""));
+    genesis.nodes.push_back(NodeKeys::from(key_at(node_file(name, "node.key"))).identity(name, role));
+    addresses += fmt::format("\n[nodes.{}]\npeer = \"{}\"\n", text, free_address(ports).text());
+    if (role == Role::sequencer) addresses += fmt::format("orders = \"{}\"\n", free_address(ports).text());
+  }
+  for (const NodeIdentity& node : genesis.nodes) {
+    const std::string text = fmt::format(
+        "name = \"{}\"\ngenesis = \"../genesis.toml\"\n{}\n[listen]\nhttp = \"{}\"\n\n[storage]\nkeep_log_mb "
+        "= 2048\n{}",
+        node.name.view(), node.role == Role::sequencer ? sequencer_settings : "", free_address(ports).text(),
+        addresses);
+    replace_file(node_file(node.name, "node.toml"), bytes_of(text), Readers::anyone);
+  }
+  // Last, because its presence says that the rest is there.
+  create_file(genesis_file(), bytes_of(genesis_text(genesis)), Readers::anyone);
+}
+
+// Edits the addresses in place, which keeps whatever else the user has changed.
+void DevnetLayout::move_taken_ports() const {
+  const std::vector<NodeConfig> nodes = configs();
+  std::set<u16> ports;
+  std::vector<Address> taken;
+  for (const NodeConfig& node : nodes) {
+    // Fails if the node is still running, and so is itself what holds its ports.
+    const DirectoryDisk unused(node.data, DirectoryDisk::Access::owner);
+    for (const Address& address : {node.listen.peer, node.listen.orders, node.http}) {
+      ports.insert(address.port);
+      if (address.known() && !is_free(address)) taken.push_back(address);
+    }
+  }
+  for (const Address& address : taken) {
+    const Address replacement = free_address(ports);
+    for (const NodeConfig& node : nodes) {
+      const fs::path file = node_file(node.identity().name, "node.toml");
+      std::string text(std::istreambuf_iterator(std::ifstream(file).rdbuf()), {});
+      boost::replace_all(text, '"' + address.text() + '"', '"' + replacement.text() + '"');
+      replace_file(file, bytes_of(text), Readers::anyone);
+    }
+  }
+}
+
+Genesis DevnetLayout::genesis() const {
+  if (!fs::exists(genesis_file())) {
+    throw InputError(
+        fmt::format("{0} holds no devnet; start one with: sunbook devnet --dir {0}", directory_.string()));
+  }
+  return read_genesis(genesis_file());
+}
+
+std::vector<NodeConfig> DevnetLayout::configs() const {
+  std::vector<NodeConfig> configs;
+  for (const NodeIdentity& node : genesis().nodes)
+    configs.push_back(read_config(node_file(node.name, "node.toml")));
+  return configs;
+}
+
+std::vector<Url> DevnetLayout::urls() const {
+  std::vector<Url> urls;
+  for (const NodeConfig& config : configs()) urls.push_back(Url::parse(config.http.text()).value());
+  return urls;
+}
+
+NodeClient DevnetLayout::client(Duration patience) const {
+  // Nodes may be restarting, but if the devnet is not running either, there is nothing to wait for.
+  std::vector<Url> nodes = urls();
+  const auto answers = [](const Url& url) {
+    return http_call(url, {.method = "GET", .target = "/v1/status"}, seconds(2)).has_value();
+  };
+  if (!fs::exists(manifest_file()) && std::ranges::none_of(nodes, answers)) {
+    throw Failure(fmt::format("the devnet is not running; start it with: sunbook devnet --dir {}",
+                              directory_.string()));
+  }
+  return NodeClient(std::move(nodes), patience, Venue(genesis()).id());
+}
+
+SigningKey DevnetLayout::admin_key() const {
+  return ed25519().key_from(read_secret(directory_ / "admin.key"));
+}
+Secret DevnetLayout::wallet_secret() const { return read_secret(directory_ / "wallet.key"); }
+
+}  // namespace sunbook

@@ -1,0 +1,81 @@
+#include "node/config.hpp"
+
+#include <fmt/format.h>
+
+#include "node/settings.hpp"
+#include "node/venue_files.hpp"
+
+namespace sunbook {
+namespace {
+
+void read_addresses(Settings& settings, NodeConfig& config) {
+  for (const NodeIdentity& node : config.genesis.nodes) {
+    const std::string prefix = fmt::format("nodes.{}.", node.name.view());
+    const auto reachable = [&](const std::string& key) {
+      const Address address = settings.address(key);
+      if (address.ip == Address{}.ip)
+        settings.fail(key, "must be an address that others can reach; see [listen]");
+      return address;
+    };
+    config.nodes.push_back(
+        {.peer = reachable(prefix + "peer"),
+         .orders = node.role == Role::sequencer ? reachable(prefix + "orders") : Address{}});
+    if (config.nodes.back().peer.version != config.nodes.front().peer.version) {
+      settings.fail(prefix + "peer", "must be of the same IP version as the other nodes'");
+    }
+  }
+  const NodeConfig::Addresses& own = config.nodes[config.self.value];
+  config.listen.peer = settings.address("listen.peer", own.peer);
+  if (own.orders.known()) config.listen.orders = settings.address("listen.orders", own.orders);
+  config.http = settings.address("listen.http");
+}
+
+void read_tuning(Settings& settings, NodeConfig& config) {
+  const auto scaled = [&](const std::string& key, u64& value, u64 unit, u64 least, u64 most) {
+    if (settings.has(key)) value = settings.number(key, least, most) * unit;
+  };
+  scaled("timing.silence_ms", config.timing.silence.value, millis(1).value, 2, 10'000);
+  scaled("timing.gate_ms", config.timing.gate.value, millis(1).value, 2, 60'000);
+  scaled("timing.deadline_us", config.timing.deadline.value, micros(1).value, 1, 60'000'000);
+  scaled("storage.segment_mb", config.storage.segment_bytes, 1U << 20U, 1, 256);
+  scaled("storage.snapshot_mb", config.storage.snapshot_bytes, 1U << 20U, 1, 1U << 20U);
+  scaled("storage.keep_log_mb", config.storage.keep_log_bytes, 1U << 20U, 0, 1U << 30U);
+  if (config.storage.keep_log_bytes == 0) config.storage.keep_log_bytes = ~u64{0};
+
+  // Enough that an uncross of every order fits, twice over.
+  const u32 history = std::max(config.history_records, 4 * config.genesis.limits.orders);
+  config.history_records = static_cast<u32>(settings.number("history_records", 1024, 1U << 30U, history));
+  config.busy_poll = settings.flag("busy_poll", false);
+  if (settings.has("cpu")) config.cpu = settings.number("cpu", 0, 1023);
+}
+
+}  // namespace
+
+NodeConfig read_config(const std::filesystem::path& file) {
+  Settings settings(file);
+  NodeConfig config;
+  const auto existing = [&](const std::string& key, const std::string& fallback) {
+    std::filesystem::path path = settings.path(key, fallback);
+    if (!std::filesystem::exists(path))
+      settings.fail(key, fmt::format("names {}, which does not exist", path.string()));
+    return path;
+  };
+  const std::string name = settings.text("name");
+  config.genesis = read_genesis(existing("genesis", "genesis.toml"));
+  const auto& nodes = config.genesis.nodes;
+  const auto self = std::ranges::find(nodes, name, [](const NodeIdentity& node) { return node.name.view(); });
+  if (self == nodes.end())
+    settings.fail("name", fmt::format("is {:?}, but the genesis has no such node", name));
+  config.self = {static_cast<u8>(self - nodes.begin())};
+
+  config.home = settings.text("home", config.home);
+  if (!plain_name(config.home)) settings.fail("home", R"(must be a plain name, such as "TYO")");
+  config.key_file = settings.path("key", "node.key");  // not needed to replay
+  config.data = settings.path("data", "data");
+  read_addresses(settings, config);
+  read_tuning(settings, config);
+  settings.finish();
+  return config;
+}
+
+}  // namespace sunbook

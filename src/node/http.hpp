@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "core/types.hpp"
+
+namespace sunbook {
+
+struct HttpRequest {
+  std::string method;
+  std::string target;
+  std::string body;
+};
+
+struct HttpResponse {
+  u32 status = 200;
+  std::string body;
+  std::string type = "application/json";
+};
+
+// May be called from any thread, once.
+using HttpReply = std::function<void(HttpResponse)>;
+
+// Between any text and one segment of a URL's path.
+std::string percent_encode(std::string_view text);
+std::string percent_decode(std::string_view text);
+
+}  // namespace sunbook

@@ -1,0 +1,180 @@
+#include <charconv>
+
+#include "node/metrics.hpp"
+#include "node/node.hpp"
+#include "node/views.hpp"
+
+namespace sunbook {
+namespace {
+
+constexpr size_t most_transactions = 256;
+constexpr u64 most_nonces_ahead = 4 * most_transactions;
+constexpr Duration query_lifetime = seconds(60);
+
+// Names are bytes, and need not be UTF-8.
+HttpResponse answer(const Json& json, u32 status = 200) {
+  return {.status = status, .body = json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"};
+}
+
+HttpResponse error(u32 status, std::string_view why) { return answer({{"error", why}}, status); }
+
+std::optional<std::string_view> after(std::string_view path, std::string_view prefix) {
+  return path.starts_with(prefix) ? std::optional(path.substr(prefix.size())) : std::nullopt;
+}
+
+// Runs on the state part's thread.
+class Routes {
+ public:
+  Routes(Node& node, Time now)
+      : node_(node),
+        venue_(node.shared().membership.venue),
+        replica_(node.state().replica()),
+        state_(replica_.engine().state()),
+        now_(now) {}
+
+  HttpResponse get(std::string_view path) {
+    const NodeConfig& config = node_.shared().config;
+    if (path == "/v1/status") return answer(status_view(config, node_.state()));
+    if (path == "/v1/venue") return answer(venue_view(config, venue_, replica_));
+    if (path == "/v1/assets") return answer(assets_view(state_));
+    if (path == "/v1/books") return answer(books_view(state_));
+    if (const auto id = after(path, "/v1/books/")) return book(*id);
+    if (const auto name = after(path, "/v1/accounts/")) return account(percent_decode(*name));
+    if (const auto id = after(path, "/v1/transactions/")) return receipt(*id);
+    return error(404, "no such route");
+  }
+
+  HttpResponse post(std::string_view path, ByteView body) {
+    if (path == "/v1/transactions") return transactions(body);
+    if (path == "/v1/statement") return statement(body);
+    return error(404, "no such route");
+  }
+
+  // The counters belong to other threads, so the request passes through each in turn.
+  void metrics(HttpReply reply) {
+    const StateGauges gauges{.final_height = replica_.tip().height.value,
+                             .final_block = replica_.tip().block.value,
+                             .tenure = replica_.tip().term.tenure.value,
+                             .resting_orders = state_.market.orders().size(),
+                             .accounts = state_.account_count,
+                             .unapplied_bytes = node_.shared().unapplied_bytes};
+    Node& node = node_;
+    node.trade().counters([&node, gauges, reply = std::move(reply)](const SequencerCounters& sequencer) {
+      node.shared().log_mail.post([&node, gauges, sequencer, reply](Time) {
+        reply({.body = metrics_text(gauges, node.log().counters(), sequencer),
+               .type = "text/plain; version=0.0.4"});
+      });
+    });
+  }
+
+ private:
+  HttpResponse book(std::string_view text) {
+    BookId id;
+    const bool number = std::from_chars(text.begin(), text.end(), id.value).ptr == text.end();
+    return number && state_.market.has_book(id) ? answer(book_view(replica_, id))
+                                                : error(404, "no such book");
+  }
+
+  HttpResponse account(std::string_view text) {
+    const auto name = Name::from(text);
+    const NameRow* found = name ? replica_.directory().find(*name) : nullptr;
+    return found != nullptr ? answer(account_view(state_, *found)) : error(404, "no such account");
+  }
+
+  HttpResponse statement(ByteView body) {
+    const auto request = decode<SignedQuery>(body);
+    if (!request) return error(400, "the body is not a signed query");
+    const auto& [query, signature] = *request;
+    const NameRow* found = replica_.directory().find(query.account);
+    if (found == nullptr) return error(404, "no such account");
+    if (std::max(now_ - query.time, query.time - now_) > query_lifetime) {
+      return error(403, "the query's time is more than a minute from this node's");
+    }
+    if (!venue_.verify(found->owner, query, signature) &&
+        !venue_.verify(venue_.genesis().admin_key, query, signature)) {
+      return error(403, "the query is signed by neither the account's owner nor the admin");
+    }
+    return answer(statement_view(state_, *found));
+  }
+
+  [[nodiscard]] std::optional<Json> final_view(const Hash& id) const {
+    const auto outcome = replica_.receipts().find(id);
+    if (!outcome) return std::nullopt;
+    return Json{{"id", to_hex(id)},
+                {"status", "final"},
+                {"reason", reason_text(outcome->reason)},
+                {"created", outcome->created}};
+  }
+
+  HttpResponse receipt(std::string_view text) {
+    const auto id = array_from_hex<Hash>(text);
+    const auto view = id ? final_view(*id) : std::nullopt;
+    return view ? answer(*view) : error(404, "no recent final transaction has that id");
+  }
+
+  // Whether it can still become final. Those before it from the same signer may be on their way.
+  [[nodiscard]] Reason screen(const Transaction& transaction) const {
+    const TransactionBody& body = transaction.body;
+    const GroupId group = group_of(body.action);
+    PublicKey key = venue_.genesis().admin_key;
+    u64 last_nonce = group == whole_venue ? replica_.directory().admin_nonce() : state_.group.admin_nonce;
+    if (body.signer != admin) {
+      const NameRow* account = replica_.directory().find(body.signer);
+      if (account == nullptr) return Reason::unknown_account;
+      if (group == whole_venue) return Reason::not_allowed;
+      key = account->owner;
+      last_nonce = state_.account(body.signer).row.nonce;
+    }
+    if (body.nonce <= last_nonce || body.nonce > last_nonce + most_nonces_ahead) return Reason::bad_nonce;
+    return check_envelope(venue_, transaction, group, key, body.nonce - 1);
+  }
+
+  HttpResponse transactions(ByteView body) {
+    const auto posted = decode<std::vector<Transaction>>(body);
+    if (!posted) return error(400, "the body is not a list of transactions");
+    if (posted->size() > most_transactions) return error(413, "at most 256 transactions at a time");
+    Json results = Json::array();
+    std::vector<Transaction> pending;
+    for (const Transaction& transaction : *posted) {
+      const Hash id = venue_.digest(transaction.body);
+      if (const auto view = final_view(id)) {
+        results.push_back(*view);
+      } else if (const Reason reason = screen(transaction); reason != Reason::ok) {
+        results.push_back({{"id", to_hex(id)}, {"status", "refused"}, {"reason", reason_text(reason)}});
+      } else {
+        results.push_back({{"id", to_hex(id)}, {"status", "pending"}});
+        pending.push_back(transaction);
+      }
+    }
+    node_.shared().log_mail.post([&log = node_.log(), pending = std::move(pending)](Time) {
+      for (const Transaction& transaction : pending) log.forward(transaction);
+    });
+    return answer(results);
+  }
+
+  Node& node_;
+  const Venue& venue_;
+  const Replica& replica_;
+  const EngineState& state_;
+  Time now_;
+};
+
+}  // namespace
+
+void serve_http(Node& node, HttpRequest request, HttpReply reply) {
+  node.shared().state_mail.post([&node, request = std::move(request), reply = std::move(reply)](Time now) {
+    const std::string_view path = std::string_view(request.target).substr(0, request.target.find('?'));
+    Routes routes(node, now);
+    if (request.method == "POST") {
+      reply(routes.post(path, bytes_of(request.body)));
+    } else if (request.method != "GET") {
+      reply(error(405, "only GET and POST are served"));
+    } else if (path == "/metrics") {
+      routes.metrics(reply);
+    } else {
+      reply(routes.get(path));
+    }
+  });
+}
+
+}  // namespace sunbook

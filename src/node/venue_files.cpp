@@ -1,0 +1,103 @@
+#include "node/venue_files.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/pfr/core_name.hpp>
+
+#include "node/settings.hpp"
+
+namespace sunbook {
+namespace {
+
+constexpr u64 key_file_version = 1;
+
+Name read_name(Settings& settings, const std::string& key) {
+  const auto name = plain_name(settings.text(key));
+  if (!name) settings.fail(key, "must be 1 to 64 letters, digits, hyphens and underscores");
+  return *name;
+}
+
+std::string key_lines(const NodeIdentity& keys) {
+  return fmt::format("signing_key = \"{}\"\nexchange_key = \"{}\"\n", to_hex(keys.signing_key),
+                     to_hex(keys.exchange_key));
+}
+
+NodeIdentity read_key_lines(Settings& settings, const std::string& prefix) {
+  return {.signing_key = settings.key_bytes(prefix + "signing_key"),
+          .exchange_key = settings.key_bytes(prefix + "exchange_key")};
+}
+
+}  // namespace
+
+std::optional<Name> plain_name(std::string_view text) {
+  const auto plain = [](u8 c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; };
+  return std::ranges::all_of(text, plain) ? Name::from(text) : std::nullopt;
+}
+
+std::string genesis_text(const Genesis& genesis) {
+  std::string text =
+      fmt::format("version = {}\nname = \"{}\"\ntime = {}\nadmin_key = \"{}\"\n\n[limits]\n", genesis.version,
+                  genesis.name.view(), genesis.time.value, to_hex(genesis.admin_key));
+  boost::pfr::for_each_field_with_name(genesis.limits, [&](std::string_view name, u32 value) {
+    text += fmt::format("{} = {}\n", name, value);
+  });
+  for (const NodeIdentity& node : genesis.nodes) {
+    text += fmt::format("\n[[nodes]]\nname = \"{}\"\nrole = \"{}\"\n{}", node.name.view(), name_of(node.role),
+                        key_lines(node));
+  }
+  return text;
+}
+
+Genesis read_genesis(const std::filesystem::path& file) {
+  Settings settings(file);
+  Genesis genesis{.version = static_cast<u16>(settings.number("version", genesis_version, genesis_version)),
+                  .name = read_name(settings, "name"),
+                  .time = {settings.number("time", 0, never.value / 2)},
+                  .admin_key = settings.key_bytes("admin_key")};
+  // All are required: a default that changed in a later version would change the venue's id.
+  boost::pfr::for_each_field_with_name(genesis.limits, [&](std::string_view name, u32& value) {
+    value = static_cast<u32>(settings.number(fmt::format("limits.{}", name), 1, ~u32{0}));
+  });
+  for (std::string prefix = "nodes.0."; settings.has(prefix + "name");
+       prefix = fmt::format("nodes.{}.", genesis.nodes.size())) {
+    NodeIdentity& node = genesis.nodes.emplace_back(read_key_lines(settings, prefix));
+    node.name = read_name(settings, prefix + "name");
+    const auto role = enum_named<Role>(settings.text(prefix + "role"));
+    if (!role) settings.fail(prefix + "role", R"(must be "sequencer" or "voter")");
+    node.role = *role;
+  }
+  settings.finish();
+  if (const auto fault = find_fault(genesis)) throw InputError(fmt::format("{}: {}", file.string(), *fault));
+  return genesis;
+}
+
+std::string secret_text(const Secret& secret) {
+  return fmt::format("version = {}\nsecret = \"{}\"\n", key_file_version, to_hex(secret));
+}
+
+Secret read_secret(const std::filesystem::path& file) {
+  using std::filesystem::perms;
+  Settings settings(file);
+  settings.number("version", key_file_version, key_file_version);
+  const Secret secret = settings.key_bytes("secret");
+  settings.finish();
+  if ((std::filesystem::status(file).permissions() & (perms::group_all | perms::others_all)) != perms::none) {
+    throw InputError(
+        fmt::format("{}: other users can read this key; restrict it with chmod 600", file.string()));
+  }
+  return secret;
+}
+
+std::string public_keys_text(const NodeIdentity& keys) {
+  return fmt::format("version = {}\n{}", key_file_version, key_lines(keys));
+}
+
+NodeIdentity read_public_keys(const std::filesystem::path& file) {
+  Settings settings(file);
+  settings.number("version", key_file_version, key_file_version);
+  const NodeIdentity keys = read_key_lines(settings, "");
+  settings.finish();
+  return keys;
+}
+
+}  // namespace sunbook

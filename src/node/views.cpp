@@ -1,0 +1,136 @@
+#include "node/views.hpp"
+
+#include <fmt/format.h>
+
+#include "core/decimal.hpp"
+
+namespace sunbook {
+namespace {
+
+constexpr size_t levels_shown = 20;
+
+std::string text(Amount amount) { return format_units(amount, 0); }
+
+Json listing_view(const EngineState& state, BookId id) {
+  const BookRow row = book_row(state, id);
+  const BookSpec& spec = row.spec;
+  return {{"id", id.value},
+          {"symbol",
+           fmt::format("{}/{}", state.asset(spec.base).symbol.view(), state.asset(spec.quote).symbol.view())},
+          {"base", spec.base.value},
+          {"quote", spec.quote.value},
+          {"lot_size", text(spec.lot_size)},
+          {"tick_value", text({spec.tick_value})},
+          {"maker_fee_ppm", spec.maker_fee_ppm},
+          {"taker_fee_ppm", spec.taker_fee_ppm},
+          {"max_qty", spec.limits.max_qty.value},
+          {"collar_ppm", spec.limits.collar_ppm},
+          {"band", spec.band},
+          {"phase", row.halted != 0 ? "halted" : (row.reference.zero() ? "continuous" : "auction")},
+          {"last_trade", row.last_trade.value}};
+}
+
+Json levels_view(const Market& market, const Ladder& ladder) {
+  Json levels = Json::array();
+  for (Handle handle = ladder.best; handle != 0 && levels.size() < levels_shown;) {
+    const Level& level = market.level(handle);
+    levels.push_back({{"price", price_of(ladder.side(), level.rank()).value}, {"lots", level.lots}});
+    handle = market.level_after(ladder, level.rank());
+  }
+  return levels;
+}
+
+}  // namespace
+
+Json status_view(const NodeConfig& config, const StatePart& state) {
+  const Tip& tip = state.replica().tip();
+  return {{"name", config.identity().name.view()},
+          {"role", name_of(config.identity().role)},
+          {"home", config.home},
+          {"epoch", Epoch{}.value},
+          {"tenure", tip.term.tenure.value},
+          {"final_height", tip.height.value},
+          {"final_block", tip.block.value},
+          {"state_root", to_hex(state.root().hash)},
+          {"root_height", state.root().height.value},
+          {"orders", state.replica().engine().state().market.orders().size()}};
+}
+
+Json venue_view(const NodeConfig& config, const Venue& venue, const Replica& replica) {
+  const NodeId sequencer = venue.genesis().nodes_with(Role::sequencer).front();
+  return {{"name", venue.genesis().name.view()},
+          {"id", to_hex(venue.id())},
+          {"genesis", to_hex(encode(venue.genesis()))},
+          {"epoch", Epoch{}.value},
+          {"sequencer",
+           {{"node", sequencer.value},
+            {"exchange_key", to_hex(venue.genesis().nodes[sequencer.value].exchange_key)},
+            {"orders", config.nodes[sequencer.value].orders.text()}}},
+          {"admin_nonce", replica.engine().state().group.admin_nonce},
+          {"admin_venue_nonce", replica.directory().admin_nonce()}};
+}
+
+Json assets_view(const EngineState& state) {
+  Json assets = Json::array();
+  for (const AssetRow& asset : state.assets) {
+    assets.push_back({{"id", asset.id.value}, {"symbol", asset.symbol.view()}, {"decimals", asset.decimals}});
+  }
+  return assets;
+}
+
+Json books_view(const EngineState& state) {
+  Json books = Json::array();
+  for (u16 id = 1; state.market.has_book({id}); ++id) books.push_back(listing_view(state, {id}));
+  return books;
+}
+
+Json book_view(const Replica& replica, BookId id) {
+  const EngineState& state = replica.engine().state();
+  const Book& book = state.market.book(id);
+  Json view = listing_view(state, id);
+  // An auction's orders are sealed until it ends.
+  view["bids"] = book.collecting() ? Json::array() : levels_view(state.market, book[Side::buy]);
+  view["asks"] = book.collecting() ? Json::array() : levels_view(state.market, book[Side::sell]);
+  view["trades"] = Json::array();
+  const Tape& tape = replica.tape(id);
+  for (u64 age = 1; age <= std::min<u64>(tape.count, Tape::length); ++age) {
+    const Trade& trade = tape.latest[(tape.count - age) % Tape::length];
+    view["trades"].push_back(
+        {{"time", trade.time.value}, {"price", trade.price.value}, {"lots", trade.lots}});
+  }
+  return view;
+}
+
+Json account_view(const EngineState& state, const NameRow& account) {
+  return {{"id", account.id.value},
+          {"name", account.name.view()},
+          {"owner", to_hex(account.owner)},
+          {"admitted", state.has_account(account.id)},
+          {"nonce", state.account(account.id).row.nonce}};
+}
+
+Json statement_view(const EngineState& state, const NameRow& account) {
+  Json view = account_view(state, account);
+  view["frozen"] = state.account(account.id).row.frozen != 0;
+  view["open_orders"] = state.account(account.id).orders;
+  view["balances"] = Json::array();
+  for (const AssetRow& asset : state.assets) {
+    const Balance& balance = state.balance(account.id, asset.id);
+    view["balances"].push_back({{"asset", asset.id.value},
+                                {"symbol", asset.symbol.view()},
+                                {"decimals", asset.decimals},
+                                {"available", text(balance.available)},
+                                {"reserved", text(balance.reserved)}});
+  }
+  Json& sessions = view["sessions"] = Json::array();
+  for (u32 slot = 0; slot < state.session_slots_used && sessions.size() < state.account(account.id).sessions;
+       ++slot) {
+    const SessionRow& session = state.sessions[slot];
+    if (session.open != 0 && session.account == account.id) {
+      sessions.push_back({{"id", session.id.value}, {"key", to_hex(session.key)}});
+    }
+  }
+  return view;
+}
+
+}  // namespace sunbook

@@ -1,0 +1,22 @@
+// The final state as JSON. Amounts are strings of whole units, since JSON numbers cannot hold 128 bits.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "node/state_part.hpp"
+
+namespace sunbook {
+
+using Json = nlohmann::ordered_json;
+
+Json status_view(const NodeConfig& config, const StatePart& state);
+Json venue_view(const NodeConfig& config, const Venue& venue, const Replica& replica);
+Json assets_view(const EngineState& state);
+Json books_view(const EngineState& state);
+// With its best levels and its latest trades.
+Json book_view(const Replica& replica, BookId id);
+// What anyone may know of an account, and what only its owner and the admin may.
+Json account_view(const EngineState& state, const NameRow& account);
+Json statement_view(const EngineState& state, const NameRow& account);
+
+}  // namespace sunbook

@@ -1,0 +1,114 @@
+#include "replication/history.hpp"
+
+namespace sunbook {
+namespace {
+
+constexpr u32 chunks_made_ready = 8192;
+
+}  // namespace
+
+// Each session can have two chunks that are nearly empty, at its ends.
+History::History(u32 sessions, u32 records)
+    : streams_(sessions),
+      capacity_(static_cast<u32>(records / Chunk::size) + 2 * sessions),
+      chunks_({.most = capacity_,
+               .expected = std::min(static_cast<u32>(records / Chunk::size), chunks_made_ready)}) {}
+
+void History::add_unusual(const Event& event) {
+  if (event.record.kind == RecordKind::uncross) return;
+  Stream& stream = stream_of(event.session);
+  if (stream.span.session != event.session) start(event.session, {1});
+  if (event.record.kind != RecordKind::seen) {
+    push(stream, event.record);
+  } else {
+    forget(stream, std::min(RecordSeq{event.record.number()}, stream.span.next - 1) + 1);
+  }
+}
+
+History::Stream& History::start(SessionId session, RecordSeq first) {
+  Stream& stream = stream_of(session);
+  slots_used_ = std::max(slots_used_, static_cast<u32>(&stream - streams_.data()) + 1);
+  forget(stream, stream.span.next);
+  if (stream.head == 0) stream.head = stream.tail = new_chunk();
+  stream.span = {.session = session, .first = first, .next = first};
+  return stream;
+}
+
+void History::extend(Stream& stream) {
+  const Handle added = new_chunk();
+  chunks_[added].previous = stream.tail;
+  chunks_[stream.tail].chain = added;
+  stream.tail = added;
+}
+
+void History::forget(Stream& stream, RecordSeq before) {
+  for (u64 chunk = stream.span.first.value / Chunk::size; chunk < before.value / Chunk::size; ++chunk) {
+    chunks_.release(std::exchange(stream.head, chunks_[stream.head].chain));
+    --in_use_;
+  }
+  stream.span.first = std::max(stream.span.first, before);
+}
+
+Handle History::new_chunk() {
+  while (in_use_ == capacity_) {
+    // Some session has at least the average, which is two chunks or more.
+    Stream& stream = streams_[victim_];
+    const u64 first_chunk = stream.span.first.value / Chunk::size;
+    const u64 held = stream.span.next.value / Chunk::size - first_chunk + 1;
+    if (stream.head != stream.tail && held >= capacity_ / slots_used_) {
+      const RecordSeq keep{(first_chunk + 1) * Chunk::size};
+      evicted_ += keep - stream.span.first;
+      forget(stream, keep);
+    } else {
+      victim_ = (victim_ + 1) % slots_used_;
+    }
+  }
+  ++in_use_;
+  return chunks_.acquire();
+}
+
+void History::copy(SessionId session, RecordSeq first, size_t count, u8* out) const {
+  const Stream& stream = streams_[session.value & (streams_.size() - 1)];
+  u64 from_head = first.value / Chunk::size - stream.span.first.value / Chunk::size;
+  u64 from_tail = stream.span.next.value / Chunk::size - first.value / Chunk::size;
+  Handle chunk = stream.tail;
+  if (from_tail <= from_head) {
+    for (; from_tail > 0; --from_tail) chunk = chunks_[chunk].previous;
+  } else {
+    for (chunk = stream.head; from_head > 0; --from_head) chunk = chunks_[chunk].chain;
+  }
+  for (u64 place = first.value % Chunk::size; count > 0; place = 0, chunk = chunks_[chunk].chain) {
+    const size_t taken = std::min(count, Chunk::size - place);
+    std::memcpy(out, &chunks_[chunk].records[place], taken * sizeof(Record));
+    out += taken * sizeof(Record);
+    count -= taken;
+  }
+}
+
+void History::save(Bytes& out) const {
+  for (u32 slot = 0; slot < slots_used_; ++slot) {
+    const Span& kept = streams_[slot].span;
+    if (kept.session == SessionId{}) continue;
+    append(out, std::optional(kept));
+    const size_t start = out.size();
+    out.resize(start + (kept.next - kept.first) * sizeof(Record));
+    copy(kept.session, kept.first, kept.next - kept.first, out.data() + start);
+  }
+  append(out, std::optional<Span>());
+}
+
+Result<> History::restore(Reader& reader, const EngineState& state) {
+  while (const auto kept = reader.read<std::optional<Span>>()) {
+    const SessionRow& session = state.session(kept->session);
+    if (kept->session == SessionId{} || session.id != kept->session || session.next_record != kept->next ||
+        kept->first > kept->next || kept->first == RecordSeq{}) {
+      return refuse("a session's records do not match its state");
+    }
+    Stream& stream = start(kept->session, kept->first);
+    while (stream.span.next < kept->next && reader.ok()) push(stream, reader.read<Record>());
+  }
+  if (!reader.ok()) return refuse("the records are cut short");
+  return {};
+}
+
+}  // namespace sunbook

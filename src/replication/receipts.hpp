@@ -1,0 +1,36 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "engine/engine.hpp"
+
+namespace sunbook {
+
+// The outcomes of the latest final transactions.
+class Receipts {
+ public:
+  static constexpr size_t capacity = 65'536;
+
+  void add(const Receipt& receipt) {
+    if (in_order_.size() == capacity) {
+      outcomes_.erase(in_order_.front().transaction);
+      in_order_.pop_front();
+    }
+    in_order_.push_back(receipt);
+    outcomes_[receipt.transaction] = receipt.outcome;
+  }
+
+  [[nodiscard]] std::optional<Outcome> find(const Hash& transaction) const {
+    const auto found = outcomes_.find(transaction);
+    return found == outcomes_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  [[nodiscard]] std::vector<Receipt> all() const { return {in_order_.begin(), in_order_.end()}; }
+
+ private:
+  std::deque<Receipt> in_order_;
+  std::map<Hash, Outcome> outcomes_;
+};
+
+}  // namespace sunbook

@@ -1,0 +1,216 @@
+#include "replication/sequencer.hpp"
+
+#include <boost/container/static_vector.hpp>
+
+namespace sunbook {
+namespace {
+
+constexpr size_t batch_size = 64;
+
+}  // namespace
+
+Sequencer::Sequencer(const Membership& membership, const Start& start, const ReplicaOptions& options,
+                     const Timing& timing, const Ports& ports)
+    : timing_(timing),
+      log_(membership, start.tip, ports.peers),
+      clients_(log_, ports.clients),
+      engine_(membership.venue, options.engine, responder_),
+      responder_(membership, start.tip.term.tenure, engine_.state(), options.history_records, clients_),
+      watch_(engine_.state(), timing.heartbeat()) {
+  for_each_row(start.state, [&](const Row& row) {
+    invariant(restore_row(engine_.state(), row).has_value());
+    if (const auto* session = std::get_if<SessionRow>(&row)) watch_.heard(session->id);
+  });
+  responder_.adopt(start.history);
+}
+
+void Sequencer::receive(std::span<const Datagram> datagrams, Time now) {
+  for (size_t first = 0; first < datagrams.size(); first += batch_size) {
+    if (gate_open(now) && now >= next_due_) log_what_is_due(now);
+    receive_batch(datagrams.subspan(first, std::min(batch_size, datagrams.size() - first)), now);
+  }
+  responder_.flush();
+}
+
+void Sequencer::receive_batch(std::span<const Datagram> datagrams, Time now) {
+  struct Arrival {
+    const Datagram* datagram;
+    SessionLink* link;
+  };
+  std::array<Arrival, batch_size> arrivals;
+  boost::container::static_vector<TagJob, batch_size> jobs;
+  for (const Datagram& datagram : datagrams) {
+    const auto request = Request::parse(datagram.bytes);
+    if (!request || request->committee_tag() != 0 || request->header().interval != 0) {
+      ++counters_.dropped_malformed;
+    } else if (SessionLink* link = responder_.find(request->header().session)) {
+      engine_.prefetch(*request);
+      arrivals[jobs.size()] = {.datagram = &datagram, .link = link};
+      jobs.push_back({.key = &link->keys.request, .message = request->tagged()});
+    } else {
+      ++counters_.dropped_unknown_session;
+    }
+  }
+  std::array<Tag, batch_size> tags;
+  siphash_many({jobs.data(), jobs.size()}, tags);
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    const Request request = *Request::parse(arrivals[i].datagram->bytes);
+    if (request.tag() == tags[i]) {
+      take(request, *arrivals[i].link, *arrivals[i].datagram, now);
+    } else {
+      ++counters_.dropped_bad_tag;
+    }
+  }
+}
+
+void Sequencer::take(const Request& request, SessionLink& link, const Datagram& datagram, Time now) {
+  const RequestHeader header = request.header();
+  const SessionRow& session = state().session(header.session);
+  if (header.epoch != 0 || request.message(0).kind == MessageKind::poll ||
+      header.number != session.next_packet || session.open == 0 || halted_ ||
+      datagram.waited > timing_.deadline) {
+    turn_away(request, link, datagram);
+    return;
+  }
+  const Time stamp = log_.append(EntryKind::packet, request.bytes(), now);
+  responder_.accept(link, header.number, datagram.peer);
+  watch_.heard(header.session);
+  engine_.apply(stamp, request);
+  engine_.flush();
+  ++counters_.packets;
+  counters_.messages += header.count;
+}
+
+// Answers a packet that is not logged.
+void Sequencer::turn_away(const Request& request, SessionLink& link, const Datagram& datagram) {
+  const RequestHeader header = request.header();
+  const SessionRow& session = state().session(header.session);
+  const auto refuse_as = [&](ResponseKind kind, u64& counter) {
+    ++counter;
+    responder_.notify(link, kind, datagram.peer);
+  };
+  if (header.epoch != 0) {
+    refuse_as(ResponseKind::wrong_epoch, counters_.out_of_turn);
+  } else if (const Message poll = request.message(0); poll.kind == MessageKind::poll) {
+    // Only a poll with a higher number than the last can come from the client itself, and not from a replay.
+    if (header.count != 1 || header.number.value <= link.last_poll) {
+      ++counters_.duplicates;
+      return;
+    }
+    ++counters_.polls;
+    link.last_poll = header.number.value;
+    link.address = datagram.peer;
+    watch_.heard(header.session);
+    responder_.answer_poll(link, poll.record_number());
+  } else if (header.number < session.next_packet) {
+    ++counters_.duplicates;
+    responder_.answer_duplicate(link, header.number, datagram.peer);
+  } else if (session.open == 0) {
+    refuse_as(ResponseKind::closed, counters_.out_of_turn);
+  } else if (header.number > session.next_packet) {
+    refuse_as(ResponseKind::wrong_number, counters_.out_of_turn);
+  } else {
+    refuse_as(ResponseKind::busy, counters_.busy);
+  }
+}
+
+void Sequencer::submit(const Transaction& transaction, Time now) {
+  if (!gate_open(now) || engine_.authorize(transaction) != Reason::ok) {
+    ++counters_.dropped_transactions;
+    return;
+  }
+  const TransactionBody& body = transaction.body;
+  const Outcome outcome = engine_.execute(log(transaction, now), body.signer, body.action);
+  if (std::holds_alternative<OpenSession>(body.action) && outcome.reason == Reason::ok)
+    watch_.heard({outcome.created});
+  engine_.flush();
+  responder_.flush();
+  next_due_ = {};  // it may have started an auction
+}
+
+void Sequencer::admit(const AdmitAccount& account, Time now) {
+  if (account.account.value == state().account_count + 1 && gate_open(now)) run(account, now);
+}
+
+Time Sequencer::log(const Control& control, Time now) {
+  std::array<u8, max_entry_payload> buffer;
+  static_assert(sizeof control <= sizeof buffer);
+  return log_.append(EntryKind::control, {buffer.data(), encode_at(buffer.data(), control)}, now);
+}
+
+void Sequencer::run(const Control& control, Time now) {
+  engine_.apply(log(control, now), control);
+  engine_.flush();
+}
+
+bool Sequencer::gate_open(Time now) {
+  if (!halted_ && (now - log_.waiting_since() > timing_.gate || !log_.has_room())) {
+    halted_ = true;
+    ++counters_.gate_halts;
+    run(Gate{.closed = 1}, now);
+    close_block(now);
+  } else if (halted_ && log_.waiting_since() == never) {
+    halted_ = false;
+    run(Gate{.closed = 0}, now);
+    next_due_ = {};
+  }
+  return !halted_;
+}
+
+void Sequencer::log_what_is_due(Time now) {
+  next_due_ = now + timing_.heartbeat();
+  if (!gate_open(now)) return;
+  const Date today = date_of(now);
+  if (today > state().group.date) run(DateRoll{today}, now);
+  next_due_ = std::min(next_due_, start_of(today + 1));
+  for (u16 id = 1; state().market.has_book({id}); ++id) {
+    const Listing& listing = state().listing({id});
+    if (!state().market.book({id}).collecting() || listing.halted) continue;
+    if (now >= listing.uncross_at) {
+      run(Uncross{{id}}, now);
+    } else {
+      next_due_ = std::min(next_due_, listing.uncross_at);
+    }
+  }
+  watch_.for_each_silent([&](SessionId session) {
+    if (!gate_open(now)) return false;
+    ++counters_.disconnects;
+    run(Disconnect{session}, now);
+    return true;
+  });
+  responder_.flush();
+}
+
+void Sequencer::close_block(Time now) {
+  log_.close_block(now);
+  responder_.block_closed(log_.last_closed());
+  last_block_ = now;
+}
+
+void Sequencer::finalize(BlockHeight height) {
+  log_.finalize(height);
+  responder_.finalize(height);
+}
+
+Time Sequencer::tick(Time now) {
+  if (now >= last_heartbeat_ + timing_.heartbeat()) {
+    // Counting beats, and not the time between them, leaves out any stall of this thread.
+    if (!halted_) watch_.advance();
+    log_.send_heartbeat();
+    last_heartbeat_ = now;
+  }
+  if (now >= next_due_) log_what_is_due(now);
+  const auto next_block = [&] {
+    return last_block_ + (log_.block_is_empty() ? idle_block_interval : block_interval);
+  };
+  if (gate_open(now) && now >= next_block()) close_block(now);
+  return std::min({last_heartbeat_ + timing_.heartbeat(), next_due_, halted_ ? never : next_block()});
+}
+
+SequencerCounters Sequencer::counters() const {
+  SequencerCounters counters = counters_;
+  counters.records_evicted = responder_.history().evicted();
+  return counters;
+}
+
+}  // namespace sunbook

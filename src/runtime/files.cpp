@@ -1,0 +1,139 @@
+#include "runtime/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/result.hpp"
+
+namespace sunbook {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view unfinished = ".unfinished";
+
+class RealFile final : public File {
+ public:
+  RealFile(const fs::path& path, int flags, mode_t mode = 0)
+      : path_(path), file_(::open(path.c_str(), flags | O_CLOEXEC, mode), path_) {}
+
+  [[nodiscard]] u64 size() const override {
+    // Asking for the file's times as well, as fstat does, would make the next write update them on the disk.
+    const off_t end = lseek(file_.get(), 0, SEEK_END);
+    if (end < 0) fail_system(path_);
+    return static_cast<u64>(end);
+  }
+
+  [[nodiscard]] Bytes read(u64 offset, size_t size) const override {
+    Bytes bytes(size);
+    size_t done = 0;
+    while (done < size) {
+      const ssize_t got = pread(file_.get(), &bytes[done], size - done, static_cast<off_t>(offset + done));
+      if (got < 0) fail_system("cannot read " + path_);
+      if (got == 0) break;
+      done += static_cast<size_t>(got);
+    }
+    bytes.resize(done);
+    return bytes;
+  }
+
+  void write(u64 offset, ByteView bytes) override {
+    for (size_t done = 0; done < bytes.size();) {
+      const ssize_t put =
+          pwrite(file_.get(), &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+      if (put < 0) fail_system("cannot write " + path_);
+      done += static_cast<size_t>(put);
+    }
+  }
+
+  void sync() override {
+    if (fdatasync(file_.get()) != 0) fail_system("cannot sync " + path_);
+  }
+
+ private:
+  std::string path_;
+  Descriptor file_;
+};
+
+void sync_parent(const fs::path& path) {
+  const std::string parent = fs::absolute(path).parent_path();
+  if (fsync(Descriptor(open(parent.c_str(), O_RDONLY | O_CLOEXEC), parent).get()) != 0)
+    fail_system("cannot sync " + parent);
+}
+
+void put_file(const fs::path& path, ByteView content, Readers readers, unsigned rename_flags) {
+  const fs::path draft = path.string() + std::string(unfinished);
+  unlink(draft.c_str());
+  RealFile file(draft, O_WRONLY | O_CREAT | O_EXCL, readers == Readers::owner ? 0600 : 0644);
+  file.write(0, content);
+  file.sync();
+  if (renameat2(AT_FDCWD, draft.c_str(), AT_FDCWD, path.c_str(), rename_flags) != 0) {
+    const int error = errno;
+    unlink(draft.c_str());
+    errno = error;
+    fail_system("cannot write " + path.string());
+  }
+  sync_parent(path);
+}
+
+}  // namespace
+
+void replace_file(const fs::path& path, ByteView content, Readers readers) {
+  put_file(path, content, readers, 0);
+}
+void create_file(const fs::path& path, ByteView content, Readers readers) {
+  put_file(path, content, readers, RENAME_NOREPLACE);
+}
+
+LockFile::LockFile(const fs::path& path)
+    : file_(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600), path.string()) {}
+
+bool LockFile::try_lock(u32 number) {
+  struct flock range{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = number, .l_len = 1};
+  if (fcntl(file_.get(), F_OFD_SETLK, &range) == 0) return true;
+  if (errno != EAGAIN && errno != EACCES) fail_system("cannot lock a file");
+  return false;
+}
+
+DirectoryDisk::DirectoryDisk(fs::path directory, Access access) : directory_(std::move(directory)) {
+  if (access == Access::visitor) {
+    if (!fs::is_directory(directory_))
+      throw Failure(fmt::format("{}: there is no such directory", directory_.string()));
+    return;
+  }
+  if (fs::create_directories(directory_)) {
+    fs::permissions(directory_, fs::perms::owner_all);
+    sync_parent(directory_);
+  }
+  if (!lock_.emplace(directory_ / "lock").try_lock()) {
+    throw Failure(fmt::format("{}: another process is using this directory", directory_.string()));
+  }
+  for (const std::string& name : list()) {
+    if (name.ends_with(unfinished)) remove(name);
+  }
+  sync_parent(directory_ / "lock");  // an earlier process may have died between a rename and its sync
+}
+
+std::vector<std::string> DirectoryDisk::list() const {
+  std::vector<std::string> names;
+  for (const fs::directory_entry& entry : fs::directory_iterator(directory_))
+    names.push_back(entry.path().filename());
+  return names;
+}
+
+std::unique_ptr<File> DirectoryDisk::open(const std::string& name) {
+  return std::make_unique<RealFile>(directory_ / name, lock_ ? O_RDWR : O_RDONLY);
+}
+
+void DirectoryDisk::create(const std::string& name, ByteView content) {
+  replace_file(directory_ / name, content, Readers::owner);
+}
+
+void DirectoryDisk::remove(const std::string& name) {
+  fs::remove(directory_ / name);
+  sync_parent(directory_ / name);
+}
+
+}  // namespace sunbook

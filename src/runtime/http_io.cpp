@@ -1,0 +1,175 @@
+#include "runtime/http_io.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/core/tcp_stream.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/write.hpp>
+
+#include "core/result.hpp"
+
+namespace sunbook {
+namespace {
+
+namespace asio = boost::asio;
+namespace beast = boost::beast;
+namespace http = beast::http;
+using asio::ip::tcp;
+using Error = beast::error_code;
+// One handler type, so that Beast's templates are compiled once.
+using Done = std::function<void(Error, size_t)>;
+
+constexpr size_t most_connections = 256;
+constexpr u64 largest_body = 256 << 10;
+constexpr std::chrono::seconds patience{10};
+
+class Connection : public std::enable_shared_from_this<Connection> {
+ public:
+  Connection(tcp::socket socket, std::shared_ptr<const HttpServer::Handler> handler)
+      : stream_(std::move(socket)), handler_(std::move(handler)) {}
+
+  void read() {
+    parser_.emplace().body_limit(largest_body);
+    stream_.expires_after(patience);
+    http::async_read(stream_, buffer_, *parser_,
+                     Done([self = shared_from_this()](Error error, size_t) { self->handle(error); }));
+  }
+
+ private:
+  void handle(Error error) {
+    if (error == http::error::body_limit) {
+      write({.status = 413, .body = R"({"error":"the body is larger than 256 KiB"})"}, false);
+    } else if (error && error != http::error::end_of_stream &&
+               error.category() == Error(http::error::bad_method).category()) {
+      write({.status = 400, .body = R"({"error":"the request is not valid HTTP"})"}, false);
+    }
+    if (error) return;
+    auto request = parser_->release();
+    (*handler_)(
+        {.method = request.method_string(), .target = request.target(), .body = std::move(request.body())},
+        [self = shared_from_this(), again = request.keep_alive()](HttpResponse response) {
+          asio::post(self->stream_.get_executor(),
+                     [self, again, answer = std::move(response)] { self->write(answer, again); });
+        });
+  }
+
+  void write(const HttpResponse& answer, bool again) {
+    response_ = {static_cast<http::status>(answer.status), 11, answer.body};
+    response_.set(http::field::content_type, answer.type);
+    response_.set("X-Content-Type-Options", "nosniff");
+    response_.keep_alive(again);
+    response_.prepare_payload();
+    stream_.expires_after(patience);
+    http::async_write(stream_, response_, Done([self = shared_from_this(), again](Error error, size_t) {
+                        if (!error && again) self->read();
+                      }));
+  }
+
+  beast::tcp_stream stream_;
+  std::shared_ptr<const HttpServer::Handler> handler_;
+  beast::flat_buffer buffer_;
+  std::optional<http::request_parser<http::string_body>> parser_;
+  http::response<http::string_body> response_;
+};
+
+}  // namespace
+
+class HttpServer::Acceptor {
+ public:
+  explicit Acceptor(const Address& address)
+      : socket_(context, {asio::ip::make_address(address.host()), address.port}) {}
+
+  void accept() {
+    socket_.async_accept([this](Error error, tcp::socket socket) {
+      // Each connection holds the handler, so its count is theirs.
+      if (!error && std::cmp_less_equal(handler.use_count(), most_connections)) {
+        std::make_shared<Connection>(std::move(socket), handler)->read();
+      }
+      accept();
+    });
+  }
+
+  asio::io_context context{1};
+  std::shared_ptr<const Handler> handler;
+
+ private:
+  tcp::acceptor socket_;
+};
+
+HttpServer::HttpServer(const Address& address) {
+  try {
+    acceptor_ = std::make_unique<Acceptor>(address);
+  } catch (const boost::system::system_error& error) {
+    throw Failure(fmt::format("cannot listen on TCP {}: {}", address.text(), error.code().message()));
+  }
+}
+
+HttpServer::~HttpServer() = default;
+
+void HttpServer::run(Handler handler) {
+  acceptor_->handler = std::make_shared<const Handler>(std::move(handler));
+  acceptor_->accept();
+  acceptor_->context.run();
+}
+
+void HttpServer::stop() { acceptor_->context.stop(); }
+
+std::optional<Url> Url::parse(std::string_view text) {
+  if (text.starts_with("http://")) text.remove_prefix(7);
+  if (text.ends_with('/')) text.remove_suffix(1);
+  const size_t colon = text.rfind(':');
+  if (colon == std::string_view::npos || text.find_first_of("/ \r\n") != std::string_view::npos)
+    return std::nullopt;
+  std::string_view host = text.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  const std::string port(text.substr(colon + 1));
+  if (host.empty() || !Address::parse("0.0.0.0:" + port)) return std::nullopt;
+  return Url{.host = std::string(host), .port = port};
+}
+
+std::string Url::text() const {
+  return fmt::format("http://{}:{}", host.contains(':') ? "[" + host + "]" : host, port);
+}
+
+std::expected<HttpResponse, std::string> http_call(const Url& url, const HttpRequest& request,
+                                                   Duration timeout) {
+  asio::io_context context{1};
+  Error error;
+  const Done done = [&](Error result, size_t) { error = result; };
+  const auto succeeded = [&] {
+    context.run();
+    context.restart();
+    return !error;
+  };
+
+  const auto endpoints = tcp::resolver(context).resolve(url.host, url.port, error);
+  if (error) return std::unexpected(error.message());
+  beast::tcp_stream stream(context);
+  stream.expires_after(std::chrono::nanoseconds(timeout.value));
+  stream.async_connect(endpoints, [&](Error result, const tcp::endpoint&) { error = result; });
+  if (!succeeded()) return std::unexpected(error.message());
+
+  http::request<http::string_body> outgoing(http::string_to_verb(request.method), request.target, 11,
+                                            request.body);
+  outgoing.set(http::field::host, url.text().substr(7));
+  outgoing.keep_alive(false);
+  outgoing.prepare_payload();
+  http::async_write(stream, outgoing, Done(done));
+  if (!succeeded()) return std::unexpected(error.message());
+
+  beast::flat_buffer buffer;
+  http::response_parser<http::string_body> parser;
+  http::async_read(stream, buffer, parser, Done(done));
+  if (!succeeded()) return std::unexpected(error.message());
+  auto incoming = parser.release();
+  return HttpResponse{.status = incoming.result_int(),
+                      .body = std::move(incoming.body()),
+                      .type = incoming[http::field::content_type]};
+}
+
+}  // namespace sunbook

@@ -1,0 +1,47 @@
+// HTTP over real sockets.
+#pragma once
+
+#include <expected>
+#include <memory>
+#include <optional>
+
+#include "core/address.hpp"
+#include "core/time.hpp"
+#include "node/http.hpp"
+
+namespace sunbook {
+
+// Takes up to 256 connections, each with requests of up to 256 KiB that arrive within 10 seconds.
+class HttpServer {
+ public:
+  using Handler = std::function<void(HttpRequest, HttpReply)>;
+
+  // Throws Failure if it cannot listen.
+  explicit HttpServer(const Address& address);
+  ~HttpServer();
+  HttpServer(const HttpServer&) = delete;
+  HttpServer& operator=(const HttpServer&) = delete;
+
+  // Until `stop` is called, from any thread.
+  void run(Handler handler);
+  void stop();
+
+ private:
+  class Acceptor;
+  std::unique_ptr<Acceptor> acceptor_;
+};
+
+// "http://host:port"
+struct Url {
+  std::string host;
+  std::string port;
+
+  static std::optional<Url> parse(std::string_view text);
+  [[nodiscard]] std::string text() const;
+};
+
+// The error says why no answer came.
+std::expected<HttpResponse, std::string> http_call(const Url& url, const HttpRequest& request,
+                                                   Duration timeout);
+
+}  // namespace sunbook

@@ -1,0 +1,82 @@
+#include "runtime/run_node.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <future>
+
+#include "node/node.hpp"
+#include "node/venue_files.hpp"
+#include "runtime/files.hpp"
+#include "runtime/http_io.hpp"
+#include "runtime/worker.hpp"
+
+namespace sunbook {
+namespace {
+
+constexpr Duration frame_gathering = micros(250);
+
+std::future<void> start_thread(const char* name, std::function<void()> body) {
+  return std::async(std::launch::async, [name, body = std::move(body)] {
+    pthread_setname_np(pthread_self(), name);
+    body();
+  });
+}
+
+}  // namespace
+
+void run_node(const NodeConfig& config) {
+  const bool sequencer = config.identity().role == Role::sequencer;
+  const Venue venue(config.genesis);
+  const NodeKeys keys = NodeKeys::from(read_secret(config.key_file));
+  DirectoryDisk disk(config.data, DirectoryDisk::Access::owner);
+
+  UdpSocket peer_socket(config.listen.peer);
+  std::optional<UdpSocket> order_socket;
+  if (sequencer) order_socket.emplace(config.listen.orders);
+  UdpSender log_to_peers(peer_socket);
+  UdpSender trade_to_peers(peer_socket);
+  UdpSender trade_to_clients(sequencer ? *order_socket : peer_socket);
+  HttpServer http(config.http);
+
+  Worker log({.socket = &peer_socket, .gather = sequencer ? Duration{} : frame_gathering});
+  Worker state({});
+  Worker trade({.socket = sequencer ? &*order_socket : nullptr, .spin = sequencer && config.busy_poll});
+  Node node(config, venue, keys, random_secret(),
+            {.disk = disk,
+             .log_to_peers = log_to_peers,
+             .trade_to_peers = trade_to_peers,
+             .trade_to_clients = trade_to_clients,
+             .log_mail = log,
+             .state_mail = state,
+             .trade_mail = trade});
+  spdlog::info("{} is up at height {}; status at http://{}/v1/status", config.identity().name.view(),
+               node.state().root().height.value, config.http.text());
+
+  catch_stop_signals();
+  std::array threads{
+      start_thread("log", [&] { log.run(node.log()); }),
+      start_thread("state", [&] { state.run(node.state()); }),
+      start_thread("trade",
+                   [&] {
+                     if (config.cpu) pin_thread(*config.cpu);
+                     trade.run(node.trade());
+                   }),
+      start_thread("http",
+                   [&] {
+                     http.run([&](HttpRequest request, HttpReply reply) {
+                       serve_http(node, std::move(request), std::move(reply));
+                     });
+                   }),
+  };
+  // A thread ends by itself only on a fault, and that stops the node.
+  const auto ended = [](const std::future<void>& thread) {
+    return thread.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  };
+  while (!stop_requested() && std::ranges::none_of(threads, ended)) wait_readable({}, millis(50));
+  http.stop();
+  for (Worker* worker : {&trade, &log, &state}) worker->stop();
+  for (std::future<void>& thread : threads) thread.get();
+  spdlog::info("stopped at height {}", node.log().tip().height.value);
+}
+
+}  // namespace sunbook

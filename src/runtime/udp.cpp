@@ -1,0 +1,168 @@
+#include "runtime/udp.hpp"
+
+#include <netinet/udp.h>
+
+#include "core/codec.hpp"
+
+namespace sunbook {
+namespace {
+
+constexpr int socket_buffer_size = 16 << 20;  // the kernel lowers it to its own limit
+constexpr size_t most_run_bytes = 65'000;
+constexpr size_t most_segments = 128;  // that the kernel hands over as one
+
+Address from_sockaddr(const sockaddr_in6& storage) {
+  if (storage.sin6_family == AF_INET6) {
+    return {.ip = std::bit_cast<std::array<u8, 16>>(storage.sin6_addr),
+            .port = ntohs(storage.sin6_port),
+            .version = 6};
+  }
+  sockaddr_in v4{};
+  std::memcpy(&v4, &storage, sizeof v4);
+  Address address{.port = ntohs(v4.sin_port), .version = 4};
+  encode_at(address.ip.data(), v4.sin_addr.s_addr);
+  return address;
+}
+
+bool set_option(int fd, int level, int name, int value) {
+  return setsockopt(fd, level, name, &value, sizeof value) == 0;
+}
+
+}  // namespace
+
+socklen_t to_sockaddr(const Address& address, sockaddr_in6& storage) {
+  if (address.version == 6) {
+    storage = {.sin6_family = AF_INET6,
+               .sin6_port = htons(address.port),
+               .sin6_addr = std::bit_cast<in6_addr>(address.ip)};
+    return sizeof storage;
+  }
+  const sockaddr_in v4{
+      .sin_family = AF_INET, .sin_port = htons(address.port), .sin_addr = {load<u32>(address.ip.data())}};
+  std::memcpy(&storage, &v4, sizeof v4);
+  return sizeof v4;
+}
+
+UdpSocket::UdpSocket(const Address& local)
+    : socket_(socket(local.version == 6 ? AF_INET6 : AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
+              "cannot open a UDP socket") {
+  set_option(fd(), SOL_SOCKET, SO_RCVBUF, socket_buffer_size);
+  set_option(fd(), SOL_SOCKET, SO_SNDBUF, socket_buffer_size);
+  set_option(fd(), SOL_SOCKET, SO_TIMESTAMPNS, 1);
+  set_option(fd(), SOL_UDP, UDP_GRO, 1);
+  sockaddr_in6 storage{};
+  if (bind(fd(), reinterpret_cast<sockaddr*>(&storage), to_sockaddr(local, storage)) != 0) {
+    fail_system("cannot listen on UDP " + local.text());
+  }
+  for (size_t i = 0; i < batch; ++i) prepare(i);
+  datagrams_.reserve(batch * most_segments);
+}
+
+Address UdpSocket::address() const {
+  sockaddr_in6 storage{};
+  socklen_t size = sizeof storage;
+  getsockname(fd(), reinterpret_cast<sockaddr*>(&storage), &size);
+  return from_sockaddr(storage);
+}
+
+void UdpSocket::prepare(size_t index) {
+  Slot& slot = slots_[index];
+  slot.buffer = {.iov_base = &buffers_[index * buffer_size], .iov_len = buffer_size};
+  headers_[index].msg_hdr = {.msg_name = &slot.peer,
+                             .msg_namelen = sizeof slot.peer,
+                             .msg_iov = &slot.buffer,
+                             .msg_iovlen = 1,
+                             .msg_control = slot.control.data(),
+                             .msg_controllen = slot.control.size()};
+}
+
+std::span<const Datagram> UdpSocket::receive() {
+  datagrams_.clear();
+  const int count = recvmmsg(fd(), headers_.data(), batch, 0, nullptr);
+  drained_ = std::cmp_less(count, batch);
+  if (count <= 0) return {};
+  const Time now{read_clock(CLOCK_REALTIME).value};
+  for (size_t i = 0; std::cmp_less(i, count); ++i) {
+    msghdr& header = headers_[i].msg_hdr;
+    ByteView rest(&buffers_[i * buffer_size], headers_[i].msg_len);
+    size_t segment = rest.size();
+    Duration waited;
+    for (cmsghdr* note = CMSG_FIRSTHDR(&header); note != nullptr; note = CMSG_NXTHDR(&header, note)) {
+      if (note->cmsg_level == SOL_UDP && note->cmsg_type == UDP_GRO) segment = load<u32>(CMSG_DATA(note));
+      if (note->cmsg_level == SOL_SOCKET && note->cmsg_type == SCM_TIMESTAMPNS) {
+        waited = now - Time{from_timespec(load<timespec>(CMSG_DATA(note))).value};
+      }
+    }
+    const Address peer = from_sockaddr(slots_[i].peer);
+    do {
+      const ByteView bytes = rest.first(std::min(segment, rest.size()));
+      datagrams_.push_back({.bytes = bytes, .peer = peer, .waited = waited});
+      rest = rest.subspan(bytes.size());
+    } while (!rest.empty());
+    prepare(i);
+  }
+  return datagrams_;
+}
+
+UdpSender::UdpSender(const UdpSocket& socket)
+    : fd_(socket.fd()), segmenting_(set_option(fd_, SOL_UDP, UDP_SEGMENT, 0)) {}
+
+void UdpSender::send(std::span<const Datagram> datagrams) {
+  while (!datagrams.empty())
+    datagrams = datagrams.subspan(send_some(datagrams.first(std::min(batch, datagrams.size()))));
+}
+
+// A run goes to one peer, and only its last datagram may be shorter than the rest.
+size_t UdpSender::run_length(std::span<const Datagram> datagrams) const {
+  const size_t size = datagrams.front().bytes.size();
+  size_t length = 1;
+  while (segmenting_ && length < datagrams.size() && (length + 1) * size <= most_run_bytes &&
+         datagrams[length].peer == datagrams.front().peer && datagrams[length - 1].bytes.size() == size &&
+         datagrams[length].bytes.size() <= size && !datagrams[length].bytes.empty()) {
+    ++length;
+  }
+  return length;
+}
+
+// Returns how many were sent, or given up on.
+size_t UdpSender::send_some(std::span<const Datagram> datagrams) {
+  u32 runs = 0;
+  for (size_t first = 0; first < datagrams.size(); ++runs) {
+    const size_t length = run_length(datagrams.subspan(first));
+    size_t pieces = 0;
+    for (const Datagram& datagram : datagrams.subspan(first, length)) {
+      pieces_[first + pieces++] = {.iov_base = const_cast<u8*>(datagram.bytes.data()),
+                                   .iov_len = datagram.bytes.size()};
+    }
+    Slot& slot = slots_[runs];
+    msghdr& header = headers_[runs].msg_hdr;
+    header = {.msg_name = &slot.peer,
+              .msg_namelen = to_sockaddr(datagrams[first].peer, slot.peer),
+              .msg_iov = &pieces_[first],
+              .msg_iovlen = length};
+    if (length > 1) {
+      header.msg_control = slot.control.data();
+      header.msg_controllen = slot.control.size();
+      auto* note = static_cast<cmsghdr*>(header.msg_control);
+      note->cmsg_len = CMSG_LEN(sizeof(u16));
+      note->cmsg_level = SOL_UDP;
+      note->cmsg_type = UDP_SEGMENT;
+      encode_at(CMSG_DATA(note), static_cast<u16>(datagrams[first].bytes.size()));
+    }
+    first += length;
+  }
+
+  const int sent = sendmmsg(fd_, headers_.data(), runs, 0);
+  // A device without checksum offload, or a path with a small MTU, refuses segments. Port 0 is refused alike,
+  // but a forged address must not be able to turn this off.
+  if (sent < 0 && headers_[0].msg_hdr.msg_iovlen > 1 && datagrams.front().peer.port != 0 &&
+      (errno == EIO || errno == EINVAL || errno == EMSGSIZE)) {
+    segmenting_ = false;
+    return 0;
+  }
+  size_t done = 0;
+  for (size_t run = 0; std::cmp_less(run, std::max(sent, 1)); ++run) done += headers_[run].msg_hdr.msg_iovlen;
+  return done;
+}
+
+}  // namespace sunbook

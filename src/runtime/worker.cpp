@@ -1,0 +1,62 @@
+#include "runtime/worker.hpp"
+
+#include <sys/eventfd.h>
+
+#include "runtime/clock.hpp"
+
+namespace sunbook {
+
+Worker::Worker(const Options& options)
+    : options_(options), bell_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC), "cannot make an event descriptor") {}
+
+void Worker::post(Task task) {
+  {
+    const std::scoped_lock lock(mutex_);
+    posted_.push_back(std::move(task));
+    has_mail_ = true;
+  }
+  if (asleep_.exchange(false)) eventfd_write(bell_.get(), 1);
+}
+
+void Worker::stop() {
+  post([this](Time) { stopped_ = true; });
+}
+
+bool Worker::run_tasks() {
+  if (!has_mail_) return false;
+  {
+    const std::scoped_lock lock(mutex_);
+    running_.swap(posted_);
+    has_mail_ = false;
+  }
+  for (Task& task : running_) task(clock_now());
+  running_.clear();
+  return true;
+}
+
+void Worker::run(Part& part) {
+  const int socket = options_.socket != nullptr ? options_.socket->fd() : -1;
+  for (Time due; !stopped_;) {
+    const auto datagrams =
+        options_.socket != nullptr ? options_.socket->receive() : std::span<const Datagram>{};
+    if (!datagrams.empty()) part.receive(datagrams, clock_now());
+    const bool worked = run_tasks() || !datagrams.empty();
+    const Time now = clock_now();
+    if (worked || now >= due) due = part.tick(now);
+    if (options_.spin || stopped_ || (options_.socket != nullptr && !options_.socket->drained())) continue;
+
+    const Time after = clock_now();
+    if (!datagrams.empty() && !options_.gather.zero()) {
+      // Time spent on the batch, such as a sync, counts as gathering.
+      if (after < now + options_.gather) sleep_for(now + options_.gather - after);
+      continue;
+    }
+    // Set before the mail is looked at, so that whoever posts after the look rings the bell.
+    asleep_ = true;
+    if (!has_mail_) wait_readable({socket, bell_.get()}, std::min(due - after, seconds(1)));
+    eventfd_t rings = 0;
+    if (!asleep_.exchange(false) || datagrams.empty()) eventfd_read(bell_.get(), &rings);
+  }
+}
+
+}  // namespace sunbook

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <functional>
+
+#include "script/event_writer.hpp"
+#include "script/script.hpp"
+
+namespace sunbook {
+
+// Runs a script through the engine. The events of the rows before a faulty one are still written.
+void match_script(ScriptReader& script, EventWriter& writer,
+                  const std::function<void(u64 rows)>& progress = {});
+
+}  // namespace sunbook

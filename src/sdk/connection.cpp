@@ -1,0 +1,81 @@
+#include "sdk/connection.hpp"
+
+#include "runtime/clock.hpp"
+
+namespace sunbook {
+namespace {
+
+Address local_address_for(const Address& remote) {
+  const bool loopback = remote.version == 4 ? remote.ip[0] == 127 : remote.host() == "::1";
+  return {.ip = loopback ? remote.ip : Address{}.ip, .version = remote.version};
+}
+
+}  // namespace
+
+SessionTicket open_session(NodeClient& venue, const Owner& owner, OpenSession terms) {
+  const Secret secret = random_secret();
+  terms.key = exchange_public_key(secret);
+  return {.id = {expect_ok(venue.transact(owner.intent(terms)), "opening a session")}, .secret = secret};
+}
+
+Connection::Connection(const NodeClient& venue)
+    : sequencer_address_(venue.order_address()),
+      sequencer_key_(venue.venue().genesis().nodes.at(venue.sequencer().value).exchange_key),
+      sequencer_(venue.sequencer()),
+      epoch_(venue.epoch()),
+      socket_(local_address_for(sequencer_address_)) {}
+
+const Session& Connection::attach(const SessionTicket& ticket, Listener& listener,
+                                  const AttachOptions& options) {
+  const Secret shared = shared_secret(ticket.secret, sequencer_key_).value();
+  const SessionSetup setup{
+      .id = ticket.id,
+      .keys = derive_session_keys(shared, exchange_public_key(ticket.secret), epoch_, sequencer_),
+      .epoch = epoch_,
+      .sequencer = sequencer_address_,
+      .first_record = options.first_record,
+      .heartbeat = options.heartbeat};
+  const auto [entry, added] = sessions_.try_emplace(ticket.id.value, setup, outbox_, listener);
+  if (!added) throw Failure("the session is attached already");
+  return touch(entry->second);
+}
+
+Session& Connection::touch(Attached& attached) {
+  if (!std::exchange(attached.touched, true)) touched_.push_back(&attached);
+  return attached.session;
+}
+
+void Connection::flush() {
+  const Time now = clock_now();
+  if (now >= due_) {
+    due_ = never;
+    for (auto& [id, attached] : sessions_) touch(attached);
+  }
+  for (Attached* attached : touched_) {
+    attached->touched = false;
+    due_ = std::min(due_, attached->session.tick(now));
+  }
+  touched_.clear();
+  outbox_.flush();
+}
+
+bool Connection::receive() {
+  const auto datagrams = socket_.receive();
+  if (datagrams.empty()) return false;
+  const Time now = clock_now();
+  for (const Datagram& datagram : datagrams) {
+    if (datagram.bytes.size() < sizeof(ResponseHeader)) continue;
+    const auto found = sessions_.find(load<ResponseHeader>(datagram.bytes.data()).session.value);
+    if (found != sessions_.end()) touch(found->second).receive(datagram.bytes, now);
+  }
+  return true;
+}
+
+void Connection::poll(Duration most) {
+  flush();
+  if (receive() || most.zero()) return;
+  wait_readable({socket_.fd()}, std::min(most, due_ - clock_now()));
+  receive();
+}
+
+}  // namespace sunbook

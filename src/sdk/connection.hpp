@@ -1,0 +1,79 @@
+#pragma once
+
+#include <boost/unordered/unordered_node_map.hpp>
+
+#include "client/session.hpp"
+#include "runtime/udp.hpp"
+#include "sdk/node_client.hpp"
+
+namespace sunbook {
+
+// An account, as its owner holds it.
+struct Owner {
+  std::string name;
+  AccountId id;
+  SigningKey key{};
+
+  [[nodiscard]] Intent intent(const Action& action) const {
+    return {.signer = id, .key = key, .action = action, .signer_name = name};
+  }
+};
+
+// All that is needed to use a session, in this process or a later one.
+struct SessionTicket {
+  SessionId id;
+  Secret secret{};
+};
+
+// Returns once the session is final. The key in `terms` is replaced with a new one.
+SessionTicket open_session(NodeClient& venue, const Owner& owner, OpenSession terms = {});
+
+struct AttachOptions {
+  std::optional<RecordSeq> first_record;  // see SessionSetup
+  Duration heartbeat = SessionSetup{}.heartbeat;
+};
+
+// Any number of sessions on one UDP socket. For one thread; listeners are called from `poll`.
+class Connection {
+ public:
+  explicit Connection(const NodeClient& venue);
+
+  // The listener must outlive the connection.
+  const Session& attach(const SessionTicket& ticket, Listener& listener, const AttachOptions& options = {});
+
+  // Queues a message for the next `flush` or `poll`. False if the session has too much that is not final, or
+  // has ended.
+  bool submit(SessionId session, const Message& message) { return touch(session).submit(message); }
+  bool submit_barrier(SessionId session) { return touch(session).submit_barrier(); }
+
+  // Sends what is queued, in as few packets as it fits.
+  void flush();
+  // Flushes, then handles what has arrived, waiting up to `most` for something to. Call it at least once
+  // for each heartbeat.
+  void poll(Duration most = {});
+
+ private:
+  struct Attached {
+    Attached(const SessionSetup& setup, Outbox& outbox, Listener& listener)
+        : session(setup, outbox, listener) {}
+    Session session;
+    bool touched = false;
+  };
+
+  Session& touch(SessionId id) { return touch(sessions_.at(id.value)); }
+  Session& touch(Attached& attached);
+  bool receive();
+
+  Address sequencer_address_;
+  PublicKey sequencer_key_;
+  NodeId sequencer_;
+  Epoch epoch_;
+  UdpSocket socket_;
+  UdpSender sender_{socket_};
+  Outbox outbox_{sender_};
+  boost::unordered_node_map<u32, Attached> sessions_;
+  std::vector<Attached*> touched_;
+  Time due_ = never;  // no session needs a tick before this
+};
+
+}  // namespace sunbook

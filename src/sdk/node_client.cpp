@@ -1,0 +1,209 @@
+#include "sdk/node_client.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/case_conv.hpp>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "core/decimal.hpp"
+#include "runtime/clock.hpp"
+#include "runtime/system.hpp"
+
+namespace sunbook {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr size_t batch_size = 128;
+constexpr Duration call_timeout = seconds(2);
+constexpr Duration repost_interval = millis(250);
+
+std::string text(const Json& value) { return value.get<std::string>(); }
+Amount amount(const Json& value) { return {parse_decimal(text(value)).value().digits}; }
+PublicKey key(const Json& value) { return array_from_hex<PublicKey>(text(value)).value(); }
+
+HttpRequest post(std::string target, const auto& body) {
+  return {.method = "POST", .target = std::move(target), .body = std::string(text_of(encode(body)))};
+}
+
+Json find_symbol(const Json& list, std::string_view symbol) {
+  for (const Json& item : list) {
+    if (text(item.at("symbol")) == symbol) return item;
+  }
+  return {};
+}
+
+}  // namespace
+
+NodeClient::NodeClient(std::vector<Url> nodes, Duration patience, const std::optional<Hash>& venue_id)
+    : nodes_(std::move(nodes)), patience_(patience) {
+  const Json info = get("/v1/venue");
+  const auto bytes = info.contains("genesis") ? from_hex(text(info.at("genesis"))) : std::nullopt;
+  auto genesis = bytes ? decode<Genesis>(*bytes) : std::nullopt;
+  if (!genesis) throw Failure(nodes_.front().text() + " is not a Sunbook node");
+  venue_.emplace(std::move(*genesis));
+  if (venue_id && venue_->id() != *venue_id)
+    throw Failure(nodes_.front().text() + " belongs to another venue");
+  sequencer_ = {info.at("sequencer").at("node").get<u8>()};
+  order_address_ = Address::parse(text(info.at("sequencer").at("orders"))).value();
+  epoch_ = {info.at("epoch").get<u32>()};
+}
+
+Json NodeClient::call(const HttpRequest& request) {
+  const Time deadline = clock_now() + patience_;
+  for (size_t tries = 1;; ++tries) {
+    const auto response = http_call(nodes_.front(), request, call_timeout);
+    if (response) {
+      if (response->status == 404) return {};
+      Json body = Json::parse(response->body, nullptr, false);
+      if (response->status == 200 && !body.is_discarded()) return body;
+      throw Failure(
+          fmt::format("{} answered {}: {}", nodes_.front().text(), response->status,
+                      body.contains("error") ? text(body.at("error")) : "this is not a Sunbook node"));
+    }
+    if (tries % nodes_.size() == 0) {
+      if (clock_now() >= deadline || stop_requested()) {
+        throw Failure(fmt::format("no answer from {}: {}", nodes_.front().text(), response.error()));
+      }
+      sleep_for(millis(20));
+    }
+    std::ranges::rotate(nodes_, nodes_.begin() + 1);
+  }
+}
+
+Json NodeClient::get(const std::string& path) { return call({.method = "GET", .target = path}); }
+
+std::optional<AccountInfo> NodeClient::find_account(std::string_view name) {
+  const Json account = get("/v1/accounts/" + percent_encode(name));
+  if (account.is_null()) return std::nullopt;
+  return AccountInfo{.id = {account.at("id").get<u32>()},
+                     .owner = key(account.at("owner")),
+                     .nonce = account.at("nonce").get<u64>(),
+                     .admitted = account.at("admitted").get<bool>()};
+}
+
+std::optional<AssetInfo> NodeClient::find_asset(std::string_view symbol) {
+  const Json asset = find_symbol(get("/v1/assets"), symbol);
+  if (asset.is_null()) return std::nullopt;
+  return AssetInfo{.id = {asset.at("id").get<u16>()}, .decimals = asset.at("decimals").get<u32>()};
+}
+
+std::optional<BookId> NodeClient::find_book(std::string_view symbol) {
+  const Json book = find_symbol(get("/v1/books"), symbol);
+  return book.is_null() ? std::nullopt : std::optional(BookId{book.at("id").get<u16>()});
+}
+
+Json NodeClient::statement_json(AccountId account, const SigningKey& signing_key) {
+  const StatementQuery query{.account = account, .time = clock_now()};
+  Json statement =
+      call(post("/v1/statement", SignedQuery{.query = query, .signature = venue_->sign(signing_key, query)}));
+  if (statement.is_null()) throw Failure(fmt::format("there is no account {}", account.value));
+  return statement;
+}
+
+Statement NodeClient::statement(AccountId account, const SigningKey& signing_key) {
+  const Json json = statement_json(account, signing_key);
+  Statement statement;
+  for (const Json& balance : json.at("balances")) {
+    statement.balances.push_back({.asset = {balance.at("asset").get<u16>()},
+                                  .available = amount(balance.at("available")),
+                                  .reserved = amount(balance.at("reserved"))});
+  }
+  for (const Json& session : json.at("sessions")) {
+    statement.sessions.emplace_back(SessionId{session.at("id").get<u32>()}, key(session.at("key")));
+  }
+  return statement;
+}
+
+std::vector<Outcome> NodeClient::transact(std::span<const Intent> intents) {
+  std::vector<Outcome> outcomes(intents.size());
+  for (size_t first = 0; first < intents.size(); first += batch_size) {
+    std::vector<size_t> left(std::min(batch_size, intents.size() - first));
+    std::ranges::iota(left, first);
+    for (const Time deadline = clock_now() + patience_; !left.empty();) {
+      if (clock_now() > deadline) throw Failure("other senders keep taking this signer's nonces");
+      const auto settled = settle(sign(intents, left));
+      std::vector<size_t> again;
+      for (size_t i = 0; i < left.size(); ++i) {
+        if (settled[i]) {
+          outcomes[left[i]] = *settled[i];
+        } else {
+          again.push_back(left[i]);
+        }
+      }
+      left = again;
+    }
+  }
+  // Accounts are admitted in order, so the last stands for all.
+  for (size_t i = intents.size(); i-- > 0;) {
+    if (const auto* create = std::get_if<CreateAccount>(&intents[i].action);
+        create != nullptr && outcomes[i].reason == Reason::ok) {
+      await_account(create->name.view());
+      break;
+    }
+  }
+  return outcomes;
+}
+
+std::vector<Transaction> NodeClient::sign(std::span<const Intent> intents, std::span<const size_t> chosen) {
+  const Json info = get("/v1/venue");
+  std::map<std::pair<AccountId, GroupId>, u64> nonces{
+      {{admin, first_group}, info.at("admin_nonce").get<u64>()},
+      {{admin, whole_venue}, info.at("admin_venue_nonce").get<u64>()}};
+  std::vector<Transaction> transactions;
+  for (const size_t index : chosen) {
+    const Intent& intent = intents[index];
+    const auto [nonce, unknown] = nonces.try_emplace({intent.signer, group_of(intent.action)});
+    if (unknown) nonce->second = find_account(intent.signer_name).value_or(AccountInfo{}).nonce;
+    transactions.push_back(
+        make_transaction(*venue_, intent.key, intent.signer, ++nonce->second, intent.action, random_u64()));
+  }
+  return transactions;
+}
+
+// Leaves empty those that lost their nonce to another transaction, and so can never take effect.
+std::vector<std::optional<Outcome>> NodeClient::settle(const std::vector<Transaction>& transactions) {
+  for (const Time deadline = clock_now() + patience_;;) {
+    std::vector<std::optional<Outcome>> outcomes;
+    std::string last_pending;
+    for (const Json& result : call(post("/v1/transactions", transactions))) {
+      if (text(result.at("status")) == "pending") {
+        last_pending = text(result.at("id"));
+        continue;
+      }
+      const Reason reason = enum_named<Reason>(boost::to_lower_copy(text(result.at("reason")))).value();
+      outcomes.push_back(reason == Reason::bad_nonce
+                             ? std::nullopt
+                             : std::optional(Outcome{reason, result.value("created", 0U)}));
+    }
+    if (outcomes.size() == transactions.size()) return outcomes;
+    if (clock_now() >= deadline || stop_requested()) {
+      throw Failure(fmt::format(
+          "transaction {} is not final yet, though it may still become so; is every node running?",
+          last_pending));
+    }
+    const Time repost = clock_now() + repost_interval;
+    do {
+      sleep_for(millis(2));
+    } while (get("/v1/transactions/" + last_pending).is_null() && clock_now() < repost);
+  }
+}
+
+AccountInfo NodeClient::await_account(std::string_view name) {
+  for (const Time deadline = clock_now() + patience_;; sleep_for(millis(2))) {
+    if (const auto account = find_account(name); account && account->admitted) return *account;
+    if (clock_now() >= deadline || stop_requested()) {
+      throw Failure(fmt::format("account {} exists, but cannot be used until the sequencer runs", name));
+    }
+  }
+}
+
+u32 expect_ok(const Outcome& outcome, std::string_view what) {
+  if (outcome.reason != Reason::ok)
+    throw Failure(fmt::format("{} was refused: {}", what, reason_text(outcome.reason)));
+  return outcome.created;
+}
+
+}  // namespace sunbook

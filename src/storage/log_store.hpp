@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/random.hpp"
+#include "storage/segment.hpp"
+
+namespace sunbook {
+
+// Records numbered from 1, in segment files. Damage throws Failure, with the file and offset.
+class LogStore {
+ public:
+  struct Options {
+    u64 segment_size = u64{16} << 20U;
+    u64 salt_seed = 0;
+  };
+
+  // Changes nothing on the disk until the first `append`, which cuts off a torn tail.
+  LogStore(Disk& disk, const Hash& venue, const Options& options);
+
+  [[nodiscard]] Height first() const { return firsts_.empty() ? end() : firsts_.front(); }
+  [[nodiscard]] Height end() const { return last_.index.end(); }
+
+  // From `first()` up to, but without, `end()`.
+  Bytes read(Height height);
+
+  // Returns once the record is on the disk.
+  void append(ByteView payload);
+  // Makes sure of what an earlier process wrote and may not have synced.
+  void sync();
+
+  // Removes the oldest segments while the log is larger than `keep_bytes`, but none that holds `needed` or
+  // later.
+  void prune(Height needed, u64 keep_bytes);
+
+  [[noreturn]] void damaged(Height height, std::string_view what);
+
+ private:
+  struct Segment {
+    std::unique_ptr<File> file;
+    SegmentIndex index{.first = {1}};
+  };
+
+  [[nodiscard]] Segment load(Height first) const;
+  const Segment& segment_with(Height height);
+  void start_segment();
+
+  FileSeries series_;
+  Options options_;
+  Random salts_;
+  std::vector<Height> firsts_;
+  Segment last_;
+  Segment older_;  // the one that was read last
+};
+
+}  // namespace sunbook

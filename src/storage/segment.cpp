@@ -1,0 +1,71 @@
+#include "storage/segment.hpp"
+
+#include "core/codec.hpp"
+
+namespace sunbook {
+namespace {
+
+using Checksum = std::array<u8, 16>;
+
+struct RecordHeader {
+  Height height;
+  u32 size;
+  Checksum checksum;
+};
+
+Checksum checksum_of(u64 salt, Height height, ByteView payload) {
+  Hash key{};
+  encode_at(encode_at(key.data(), salt), height);
+  return load<Checksum>(keyed_hash(key, {payload}).data());
+}
+
+// Looks at every offset, because the damage may have hit a length.
+bool holds_a_later_record(ByteView rest, u64 salt, Height damaged) {
+  for (; rest.size() >= SegmentIndex::record_header_size; rest = rest.subspan(1)) {
+    const auto height = load<Height>(rest.data());
+    if (height > damaged && height - damaged < 1U << 24U && open_record(rest, salt, height)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Bytes SegmentIndex::frame(ByteView payload) const {
+  Bytes record = encode(RecordHeader{.height = end(),
+                                     .size = static_cast<u32>(payload.size()),
+                                     .checksum = checksum_of(salt, end(), payload)});
+  record.append_range(payload);
+  return record;
+}
+
+std::optional<ByteView> open_record(ByteView bytes, u64 salt, Height height) {
+  Reader reader(bytes);
+  const auto header = reader.read<RecordHeader>();
+  const ByteView payload = reader.take(header.size);
+  if (!reader.ok() || header.height != height || header.checksum != checksum_of(salt, height, payload)) {
+    return std::nullopt;
+  }
+  return payload;
+}
+
+SegmentIndex scan_segment(const FileSeries& series, Height first, ByteView content) {
+  // The salt is stored twice. A flipped bit in it would otherwise make every record look torn.
+  Reader reader(content);
+  reader.take(FileSeries::header_size);
+  SegmentIndex index{.first = first, .salt = reader.read<u64>()};
+  if (reader.read<u64>() != ~index.salt)
+    series.damaged(first, FileSeries::header_size, "the header is damaged");
+
+  ByteView rest = reader.rest();
+  while (const auto payload = open_record(rest, index.salt, index.end())) {
+    rest = rest.subspan(SegmentIndex::record_header_size + payload->size());
+    index.offsets.push_back(content.size() - rest.size());
+  }
+  index.torn = std::ranges::any_of(rest, [](u8 byte) { return byte != 0; });
+  if (index.torn && holds_a_later_record(rest, index.salt, index.end())) {
+    series.damaged(first, index.offsets.back(), "a record is damaged");
+  }
+  return index;
+}
+
+}  // namespace sunbook

@@ -1,0 +1,34 @@
+// The format of one file of the log: a header, a salt, checksummed records, then zeros.
+#pragma once
+
+#include "storage/file_series.hpp"
+
+namespace sunbook {
+
+inline constexpr FileSeries::Format segment_format{
+    .extension = "log", .magic = {'S', 'U', 'N', 'B', 'L', 'O', 'G', 0}, .version = 1};
+
+// Where the records of a segment are.
+struct SegmentIndex {
+  static constexpr u64 first_offset = FileSeries::header_size + 2 * sizeof(u64);
+  static constexpr size_t record_header_size = 28;
+
+  Height first;
+  u64 salt{};                              // keeps what clients send from ever passing for a record
+  std::vector<u64> offsets{first_offset};  // of each record, and then of the end
+  bool torn = false;                       // something follows the last record, but nothing whole
+
+  [[nodiscard]] Height end() const { return first + (offsets.size() - 1); }
+
+  // The bytes to write at the end for the next record.
+  [[nodiscard]] Bytes frame(ByteView payload) const;
+};
+
+// Finds the records in a file's content. Damage with a whole record after it cannot come from a crash, since
+// each record is synced before the next is written; that throws.
+SegmentIndex scan_segment(const FileSeries& series, Height first, ByteView content);
+
+// The payload of the record that `bytes` begin with, if it is whole and has that height.
+std::optional<ByteView> open_record(ByteView bytes, u64 salt, Height height);
+
+}  // namespace sunbook
