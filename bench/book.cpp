@@ -1,16 +1,26 @@
 #include "book.hpp"
 
 #include "bare_book.hpp"
+#include "book/lookahead.hpp"
 #include "runtime/clock.hpp"
 
 namespace sunbook::bench {
 
 BookRun run_book(const Workload& workload, u64 seed) {
   Tally tally;
-  BareBook book(workload.most_resting, workload.sessions, seed,
+  BareBook book(workload.capacity(), workload.sessions, seed,
                 [&](const Event& event) { tally.count(event.record); });
   const auto play = [&](const Flow& flow) {
-    for (const Flow::Packet& packet : flow.packets) book.run(packet.session, flow.of(packet));
+    for (size_t first = 0; first < flow.packets.size(); first += receive_batch) {
+      const auto batch = std::span(flow.packets).subspan(first, std::min(receive_batch, flow.packets.size() - first));
+      Lookahead lookahead(book.market());
+      for (const Flow::Packet& packet : batch) {
+        for (const Message& message : flow.of(packet)) lookahead.add(packet.session, message.id);
+      }
+      lookahead.fetch_orders();
+      lookahead.fetch_neighbours();
+      for (const Flow::Packet& packet : batch) book.run(packet.session, flow.of(packet));
+    }
   };
   play(workload.setup);
   tally = {};

@@ -17,7 +17,7 @@ u64 resident_bytes() {
 }
 
 std::unique_ptr<Rig> set_up(const Workload& workload, u64 seed) {
-  auto rig = std::make_unique<Rig>(workload.most_resting, workload.sessions, seed);
+  auto rig = std::make_unique<Rig>(workload.capacity(), workload.sessions, seed);
   rig->play(workload.setup);
   return rig;
 }

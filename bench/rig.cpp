@@ -9,7 +9,7 @@ namespace {
 constexpr Secret admin_secret{1};
 constexpr Secret sequencer_secret{2};
 constexpr Secret voter_secret{3};
-constexpr size_t messages_per_acknowledgement = 1024;
+constexpr size_t messages_per_acknowledgement = 256;
 
 Genesis genesis_for(u32 orders, u32 sessions) {
   Genesis genesis = Sandbox::genesis(orders, std::bit_ceil(sessions + 2));
@@ -83,10 +83,11 @@ Wire Rig::prepare(const Flow& flow) {
   for (const Flow::Packet& packet : flow.packets) {
     const SessionId session{packet.session.value + 1};  // number 1 is the fee account's
     add(session, flow.of(packet));
-    if (size_t& count = traders_[session.value].unacknowledged;
-        (count += packet.count) >= messages_per_acknowledgement) {
-      add(session, std::array{Message::heartbeat({~u64{0}})});
-      count = 0;
+    Trader& trader = traders_[session.value];
+    if ((trader.unacknowledged += packet.count) >= messages_per_acknowledgement) {
+      // One round behind, as a client is that waits for its records to be final.
+      add(session, std::array{Message::heartbeat({std::exchange(trader.seen, packet.seen)})});
+      trader.unacknowledged = 0;
     }
   }
   return wire;

@@ -64,6 +64,7 @@ class Rig {
     TagKey key;
     PacketSeq next{1};
     size_t unacknowledged = 0;
+    u32 seen = 0;
   };
 
   Venue venue_;
@@ -74,8 +75,5 @@ class Rig {
   std::unique_ptr<Sequencer> sequencer_;
   BlockHeight finalized_;
 };
-
-// As many datagrams as a socket hands over at once, without GRO.
-inline constexpr size_t receive_batch = 32;
 
 }  // namespace sunbook::bench

@@ -9,6 +9,11 @@ namespace {
 constexpr u32 session_count = 200;
 constexpr u32 middle = 10'000'000;
 
+struct CountRecords {
+  void operator()(const Event& event) const { ++by_session[event.session.value]; }
+  std::vector<u32>& by_session;
+};
+
 // Plays each message on a book as it makes it, so that it knows the prices and which orders are live.
 class Generator {
  public:
@@ -16,7 +21,7 @@ class Generator {
       : random_(seed),
         resting_(resting),
         packing_(packing),
-        book_(resting * 2 + 1000, session_count, seed, {}) {}
+        book_(resting * 2 + 1000, session_count, seed, CountRecords{records_}) {}
 
   // Half passive, and as many cancels; most of those hit one of the session's latest orders.
   void quote() {
@@ -65,10 +70,6 @@ class Generator {
   [[nodiscard]] u32 most_resting() const { return most_resting_; }
 
  private:
-  struct Ignore {
-    void operator()(const Event& /*event*/) const {}
-  };
-
   struct Trader {
     u32 last_id = 0;
     std::vector<OrderId> orders;  // oldest first, roughly; some have filled
@@ -85,7 +86,7 @@ class Generator {
   }
 
   void emit(const Message& message) {
-    flow_->add(session_, message, packing_);
+    flow_->add(session_, message, packing_, records_[session_.value]);
     book_.run(session_, {&message, 1});
   }
 
@@ -152,7 +153,8 @@ class Generator {
   Random random_;
   u32 resting_;
   size_t packing_;
-  BareBook<Ignore> book_;
+  std::vector<u32> records_ = std::vector<u32>(session_count + 1);
+  BareBook<CountRecords> book_;
   std::vector<Trader> traders_{session_count + 1};
   SessionId session_;
   Flow* flow_ = nullptr;
@@ -161,10 +163,13 @@ class Generator {
 
 Workload from_script(const LoadedScript& script) {
   Workload workload{.name = "real", .sessions = static_cast<u32>(script.accounts.size()), .most_resting = 1};
+  std::vector<u32> records(workload.sessions + 1);
+  BareBook book(static_cast<u32>(script.rows.size() + 1), workload.sessions, 0, CountRecords{records});
   for (auto [account, message] : script.rows) {
     message.book = Sandbox::book;
-    workload.timed.add({account + 1}, message, max_messages);
-    workload.most_resting += message.kind == MessageKind::new_order ? 1U : 0U;
+    workload.timed.add({account + 1}, message, max_messages, records[account + 1]);
+    book.run({account + 1}, {&message, 1});
+    workload.most_resting = std::max(workload.most_resting, book.market().orders().size() + 1);
   }
   workload.runs = std::clamp<u32>(static_cast<u32>(5'000'000 / (script.rows.size() + 1)), 3, 41);
   return workload;
@@ -172,9 +177,9 @@ Workload from_script(const LoadedScript& script) {
 
 }  // namespace
 
-void Flow::add(SessionId session, const Message& message, size_t packing) {
+void Flow::add(SessionId session, const Message& message, size_t packing, u32 seen) {
   if (packets.empty() || packets.back().session != session || packets.back().count == packing) {
-    packets.push_back({.session = session, .first = static_cast<u32>(messages.size()), .count = 0});
+    packets.push_back({.session = session, .first = static_cast<u32>(messages.size()), .count = 0, .seen = seen});
   }
   ++packets.back().count;
   messages.push_back(message);

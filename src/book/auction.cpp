@@ -34,7 +34,7 @@ Clearing find_clearing(const Market& market, const Book& book) {
   const u64 low = asks.best_price().value;
   const u64 high = bids.best_price().value;
   const auto lots_at = [&](const Ladder& ladder, u64 price) {
-    return market.level(market.find_level(ladder, {static_cast<u32>(price)})).lots;
+    return market.level_at(ladder, {static_cast<u32>(price)}).lots;
   };
 
   u64 demand = 0;

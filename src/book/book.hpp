@@ -16,7 +16,7 @@ struct Ladder {
   static constexpr u64 empty = u64{1} << 32U;
 
   u64 best_rank = empty;
-  Handle best = 0;
+  u32 best = 0;  // a level, or 0
   u32 number = 0;  // unique in its market
 
   [[nodiscard]] Side side() const { return static_cast<Side>(number & 1U); }
@@ -36,7 +36,7 @@ struct Auction {
 };
 
 // A book's orders and levels are kept by its Market.
-struct Book {
+struct alignas(64) Book {
   explicit Book(BookId book)
       : ladders{{{.number = u32{book.value} * 2}, {.number = u32{book.value} * 2 + 1}}}, id(book) {}
 

@@ -29,7 +29,8 @@ class Desk {
     if (flags.tif() == (book.collecting() ? TimeInForce::fok : TimeInForce::auction))
       return Reason::auction_phase;
     const u64 key = order_key(origin.session, message.id);
-    if (orders_.find(key) != 0) return Reason::duplicate_id;
+    Handle& bucket = orders_.bucket(key);
+    if (orders_.find(key, bucket) != 0) return Reason::duplicate_id;
     const Terms terms{.account = origin.account, .flags = flags, .price = message.price, .open = message.qty};
     if (const Reason reason = check_entry(book, terms, nullptr); reason != Reason::ok) return reason;
 
@@ -37,7 +38,7 @@ class Desk {
     orders_[handle].key = key;
     orders_[handle].book = book.id;
     if (enter(book, handle, terms, origin)) {
-      orders_.keep(handle);
+      orders_.keep(handle, bucket);
     } else {
       orders_.drop(handle);
     }

@@ -8,14 +8,12 @@ namespace {
 bool enough_offered(const Market& market, const Ladder& makers, const Terms& terms) {
   const u32 limit = rank_of(makers.side(), terms.price);
   u64 offered = 0;
-  for (Handle handle = makers.best; handle != 0;) {
-    const Level& level = market.level(handle);
-    if (level.rank() > limit) break;
+  market.for_each_level(makers, [&](Ticks price, const Level& level) {
+    if (rank_of(makers.side(), price) > limit) return false;
     offered += level.lots;
-    if (offered >= terms.open.value) return true;
-    handle = market.level_after(makers, level.rank());
-  }
-  return false;
+    return offered < terms.open.value;
+  });
+  return offered >= terms.open.value;
 }
 
 }  // namespace

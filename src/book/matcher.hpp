@@ -22,7 +22,7 @@ template <BookHost Host>
 bool match(Market& market, Book& book, Order& taker, Host& host) {
   const Ladder& makers = book[opposite(taker.side())];
   while (makers.reached_by(taker.price)) {
-    const Handle handle = market.queues().front(market.level(makers.best).queue);
+    const Handle handle = market.queues().front(market.levels()[makers.best].queue);
     const Order& maker = market.orders()[handle];
     if (const SelfTrade mode = taker.flags.stp();
         maker.account == taker.account && mode != SelfTrade::allow) {

@@ -9,12 +9,13 @@ namespace sunbook {
 // One cache line.
 struct alignas(64) Order {
   u64 key;  // session and id
+  Handle* back;
   Handle chain;
   AccountId account;
   Ticks price;
   Lots open;  // zero in a free slot
   Lots filled;
-  Handle level;
+  u32 level;
   u32 place;     // in its level's queue
   Handle newer;  // among its session's orders
   Handle older;

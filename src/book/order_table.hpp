@@ -14,13 +14,15 @@ class OrderTable {
   OrderTable(Capacity capacity, u32 sessions, u64 seed)
       : pool_({.most = capacity.most + 1, .expected = capacity.expected}, seed),
         newest_(sessions),
+ session_mask_(sessions - 1),
         sorted_(capacity.most),
         touched_(size_t{capacity.most} + 2) {}
 
   auto& operator[](this auto& self, Handle handle) { return self.pool_[handle]; }
   [[nodiscard]] u32 size() const { return pool_.size(); }
   [[nodiscard]] Handle find(u64 key) const { return pool_.find(key); }
-  [[nodiscard]] const Handle& bucket(u64 key) const { return pool_.bucket(key); }
+  [[nodiscard]] auto& bucket(this auto& self, u64 key) { return self.pool_.bucket(key); }
+  [[nodiscard]] Handle find(u64 key, Handle first) const { return pool_.find(key, first); }
 
   // A slot for an arriving order, which is then either kept or dropped.
   Handle draft() { return pool_.acquire(); }
@@ -30,9 +32,9 @@ class OrderTable {
     pool_.release(handle);
   }
 
-  void keep(Handle handle) {
+  void keep(Handle handle, Handle& bucket) {
     Order& order = pool_[handle];
-    pool_.link(handle);
+    pool_.link(handle, bucket);
     order.newer = 0;
     order.older = std::exchange(newest(order.session()), handle);
     pool_[order.older].newer = handle;
@@ -51,7 +53,8 @@ class OrderTable {
 
   // Fetches the lines that `erase` will write.
   void prefetch_links(const Order& order) const {
-    __builtin_prefetch(&pool_.bucket(order.key), 1);
+    __builtin_prefetch(order.back, 1);
+    __builtin_prefetch(&pool_[order.chain], 1);
     __builtin_prefetch(&pool_[order.newer], 1);
     __builtin_prefetch(&pool_[order.older], 1);
   }
@@ -69,15 +72,16 @@ class OrderTable {
     return count;
   }
 
-  Touched& touched() { return touched_; }
+  Touched<8>& touched() { return touched_; }
 
  private:
-  Handle& newest(SessionId session) { return newest_[session.value & (newest_.size() - 1)]; }
+  Handle& newest(SessionId session) { return newest_[session.value & session_mask_]; }
 
   KeyedPool<Order> pool_;
   Slab<Handle> newest_;
+  size_t session_mask_;
   Slab<u64> sorted_;
-  Touched touched_;
+  Touched<8> touched_;
 };
 
 }  // namespace sunbook

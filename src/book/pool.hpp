@@ -14,6 +14,13 @@ namespace sunbook {
 // A place in a pool. Place 0 is never handed out, and may be written to, which saves a branch here and there.
 using Handle = u32;
 
+// `condition ? a : b` with no branch, for a condition that no processor can predict.
+inline u32 pick(bool condition, u32 a, u32 b) {
+  u32 mask = 0U - static_cast<u32>(condition);
+  asm("" : "+r"(mask));  // or the compiler sees through it, and branches
+  return b ^ ((a ^ b) & mask);
+}
+
 struct Capacity {
   u32 most;      // the caller never holds more at once
   u32 expected;  // memory for this many is touched at once, and for the rest on first use
@@ -52,7 +59,7 @@ class Pool {
 
 constexpr u64 make_key(u32 owner, u32 number) { return u64{owner} << 32U | number; }
 
-// A pool whose items can be found by their `key` field. Clients choose the keys, so the hash has a secret
+// A pool whose items can be found by their `key` field; `back` points at what links to them. Clients choose the keys, so the hash has a secret
 // seed. Nothing visits items in hash order, so the seed changes no result.
 template <class T>
 class KeyedPool : public Pool<T> {
@@ -63,36 +70,40 @@ class KeyedPool : public Pool<T> {
         mask_(std::bit_ceil(std::min(capacity.expected, capacity.most)) - 1),
         seed_(scramble(seed + 1)) {}
 
-  [[nodiscard]] u32 size() const { return size_; }
+  [[nodiscard]] u32 size() const { return static_cast<u32>(size_); }
 
   // Sixteen neighbouring keys share a cache line, since ids and prices tend to come in runs.
   [[nodiscard]] auto& bucket(this auto& self, u64 key) {
     return self.buckets_[(scramble((key >> 4U) ^ self.seed_) ^ key) & self.mask_];
   }
 
-  [[nodiscard]] Handle find(u64 key) const {
-    Handle handle = bucket(key);
-    while (handle != 0 && (*this)[handle].key != key) handle = (*this)[handle].chain;
-    return handle;
+  [[nodiscard]] Handle find(u64 key) const { return find(key, bucket(key)); }
+
+  // For a caller that has the key's bucket already.
+  [[nodiscard]] Handle find(u64 key, Handle first) const {
+    while (first != 0 && (*this)[first].key != key) first = (*this)[first].chain;
+    return first;
   }
 
   // Makes an acquired item findable. Its key must be set, and new.
-  void link(Handle handle) {
+  void link(Handle handle, Handle& its_bucket) {
+    push(handle, its_bucket);
     if (size_++ > mask_) grow();
-    push(handle);
   }
 
+  // Only writes, so it never waits for memory.
   void unlink(Handle handle) {
-    Handle* link = &bucket((*this)[handle].key);
-    while (*link != handle) link = &(*this)[*link].chain;
-    *link = (*this)[handle].chain;
+    const T& item = (*this)[handle];
+    *item.back = item.chain;
+    (*this)[item.chain].back = item.back;
     --size_;
   }
 
-  Handle insert(const T& item) {
+  // The item's other fields are as they were when it was erased, or zero.
+  Handle insert(u64 key) {
     const Handle handle = this->acquire();
-    (*this)[handle] = item;
-    link(handle);
+    (*this)[handle].key = key;
+    link(handle, bucket(key));
     return handle;
   }
 
@@ -102,25 +113,28 @@ class KeyedPool : public Pool<T> {
   }
 
  private:
-  void push(Handle handle) {
-    Handle& first = bucket((*this)[handle].key);
-    (*this)[handle].chain = first;
-    first = handle;
+  void push(Handle handle, Handle& first) {
+    T& item = (*this)[handle];
+    item.back = &first;
+    item.chain = std::exchange(first, handle);
+    (*this)[item.chain].back = &item.chain;
   }
 
   // Only past the expected size: doubles the buckets in place.
   [[gnu::noinline]] void grow() {
-    const u32 old_count = mask_ + 1;
+    const size_t old_count = mask_ + 1;
     mask_ = 2 * old_count - 1;
-    for (u32 i = 0; i < old_count; ++i) {
-      for (Handle next = std::exchange(buckets_[i], 0); next != 0;)
-        push(std::exchange(next, (*this)[next].chain));
+    for (size_t i = 0; i < old_count; ++i) {
+      for (Handle next = std::exchange(buckets_[i], 0); next != 0;) {
+        const Handle handle = std::exchange(next, (*this)[next].chain);
+        push(handle, bucket((*this)[handle].key));
+      }
     }
   }
 
   Slab<Handle> buckets_;
-  u32 mask_;
-  u32 size_ = 0;
+  size_t mask_;
+  size_t size_ = 0;
   u64 seed_;
 };
 

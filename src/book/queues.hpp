@@ -23,7 +23,8 @@ class Queues {
     Handle chain;  // the next chunk
   };
 
-  explicit Queues(Capacity capacity) : chunks_(capacity) {}
+  // An empty queue is all zeros. Its tail looks full, so that the first push takes the path of any new chunk.
+  explicit Queues(Capacity capacity) : chunks_(capacity) { chunks_[0].live = 1U << (Chunk::size - 1); }
 
   const Chunk& operator[](Handle chunk) const { return chunks_[chunk]; }
   [[nodiscard]] const Chunk& chunk_at(u32 place) const { return chunks_[place / 16]; }
@@ -38,18 +39,15 @@ class Queues {
     return chunk.orders[static_cast<u32>(std::bit_width(chunk.live)) - 1];
   }
 
-  // A queue that must be pushed to next.
-  Queue create() {
-    const Handle chunk = new_chunk(0);
-    return {.head = chunk, .tail = chunk};
-  }
-
   // Returns the order's place.
   u32 push(Queue& queue, Handle order) {
     auto slot = static_cast<u32>(std::bit_width(chunks_[queue.tail].live));
     if (slot == Chunk::size) {
-      const Handle added = new_chunk(queue.tail);
+      const Handle added = chunks_.acquire();
       chunks_[queue.tail].chain = added;
+      chunks_[added].previous = queue.tail;
+      chunks_[added].chain = 0;
+      queue.head = pick(queue.tail == 0, added, queue.head);
       queue.tail = added;
       slot = 0;
     }
@@ -59,27 +57,20 @@ class Queues {
     return queue.tail * 16 + slot;
   }
 
-  // Returns true if the queue is now empty, and so gone.
+  // Returns true if the queue is now empty.
   bool remove(Queue& queue, u32 place) {
     Chunk& chunk = chunks_[place / 16];
     chunk.live &= ~(1U << (place % 16));
     if (chunk.live != 0) return false;
     chunks_[chunk.previous].chain = chunk.chain;
     chunks_[chunk.chain].previous = chunk.previous;
-    queue.head = chunk.previous == 0 ? chunk.chain : queue.head;
-    queue.tail = chunk.chain == 0 ? chunk.previous : queue.tail;
+    queue.head = pick(chunk.previous == 0, chunk.chain, queue.head);
+    queue.tail = pick(chunk.chain == 0, chunk.previous, queue.tail);
     chunks_.release(place / 16);
     return queue.head == 0;
   }
 
  private:
-  Handle new_chunk(Handle previous) {
-    const Handle handle = chunks_.acquire();
-    chunks_[handle].previous = previous;
-    chunks_[handle].chain = 0;
-    return handle;
-  }
-
   Pool<Chunk> chunks_;
 };
 

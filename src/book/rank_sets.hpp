@@ -6,8 +6,8 @@
 
 namespace sunbook {
 
-// Ordered sets of 32-bit numbers, as trees of 64-bit masks in one hash table. Any operation takes at most six
-// steps up and six down, and memory follows the count of members, however far apart they are.
+// Ordered sets of numbers below 2^30, as trees of 64-bit masks in one hash table. Any operation takes at most five
+// steps up and five down, and memory follows the count of members, however far apart they are.
 class RankSets {
  public:
   RankSets(Capacity members, u64 seed)
@@ -20,7 +20,7 @@ class RankSets {
         words_[word].bits |= bit_of(depth, rank);
         return;
       }
-      words_.insert({.key = key, .bits = bit_of(depth, rank)});
+      words_[words_.insert(key)].bits = bit_of(depth, rank);
     }
   }
 
@@ -50,11 +50,12 @@ class RankSets {
   }
 
  private:
-  static constexpr u32 depths = 6;
+  static constexpr u32 depths = 5;
 
   struct Word {
     u64 key;
     u64 bits;
+    Handle* back;
     Handle chain;
   };
 

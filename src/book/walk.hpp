@@ -22,15 +22,14 @@ class Cursor {
   }
 
  private:
-  void enter_level(Handle handle) {
-    const Level& level = market_.level(handle);
-    ended_ = handle == 0 || level.rank() > limit_;
-    rank_ = level.rank();
-    next_chunk_ = ended_ ? 0 : level.queue.head;
+  void enter_level(u32 level) {
+    rank_ = market_.levels().rank(level);
+    ended_ = level == 0 || rank_ > limit_;
+    next_chunk_ = ended_ ? 0 : market_.levels()[level].queue.head;
   }
 
   bool advance() {
-    if (next_chunk_ == 0 && !ended_) enter_level(market_.level_after(ladder_, rank_));
+    if (next_chunk_ == 0 && !ended_) enter_level(market_.levels().after(ladder_, rank_));
     if (ended_) return false;
     chunk_ = &market_.queues()[next_chunk_];
     live_ = chunk_->live;

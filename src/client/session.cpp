@@ -7,7 +7,7 @@ namespace sunbook {
 namespace {
 
 constexpr u64 most_unanswered_packets = 128;
-constexpr u64 records_per_acknowledgement = 1024;
+constexpr u64 records_per_acknowledgement = 256;
 constexpr Duration least_patience = millis(10);
 constexpr Duration most_patience = millis(200);
 

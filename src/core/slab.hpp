@@ -32,11 +32,11 @@ class Slab {
   static_assert(std::is_trivially_copyable_v<T>);
 
  public:
-  explicit Slab(size_t size, size_t ready = 0) : memory_(size * sizeof(T), ready * sizeof(T)), size_(size) {}
+  explicit Slab(size_t size, size_t ready = 0) : memory_(size * sizeof(T), ready * sizeof(T)), data_(static_cast<T*>(memory_.data())), size_(size) {}
 
   [[nodiscard]] size_t size() const { return size_; }
-  [[nodiscard]] T* data() { return static_cast<T*>(memory_.data()); }
-  [[nodiscard]] const T* data() const { return static_cast<const T*>(memory_.data()); }
+  [[nodiscard]] T* data() { return data_; }
+  [[nodiscard]] const T* data() const { return data_; }
 
   auto& operator[](this auto& self, size_t index) {
     assert(index < self.size_);
@@ -45,6 +45,7 @@ class Slab {
 
  private:
   Reservation memory_;
+  T* data_;
   size_t size_;
 };
 

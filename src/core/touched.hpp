@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bit>
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -8,25 +8,30 @@
 
 namespace sunbook {
 
-// Which slots of a table have changed since someone last asked.
+// Which slots of a table may have changed since someone last asked. One mark stands for `Run` neighbours, so
+// that marking is a single store into a small array.
+template <u32 Run = 1>
 class Touched {
  public:
-  explicit Touched(size_t slots) : words_(slots / 64 + 1) {}
+  explicit Touched(size_t slots) : marks_(slots / Run + 1), slots_(slots) {}
 
-  void mark(size_t slot) { words_[slot / 64] |= u64{1} << (slot % 64); }
+  void mark(size_t slot) { marks_[slot / Run] = Mark::touched; }
 
   // Visits the marked slots in ascending order, and clears them.
   template <class Visit>
   void drain(Visit visit) {
-    for (size_t word = 0; word < words_.size(); ++word) {
-      for (u64 bits = std::exchange(words_[word], 0); bits != 0; bits &= bits - 1) {
-        visit(static_cast<u32>(word * 64) + static_cast<u32>(std::countr_zero(bits)));
-      }
+    for (size_t run = 0; run < marks_.size(); ++run) {
+      if (std::exchange(marks_[run], Mark::clear) == Mark::clear) continue;
+      for (size_t slot = run * Run; slot < std::min(slots_, (run + 1) * Run); ++slot) visit(static_cast<u32>(slot));
     }
   }
 
  private:
-  std::vector<u64> words_;
+  // Not a plain byte, which the compiler would have to assume can be any other object.
+  enum class Mark : u8 { clear, touched };
+
+  std::vector<Mark> marks_;
+  size_t slots_;
 };
 
 }  // namespace sunbook

@@ -60,13 +60,6 @@ Outcome Engine::execute(Time stamp, AccountId signer, const Action& action) {
   return perform(state_, events_, stamp, signer, action);
 }
 
-void Engine::prefetch(const Request& request) const {
-  const SessionId session = request.header().session;
-  for (size_t i = 0; i < request.count(); ++i) {
-    __builtin_prefetch(&state_.market.orders().bucket(order_key(session, request.message(i).id)));
-  }
-}
-
 void Engine::admit(const AdmitAccount& admit) {
   if (admit.account.value != state_.account_count + 1 || admit.account.value > state_.limits.accounts) return;
   ++state_.account_count;

@@ -29,9 +29,6 @@ class Engine {
   [[nodiscard]] Reason authorize(const Transaction& transaction) const;
   Outcome execute(Time stamp, AccountId signer, const Action& action);
 
-  // For a caller that knows what comes next: fetches what the packet will look up.
-  void prefetch(const Request& request) const;
-
   [[nodiscard]] auto& state(this auto& self) { return self.state_; }
 
  private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "book/lookahead.hpp"
 #include "engine/events.hpp"
 #include "engine/state.hpp"
 #include "protocol/packet.hpp"
@@ -9,6 +10,11 @@ namespace sunbook {
 // Runs a packet: its session's number, its rate limit, then each message. Any but the next packet of an open
 // session does nothing.
 void run_packet(EngineState& state, EventBuffer& events, Time stamp, const Request& request);
+
+inline void look_ahead(Lookahead& lookahead, const Request& request) {
+  const SessionId session = request.header().session;
+  for (size_t i = 0; i < request.count(); ++i) lookahead.add(session, request.message(i).id);
+}
 
 // Cancels every order of an open session.
 void cancel_orders(EngineState& state, EventBuffer& events, SessionId session, Cause cause);

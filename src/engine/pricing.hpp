@@ -5,12 +5,27 @@
 
 namespace sunbook {
 
-// Rounded up.
-inline Amount fee_on(Amount value, u32 ppm) {
-  // Dividing 128 bits is slow, and few trades are that large.
-  if (value.value >> 44U == 0) return {(static_cast<u64>(value.value) * ppm + (million - 1)) / million};
-  return {value.value / million * ppm + (value.value % million * ppm + (million - 1)) / million};
-}
+// A rate in millionths of a trade's value, rounded up. It is split in advance, since dividing 128 bits is slow.
+class Fee {
+ public:
+  Fee() = default;
+  Fee(u64 tick_value, u32 ppm)
+      : whole_(static_cast<u64>(u128{tick_value} * ppm / million)), part_(static_cast<u64>(u128{tick_value} * ppm % million)) {}
+
+  // On one lot at that price.
+  [[nodiscard]] u64 whole_per_tick() const { return whole_; }
+  [[nodiscard]] u64 remainder(Ticks price) const { return (part_ * price.value + (million - 1)) / million; }
+
+  [[nodiscard]] Amount on(Ticks price, Lots lots) const {
+    const u64 tick_lots = u64{price.value} * lots.value;
+    const u64 rest = part_ * (tick_lots / million) + (part_ * (tick_lots % million) + (million - 1)) / million;
+    return {u128{whole_} * tick_lots + rest};
+  }
+
+ private:
+  u64 whole_ = 0;
+  u64 part_ = 0;
+};
 
 // One side of a book. Both sides share a formula, which spares a branch that cannot be predicted.
 class Collateral {
@@ -21,8 +36,8 @@ class Collateral {
       fixed_ = spec.lot_size;
     } else {
       asset_ = spec.quote;
-      per_tick_ = spec.tick_value;
-      fee_ppm_ = std::max(spec.maker_fee_ppm, spec.taker_fee_ppm);
+      fee_ = Fee(spec.tick_value, std::max(spec.maker_fee_ppm, spec.taker_fee_ppm));
+      per_tick_ = spec.tick_value + fee_.whole_per_tick();
     }
   }
 
@@ -30,14 +45,13 @@ class Collateral {
 
   // The fee is rounded for each lot, so the reserve covers the order however it is split into fills.
   [[nodiscard]] Amount of(Ticks price, Lots lots) const {
-    const Amount cost{u128{per_tick_} * price.value};
-    return {(fixed_ + cost + fee_on(cost, fee_ppm_)).value * lots.value};
+    return {(u128{per_tick_} * price.value + fee_.remainder(price) + fixed_.value) * lots.value};
   }
 
  private:
   Amount fixed_;
   u64 per_tick_ = 0;
-  u32 fee_ppm_ = 0;
+  Fee fee_;
   AssetId asset_;
 };
 

@@ -96,7 +96,7 @@ class Restorer {
                       .flags = row.flags,
                       .index = row.index,
                       .stamp = row.stamp};
-    orders.keep(handle);
+    orders.keep(handle, orders.bucket(key));
     market.enqueue(market.book(row.book), handle);
     ++state_.account(orders[handle].account).orders;
     return true;
@@ -108,9 +108,9 @@ class Restorer {
  private:
   [[nodiscard]] bool follows_its_queue(const OrderRow& row) const {
     const Market& market = state_.market;
-    const Handle level = market.find_level(market.book(row.book)[row.flags.side()], row.price);
-    if (level == 0) return true;
-    const Order& last = market.orders()[market.queues().back(market.level(level).queue)];
+    const Level& level = market.level_at(market.book(row.book)[row.flags.side()], row.price);
+    if (level.lots == 0) return true;
+    const Order& last = market.orders()[market.queues().back(level.queue)];
     return std::pair(last.stamp, last.index) < std::pair(row.stamp, row.index);
   }
 

@@ -11,7 +11,7 @@ class Settlement {
  public:
   Settlement(EngineState& state, EventBuffer& events) : state_(state), events_(events) {}
 
-  [[nodiscard]] Reason admit(const Book& book, const Terms& terms, const Order* replaced) const {
+  [[nodiscard]] Reason admit(const Book& book, const Terms& terms, const Order* replaced) {
     const Account& account = state_.account(terms.account);
     const Listing& listing = state_.listing(book.id);
     if (account.row.frozen != 0) return Reason::account_frozen;
@@ -25,15 +25,16 @@ class Settlement {
       return Reason::price_collar;
 
     const Collateral& collateral = listing[terms.flags.side()];
-    Amount funds = state_.balance(terms.account, collateral.asset()).available;
+    admitted_ = {&state_.balance(terms.account, collateral.asset()), collateral.of(terms.price, terms.open)};
+    Amount funds = admitted_.balance->available;
     if (replaced != nullptr) funds += collateral.of(replaced->price, replaced->open);
-    return collateral.of(terms.price, terms.open) <= funds ? Reason::ok : Reason::insufficient_funds;
+    return admitted_.amount <= funds ? Reason::ok : Reason::insufficient_funds;
   }
 
+  // Always the order that was admitted last.
   void entered(const Order& order) {
-    const auto [balance, amount] = backing(order, order.open);
-    balance.available -= amount;
-    balance.reserved += amount;
+    admitted_.balance->available -= admitted_.amount;
+    admitted_.balance->reserved += admitted_.amount;
     ++state_.account(order.account).orders;
   }
 
@@ -43,10 +44,11 @@ class Settlement {
 
   // The one place where a trade moves money.
   void filled(const Order& order, Ticks price, Lots qty, Cause part) {
-    const BookSpec& spec = state_.listing(order.book).spec;
+    const Listing& listing = state_.listing(order.book);
+    const BookSpec& spec = listing.spec;
     const Amount value{u128{spec.tick_value} * (u64{price.value} * qty.value)};
     const Amount goods{spec.lot_size.value * qty.value};
-    const Amount fee = fee_on(value, part == Cause::taker ? spec.taker_fee_ppm : spec.maker_fee_ppm);
+    const Amount fee = (part == Cause::taker ? listing.taker_fee : listing.maker_fee).on(price, qty);
     shrunk(order, qty);
     // A seller's signs are a buyer's, turned round.
     const u128 turn = u128{0} - static_cast<u8>(order.side());
@@ -62,7 +64,9 @@ class Settlement {
   }
 
   void shrunk(const Order& order, Lots by) {
-    const auto [balance, amount] = backing(order, by);
+    const Collateral& collateral = state_.listing(order.book)[order.side()];
+    Balance& balance = state_.balance(order.account, collateral.asset());
+    const Amount amount = collateral.of(order.price, by);
     balance.reserved -= amount;
     balance.available += amount;
   }
@@ -92,19 +96,20 @@ class Settlement {
   void announce(const Event& event) { events_.push(event); }
 
  private:
+  struct Reserve {
+    Balance* balance;
+    Amount amount;
+  };
+
   static bool outside_collar(Ticks price, Ticks last, u32 ppm) {
     if (ppm == 0 || last.zero()) return false;
     const u64 distance = (std::max(price, last) - std::min(price, last)).value;
     return distance * million > u64{last.value} * ppm;
   }
 
-  std::pair<Balance&, Amount> backing(const Order& order, Lots lots) {
-    const Collateral& collateral = state_.listing(order.book)[order.side()];
-    return {state_.balance(order.account, collateral.asset()), collateral.of(order.price, lots)};
-  }
-
   EngineState& state_;
   EventBuffer& events_;
+  Reserve admitted_{};
 };
 
 }  // namespace sunbook

@@ -11,20 +11,22 @@ struct Balance {
   Amount reserved;
 };
 
-struct Account {
+struct alignas(64) Account {
   u32 orders;    // open
   u32 sessions;  // open
   AccountRow row;
 };
 
 // A book as the venue sees it. Its prices are in the Market.
-struct Listing {
+struct alignas(256) Listing {
   explicit Listing(const BookSpec& terms)
-      : collateral{Collateral(terms, Side::buy), Collateral(terms, Side::sell)}, spec(terms) {}
+      : collateral{Collateral(terms, Side::buy), Collateral(terms, Side::sell)}, maker_fee(terms.tick_value, terms.maker_fee_ppm), taker_fee(terms.tick_value, terms.taker_fee_ppm), spec(terms) {}
 
   const Collateral& operator[](Side side) const { return collateral[static_cast<size_t>(side)]; }
 
   std::array<Collateral, 2> collateral;
+  Fee maker_fee;
+  Fee taker_fee;
   BookSpec spec;
   bool halted = false;
   Time uncross_at;
@@ -80,8 +82,8 @@ struct EngineState {
   u32 session_slots_used = 0;  // every slot from here on is still blank
 
   // A touched session stands for its account too, and an account for its balances.
-  Touched touched_sessions;
-  Touched touched_accounts;
+  Touched<> touched_sessions;
+  Touched<> touched_accounts;
 };
 
 }  // namespace sunbook

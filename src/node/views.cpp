@@ -32,11 +32,10 @@ Json listing_view(const EngineState& state, BookId id) {
 
 Json levels_view(const Market& market, const Ladder& ladder) {
   Json levels = Json::array();
-  for (Handle handle = ladder.best; handle != 0 && levels.size() < levels_shown;) {
-    const Level& level = market.level(handle);
-    levels.push_back({{"price", price_of(ladder.side(), level.rank()).value}, {"lots", level.lots}});
-    handle = market.level_after(ladder, level.rank());
-  }
+  market.for_each_level(ladder, [&](Ticks price, const Level& level) {
+    levels.push_back({{"price", price.value}, {"lots", level.lots}});
+    return levels.size() < levels_shown;
+  });
   return levels;
 }
 

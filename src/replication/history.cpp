@@ -14,15 +14,27 @@ History::History(u32 sessions, u32 records)
       chunks_({.most = capacity_,
                .expected = std::min(static_cast<u32>(records / Chunk::size), chunks_made_ready)}) {}
 
-void History::add_unusual(const Event& event) {
-  if (event.record.kind == RecordKind::uncross) return;
-  Stream& stream = stream_of(event.session);
-  if (stream.span.session != event.session) start(event.session, {1});
-  if (event.record.kind != RecordKind::seen) {
-    push(stream, event.record);
-  } else {
-    forget(stream, std::min(RecordSeq{event.record.number()}, stream.span.next - 1) + 1);
+size_t History::add(std::span<const Event> events) {
+  const auto [session, record] = events.front();
+  if (record.kind == RecordKind::uncross) return 1;
+  Stream& stream = stream_of(session);
+  if (stream.span.session != session) start(session, {1});
+  if (record.kind == RecordKind::seen) {
+    forget(stream, std::min(RecordSeq{record.number()}, stream.span.next - 1) + 1);
+    return 1;
   }
+
+  const u64 place = stream.span.next.value % Chunk::size;
+  const size_t most = std::min(events.size(), Chunk::size - place);
+  Record* out = &chunks_[stream.tail].records[place];
+  size_t count = 0;
+  do {
+    out[count] = events[count].record;
+  } while (++count < most && events[count].session == session && events[count].record.kind != RecordKind::seen);
+  __builtin_prefetch(out + count + 4, 1);
+  stream.span.next = stream.span.next + count;
+  if (place + count == Chunk::size) extend(stream);
+  return count;
 }
 
 History::Stream& History::start(SessionId session, RecordSeq first) {
@@ -104,8 +116,12 @@ Result<> History::restore(Reader& reader, const EngineState& state) {
         kept->first > kept->next || kept->first == RecordSeq{}) {
       return refuse("a session's records do not match its state");
     }
-    Stream& stream = start(kept->session, kept->first);
-    while (stream.span.next < kept->next && reader.ok()) push(stream, reader.read<Record>());
+    const Stream& stream = start(kept->session, kept->first);
+    while (stream.span.next < kept->next && reader.ok()) {
+      const Event event{.session = kept->session, .record = reader.read<Record>()};
+      if (event.record.kind > RecordKind::closed) return refuse("a record is of no known kind");
+      add({&event, 1});
+    }
   }
   if (!reader.ok()) return refuse("the records are cut short");
   return {};

@@ -19,15 +19,8 @@ class History {
 
   History(u32 sessions, u32 records);
 
-  // Takes an engine's events, in order.
-  void add(const Event& event) {
-    Stream& stream = stream_of(event.session);
-    if (event.record.kind > RecordKind::done || stream.span.session != event.session) {
-      add_unusual(event);
-    } else {
-      push(stream, event.record);
-    }
-  }
+  // Takes the first of an engine's events, with any that follow it for the same session, and returns their count.
+  size_t add(std::span<const Event> events);
 
   // Empty, and starting at 1, for a session that has no records.
   [[nodiscard]] Span span(SessionId session) const {
@@ -61,12 +54,6 @@ class History {
 
   Stream& stream_of(SessionId session) { return streams_[session.value & (streams_.size() - 1)]; }
 
-  void push(Stream& stream, const Record& record) {
-    chunks_[stream.tail].records[stream.span.next.value % Chunk::size] = record;
-    if ((++stream.span.next).value % Chunk::size == 0) extend(stream);
-  }
-
-  void add_unusual(const Event& event);
   Stream& start(SessionId session, RecordSeq first);
   void extend(Stream& stream);
   void forget(Stream& stream, RecordSeq before);

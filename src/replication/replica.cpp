@@ -1,5 +1,9 @@
 #include "replication/replica.hpp"
 
+#include <boost/container/static_vector.hpp>
+
+#include "engine/lane.hpp"
+
 namespace sunbook {
 
 Replica::Replica(const Venue& venue, const ReplicaOptions& options)
@@ -12,8 +16,7 @@ Replica::Replica(const Venue& venue, const ReplicaOptions& options)
 void Replica::apply(const Commit& commit) {
   for (const Block& block : commit.blocks) {
     stamp_ = block.head.header.time;
-    ByteView rest = block.entries;
-    while (const auto entry = take_entry(rest)) apply(*entry);
+    for (ByteView rest = block.entries; !rest.empty();) apply_some(rest);
     engine_.flush();
   }
   for (const Transaction& transaction : commit.decision.block.transactions) {
@@ -24,9 +27,19 @@ void Replica::apply(const Commit& commit) {
   tip_.advance(venue_, commit);
 }
 
-void Replica::apply(const Entry& entry) {
-  if (admits_a_stranger(entry)) return;
-  if (const auto receipt = engine_.apply(entry)) receipts_.add(*receipt);
+void Replica::apply_some(ByteView& entries) {
+  boost::container::static_vector<Entry, 32> batch;
+  Lookahead lookahead(engine_.state().market);
+  while (!entries.empty() && batch.size() < batch.capacity()) {
+    batch.push_back(take_entry(entries).value());
+    if (const auto request = Request::parse(batch.back().payload)) look_ahead(lookahead, *request);
+  }
+  lookahead.fetch_orders();
+  lookahead.fetch_neighbours();
+  for (const Entry& entry : batch) {
+    if (admits_a_stranger(entry)) continue;
+    if (const auto receipt = engine_.apply(entry)) receipts_.add(*receipt);
+  }
 }
 
 // The entry has no signature of its own, so a sequencer could otherwise give an account another owner.
@@ -40,8 +53,8 @@ bool Replica::admits_a_stranger(const Entry& entry) const {
 }
 
 void Replica::consume(std::span<const Event> events, bool /*more*/) {
+  for (auto rest = events; !rest.empty();) rest = rest.subspan(history_.add(rest));
   for (const Event& event : events) {
-    history_.add(event);
     const Record& record = event.record;
     const bool auction = record.kind == RecordKind::uncross && record.number() > 0;
     if (auction || (record.kind == RecordKind::fill && record.cause() == Cause::taker)) {

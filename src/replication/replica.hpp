@@ -49,7 +49,7 @@ class Replica final : private EventSink {
   [[nodiscard]] const Tape& tape(BookId book) const { return tapes_[book.value]; }
 
  private:
-  void apply(const Entry& entry);
+  void apply_some(ByteView& entries);
   void consume(std::span<const Event> events, bool more) override;
   [[nodiscard]] bool admits_a_stranger(const Entry& entry) const;
 

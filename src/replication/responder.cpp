@@ -45,12 +45,9 @@ void Responder::derive_keys(SessionLink& link) const {
 }
 
 void Responder::consume(std::span<const Event> events, bool more) {
-  for (const Event& event : events) {
-    history_.add(event);
-    if (const SessionLink& link = links_[state_.slot_of(event.session)];
-        !link.unsent || link.session != event.session) {
-      list_unsent(event.session);
-    }
+  for (auto rest = events; !rest.empty(); rest = rest.subspan(history_.add(rest))) {
+    const SessionId session = rest.front().session;
+    if (const SessionLink& link = links_[state_.slot_of(session)]; !link.unsent || link.session != session) list_unsent(session);
   }
   // A long entry, such as an uncross, sends its first records at once, and the rest in well-filled datagrams.
   if (more && streamed_ % events_per_flush == 0) flush();

@@ -2,10 +2,12 @@
 
 #include <boost/container/static_vector.hpp>
 
+#include "engine/lane.hpp"
+
 namespace sunbook {
 namespace {
 
-constexpr size_t batch_size = 64;
+constexpr size_t batch_size = 32;
 
 }  // namespace
 
@@ -39,12 +41,13 @@ void Sequencer::receive_batch(std::span<const Datagram> datagrams, Time now) {
   };
   std::array<Arrival, batch_size> arrivals;
   boost::container::static_vector<TagJob, batch_size> jobs;
+  Lookahead lookahead(state().market);
   for (const Datagram& datagram : datagrams) {
     const auto request = Request::parse(datagram.bytes);
     if (!request || request->committee_tag() != 0 || request->header().interval != 0) {
       ++counters_.dropped_malformed;
     } else if (SessionLink* link = responder_.find(request->header().session)) {
-      engine_.prefetch(*request);
+      look_ahead(lookahead, *request);
       arrivals[jobs.size()] = {.datagram = &datagram, .link = link};
       jobs.push_back({.key = &link->keys.request, .message = request->tagged()});
     } else {
@@ -52,7 +55,9 @@ void Sequencer::receive_batch(std::span<const Datagram> datagrams, Time now) {
     }
   }
   std::array<Tag, batch_size> tags;
+  lookahead.fetch_orders();
   siphash_many({jobs.data(), jobs.size()}, tags);
+  lookahead.fetch_neighbours();
   for (size_t i = 0; i < jobs.size(); ++i) {
     const Request request = *Request::parse(arrivals[i].datagram->bytes);
     if (request.tag() == tags[i]) {
