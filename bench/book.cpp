@@ -12,7 +12,8 @@ BookRun run_book(const Workload& workload, u64 seed) {
                 [&](const Event& event) { tally.count(event.record); });
   const auto play = [&](const Flow& flow) {
     for (size_t first = 0; first < flow.packets.size(); first += receive_batch) {
-      const auto batch = std::span(flow.packets).subspan(first, std::min(receive_batch, flow.packets.size() - first));
+      const auto batch =
+          std::span(flow.packets).subspan(first, std::min(receive_batch, flow.packets.size() - first));
       Lookahead lookahead(book.market());
       for (const Flow::Packet& packet : batch) {
         for (const Message& message : flow.of(packet)) lookahead.add(packet.session, message.id);

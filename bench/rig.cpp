@@ -61,7 +61,7 @@ Rig::Rig(u32 orders, u32 sessions, u64 seed)
     traders_.push_back({.key = derive_session_keys(shared, key, {}, {}).request});
   }
   const Tip tip{.term = {.tenure = {1}}};
-  const History history(venue_.limits().sessions, 0);
+  const History history(venue_.limits().sessions, {});
   const ReplicaOptions options{.engine = {.expected_orders = orders, .hash_seed = seed}};
   sequencer_ = std::make_unique<Sequencer>(
       membership_, Sequencer::Start{.tip = tip, .state = start.state(), .history = history}, options,

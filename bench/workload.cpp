@@ -179,7 +179,8 @@ Workload from_script(const LoadedScript& script) {
 
 void Flow::add(SessionId session, const Message& message, size_t packing, u32 seen) {
   if (packets.empty() || packets.back().session != session || packets.back().count == packing) {
-    packets.push_back({.session = session, .first = static_cast<u32>(messages.size()), .count = 0, .seen = seen});
+    packets.push_back(
+        {.session = session, .first = static_cast<u32>(messages.size()), .count = 0, .seen = seen});
   }
   ++packets.back().count;
   messages.push_back(message);

@@ -16,7 +16,7 @@ struct Ladder {
   static constexpr u64 empty = u64{1} << 32U;
 
   u64 best_rank = empty;
-  u32 best = 0;  // a level, or 0
+  u32 best = 0;    // a level, or 0
   u32 number = 0;  // unique in its market
 
   [[nodiscard]] Side side() const { return static_cast<Side>(number & 1U); }

@@ -13,6 +13,19 @@ struct Origin {
   u8 index{};
 };
 
+constexpr Reason check_flags(OrderFlags flags, bool collecting) {
+  if (!flags.known() || (flags.post_only() && flags.tif() > TimeInForce::day)) return Reason::bad_flags;
+  if (flags.tif() == (collecting ? TimeInForce::fok : TimeInForce::auction)) return Reason::auction_phase;
+  return Reason::ok;
+}
+
+// Those checks, worked out in advance for both phases.
+inline constexpr auto flag_verdicts = [] {
+  std::array<std::array<Reason, 256>, 2> verdicts{};
+  for (size_t i = 0; i < 512; ++i) verdicts[i / 256][i % 256] = check_flags({static_cast<u8>(i)}, i >= 256);
+  return verdicts;
+}();
+
 // A call that returns a reason other than `ok` has changed nothing.
 template <BookHost Host>
 class Desk {
@@ -25,9 +38,8 @@ class Desk {
     Book& book = market_.book(message.book);
     if (message.qty.zero()) return Reason::bad_qty;
     if (message.price.zero()) return Reason::bad_tick;
-    if (!flags.known() || (flags.post_only() && flags.tif() > TimeInForce::day)) return Reason::bad_flags;
-    if (flags.tif() == (book.collecting() ? TimeInForce::fok : TimeInForce::auction))
-      return Reason::auction_phase;
+    if (const Reason reason = flag_verdicts[book.collecting() ? 1 : 0][flags.bits]; reason != Reason::ok)
+      return reason;
     const u64 key = order_key(origin.session, message.id);
     Handle& bucket = orders_.bucket(key);
     if (orders_.find(key, bucket) != 0) return Reason::duplicate_id;

@@ -15,11 +15,16 @@ struct Level {
 // by a bit. Only pages with orders exist, which lets prices be any distance apart.
 class Levels {
  public:
-  Levels(Capacity orders, u64 seed) : pages_(pages_for(orders), seed), page_numbers_(pages_for(orders), seed) {}
+  Levels(Capacity orders, u64 seed)
+      : pages_(pages_for(orders), seed), page_numbers_(pages_for(orders), seed) {}
 
   // A level is its page's handle and its place there. Those of page 0 are always empty.
-  auto& operator[](this auto& self, u32 level) { return self.pages_[level / page_size].levels[level % page_size]; }
-  [[nodiscard]] u32 rank(u32 level) const { return static_cast<u32>(pages_[level / page_size].key) * page_size + level % page_size; }
+  auto& operator[](this auto& self, u32 level) {
+    return self.pages_[level / page_size].levels[level % page_size];
+  }
+  [[nodiscard]] u32 rank(u32 level) const {
+    return static_cast<u32>(pages_[level / page_size].key) * page_size + level % page_size;
+  }
 
   // An empty one if no order has that rank.
   [[nodiscard]] const Level& at(const Ladder& ladder, u32 rank) const {
@@ -68,9 +73,13 @@ class Levels {
   };
 
   // Every order may have a page to itself, but usually very many share one.
-  static Capacity pages_for(Capacity orders) { return {.most = orders.most, .expected = orders.expected / 128}; }
+  static Capacity pages_for(Capacity orders) {
+    return {.most = orders.most, .expected = orders.expected / 128};
+  }
   static u64 key_of(const Ladder& ladder, u32 rank) { return make_key(ladder.number, rank / page_size); }
-  static u32 first_of(Handle page, u32 bits) { return page * page_size + static_cast<u32>(std::countr_zero(bits)); }
+  static u32 first_of(Handle page, u32 bits) {
+    return page * page_size + static_cast<u32>(std::countr_zero(bits));
+  }
 
   void set_best(Ladder& ladder, u32 level) const {
     ladder.best = level;

@@ -4,9 +4,9 @@
 
 namespace sunbook {
 
-// A cancel follows three links: id to bucket, bucket to order, and order to its queue and neighbours. Each can be
-// a wait on main memory that costs as much as several messages. This follows them for a whole batch at a time,
-// so that the waits overlap. It changes no result, so the messages need not have been checked.
+// A cancel follows three links: id to bucket, bucket to order, and order to its queue and neighbours. Each
+// can be a wait on main memory that costs as much as several messages. This follows them for a whole batch at
+// a time, so that the waits overlap. It changes no result, so the messages need not have been checked.
 class Lookahead {
  public:
   explicit Lookahead(const Market& market) : market_(market), orders_(market.orders()) {}

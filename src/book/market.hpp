@@ -11,7 +11,9 @@ namespace sunbook {
 class Market {
  public:
   Market(Capacity orders, u32 books, u32 sessions, u64 seed)
-      : orders_(orders, sessions, seed), levels_(orders, seed), queues_({.most = orders.most, .expected = orders.expected / 8}) {
+      : orders_(orders, sessions, seed),
+        levels_(orders, seed),
+        queues_({.most = orders.most, .expected = orders.expected / 8}) {
     books_.reserve(books);
   }
 

@@ -21,8 +21,14 @@ void fill_resting(Market& market, Handle handle, Ticks price, Lots qty, Cause pa
 template <BookHost Host>
 bool match(Market& market, Book& book, Order& taker, Host& host) {
   const Ladder& makers = book[opposite(taker.side())];
-  while (makers.reached_by(taker.price)) {
-    const Handle handle = market.queues().front(market.levels()[makers.best].queue);
+  for (Handle fetched = 0; makers.reached_by(taker.price);) {
+    const Queues::Queue& queue = market.levels()[makers.best].queue;
+    // Makers are often too old to be cached, so a chunk's are fetched together.
+    if (std::exchange(fetched, queue.head) != queue.head) {
+      market.queues().for_each_near_front(
+          queue, [&](Handle next) { __builtin_prefetch(&market.orders()[next], 1); });
+    }
+    const Handle handle = market.queues().front(queue);
     const Order& maker = market.orders()[handle];
     if (const SelfTrade mode = taker.flags.stp();
         maker.account == taker.account && mode != SelfTrade::allow) {

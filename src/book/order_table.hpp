@@ -14,7 +14,7 @@ class OrderTable {
   OrderTable(Capacity capacity, u32 sessions, u64 seed)
       : pool_({.most = capacity.most + 1, .expected = capacity.expected}, seed),
         newest_(sessions),
- session_mask_(sessions - 1),
+        session_mask_(sessions - 1),
         sorted_(capacity.most),
         touched_(size_t{capacity.most} + 2) {}
 

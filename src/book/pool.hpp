@@ -59,8 +59,8 @@ class Pool {
 
 constexpr u64 make_key(u32 owner, u32 number) { return u64{owner} << 32U | number; }
 
-// A pool whose items can be found by their `key` field; `back` points at what links to them. Clients choose the keys, so the hash has a secret
-// seed. Nothing visits items in hash order, so the seed changes no result.
+// A pool whose items can be found by their `key` field; `back` points at what links to them. Clients choose
+// the keys, so the hash has a secret seed. Nothing visits items in hash order, so the seed changes no result.
 template <class T>
 class KeyedPool : public Pool<T> {
  public:

@@ -34,6 +34,15 @@ class Queues {
     return chunk.orders[static_cast<u32>(std::countr_zero(chunk.live))];
   }
 
+  // Visits the orders of the first chunk.
+  template <class Visit>
+  void for_each_near_front(const Queue& queue, Visit visit) const {
+    const Chunk& chunk = chunks_[queue.head];
+    __builtin_prefetch(&chunks_[chunk.chain]);
+    for (u32 live = chunk.live; live != 0; live &= live - 1)
+      visit(chunk.orders[static_cast<u32>(std::countr_zero(live))]);
+  }
+
   [[nodiscard]] Handle back(const Queue& queue) const {
     const Chunk& chunk = chunks_[queue.tail];
     return chunk.orders[static_cast<u32>(std::bit_width(chunk.live)) - 1];

@@ -6,8 +6,8 @@
 
 namespace sunbook {
 
-// Ordered sets of numbers below 2^30, as trees of 64-bit masks in one hash table. Any operation takes at most five
-// steps up and five down, and memory follows the count of members, however far apart they are.
+// Ordered sets of numbers below 2^30, as trees of 64-bit masks in one hash table. Any operation takes at most
+// five steps up and five down, and memory follows the count of members, however far apart they are.
 class RankSets {
  public:
   RankSets(Capacity members, u64 seed)

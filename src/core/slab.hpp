@@ -32,7 +32,8 @@ class Slab {
   static_assert(std::is_trivially_copyable_v<T>);
 
  public:
-  explicit Slab(size_t size, size_t ready = 0) : memory_(size * sizeof(T), ready * sizeof(T)), data_(static_cast<T*>(memory_.data())), size_(size) {}
+  explicit Slab(size_t size, size_t ready = 0)
+      : memory_(size * sizeof(T), ready * sizeof(T)), data_(static_cast<T*>(memory_.data())), size_(size) {}
 
   [[nodiscard]] size_t size() const { return size_; }
   [[nodiscard]] T* data() { return data_; }

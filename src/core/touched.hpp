@@ -22,7 +22,8 @@ class Touched {
   void drain(Visit visit) {
     for (size_t run = 0; run < marks_.size(); ++run) {
       if (std::exchange(marks_[run], Mark::clear) == Mark::clear) continue;
-      for (size_t slot = run * Run; slot < std::min(slots_, (run + 1) * Run); ++slot) visit(static_cast<u32>(slot));
+      for (size_t slot = run * Run; slot < std::min(slots_, (run + 1) * Run); ++slot)
+        visit(static_cast<u32>(slot));
     }
   }
 

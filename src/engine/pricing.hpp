@@ -5,12 +5,14 @@
 
 namespace sunbook {
 
-// A rate in millionths of a trade's value, rounded up. It is split in advance, since dividing 128 bits is slow.
+// A rate in millionths of a trade's value, rounded up. It is split in advance, since dividing 128 bits is
+// slow.
 class Fee {
  public:
   Fee() = default;
   Fee(u64 tick_value, u32 ppm)
-      : whole_(static_cast<u64>(u128{tick_value} * ppm / million)), part_(static_cast<u64>(u128{tick_value} * ppm % million)) {}
+      : whole_(static_cast<u64>(u128{tick_value} * ppm / million)),
+        part_(static_cast<u64>(u128{tick_value} * ppm % million)) {}
 
   // On one lot at that price.
   [[nodiscard]] u64 whole_per_tick() const { return whole_; }
@@ -18,7 +20,8 @@ class Fee {
 
   [[nodiscard]] Amount on(Ticks price, Lots lots) const {
     const u64 tick_lots = u64{price.value} * lots.value;
-    const u64 rest = part_ * (tick_lots / million) + (part_ * (tick_lots % million) + (million - 1)) / million;
+    const u64 rest =
+        part_ * (tick_lots / million) + (part_ * (tick_lots % million) + (million - 1)) / million;
     return {u128{whole_} * tick_lots + rest};
   }
 

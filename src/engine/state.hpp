@@ -20,7 +20,10 @@ struct alignas(64) Account {
 // A book as the venue sees it. Its prices are in the Market.
 struct alignas(256) Listing {
   explicit Listing(const BookSpec& terms)
-      : collateral{Collateral(terms, Side::buy), Collateral(terms, Side::sell)}, maker_fee(terms.tick_value, terms.maker_fee_ppm), taker_fee(terms.tick_value, terms.taker_fee_ppm), spec(terms) {}
+      : collateral{Collateral(terms, Side::buy), Collateral(terms, Side::sell)},
+        maker_fee(terms.tick_value, terms.maker_fee_ppm),
+        taker_fee(terms.tick_value, terms.taker_fee_ppm),
+        spec(terms) {}
 
   const Collateral& operator[](Side side) const { return collateral[static_cast<size_t>(side)]; }
 

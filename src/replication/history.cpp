@@ -1,18 +1,12 @@
 #include "replication/history.hpp"
 
 namespace sunbook {
-namespace {
-
-constexpr u32 chunks_made_ready = 8192;
-
-}  // namespace
 
 // Each session can have two chunks that are nearly empty, at its ends.
-History::History(u32 sessions, u32 records)
+History::History(u32 sessions, Capacity records)
     : streams_(sessions),
-      capacity_(static_cast<u32>(records / Chunk::size) + 2 * sessions),
-      chunks_({.most = capacity_,
-               .expected = std::min(static_cast<u32>(records / Chunk::size), chunks_made_ready)}) {}
+      capacity_(static_cast<u32>(records.most / Chunk::size) + 2 * sessions),
+      chunks_({.most = capacity_, .expected = static_cast<u32>(records.expected / Chunk::size)}) {}
 
 size_t History::add(std::span<const Event> events) {
   const auto [session, record] = events.front();
@@ -30,7 +24,8 @@ size_t History::add(std::span<const Event> events) {
   size_t count = 0;
   do {
     out[count] = events[count].record;
-  } while (++count < most && events[count].session == session && events[count].record.kind != RecordKind::seen);
+  } while (++count < most && events[count].session == session &&
+           events[count].record.kind != RecordKind::seen);
   __builtin_prefetch(out + count + 4, 1);
   stream.span.next = stream.span.next + count;
   if (place + count == Chunk::size) extend(stream);

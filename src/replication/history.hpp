@@ -17,9 +17,10 @@ class History {
     RecordSeq next;
   };
 
-  History(u32 sessions, u32 records);
+  History(u32 sessions, Capacity records);
 
-  // Takes the first of an engine's events, with any that follow it for the same session, and returns their count.
+  // Takes the first of an engine's events, with any that follow it for the same session, and returns their
+  // count.
   size_t add(std::span<const Event> events);
 
   // Empty, and starting at 1, for a session that has no records.

@@ -10,7 +10,7 @@ Replica::Replica(const Venue& venue, const ReplicaOptions& options)
     : venue_(venue),
       engine_(venue, options.engine, *this),
       directory_(venue),
-      history_(venue.limits().sessions, options.history_records),
+      history_(venue.limits().sessions, {.most = options.history_records, .expected = 0}),
       tapes_(venue.limits().books + 1) {}
 
 void Replica::apply(const Commit& commit) {

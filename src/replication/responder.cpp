@@ -4,7 +4,7 @@ namespace sunbook {
 namespace {
 
 constexpr size_t records_per_poll = 32 * max_records;
-constexpr size_t events_per_flush = 65'536;
+constexpr size_t events_per_flush = 16'384;
 constexpr size_t spare_marks = 65'536;
 
 }  // namespace
@@ -14,7 +14,7 @@ Responder::Responder(const Membership& membership, Tenure tenure, const EngineSt
     : membership_(membership),
       tenure_(tenure),
       state_(state),
-      history_(membership.venue.limits().sessions, history_records),
+      history_(membership.venue.limits().sessions, {.most = history_records, .expected = history_records}),
       outbox_(clients),
       links_(membership.venue.limits().sessions),
       marks_(links_.size() + spare_marks) {
@@ -47,7 +47,8 @@ void Responder::derive_keys(SessionLink& link) const {
 void Responder::consume(std::span<const Event> events, bool more) {
   for (auto rest = events; !rest.empty(); rest = rest.subspan(history_.add(rest))) {
     const SessionId session = rest.front().session;
-    if (const SessionLink& link = links_[state_.slot_of(session)]; !link.unsent || link.session != session) list_unsent(session);
+    if (const SessionLink& link = links_[state_.slot_of(session)]; !link.unsent || link.session != session)
+      list_unsent(session);
   }
   // A long entry, such as an uncross, sends its first records at once, and the rest in well-filled datagrams.
   if (more && streamed_ % events_per_flush == 0) flush();

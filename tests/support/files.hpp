@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+namespace sunbook::testing {
+
+inline const std::filesystem::path source_directory = SUNBOOK_SOURCE_DIRECTORY;
+
+// Other people's files, which are not part of the project. Tests that need them skip where they are absent.
+inline std::filesystem::path outside_file(const std::filesystem::path& name) {
+  const char* chosen = std::getenv("SUNBOOK_SHARED");
+  return (chosen != nullptr ? chosen : source_directory / ".." / "shared") / name;
+}
+
+inline std::string read_file(const std::filesystem::path& path) {
+  std::ostringstream text;
+  text << std::ifstream(path, std::ios::binary).rdbuf();
+  return text.str();
+}
+
+inline void write_file(const std::filesystem::path& path, std::string_view text) {
+  std::ofstream(path, std::ios::binary) << text;
+}
+
+}  // namespace sunbook::testing
