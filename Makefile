@@ -4,7 +4,7 @@ LOCK := toolchain/conda-linux-64.lock
 TOOLS := $(CACHE)/env-$(shell sha256sum $(LOCK) | cut -c1-12)
 PRESET ?= release
 SECONDS_EACH ?= 60
-SOURCES = $(shell find src bench tests -name '*.cpp' -o -name '*.hpp')
+SOURCES = $(shell find src bench examples tests -name '*.cpp' -o -name '*.hpp')
 
 export SUNBOOK_TOOLS := $(TOOLS)
 export PATH := $(TOOLS)/bin:$(PATH)

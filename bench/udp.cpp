@@ -12,8 +12,6 @@
 namespace sunbook::bench {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr Duration send_interval = micros(50);
 constexpr size_t warm_up = 2000;
 constexpr size_t response_size = sizeof(ResponseHeader) + sizeof(Record) + sizeof(Tag);
@@ -147,24 +145,11 @@ Message nth_message(BookId book, size_t index) {
                         : Message::cancel(id);
 }
 
-class ScratchDirectory {
- public:
-  ScratchDirectory() = default;
-  ScratchDirectory(const ScratchDirectory&) = delete;
-  ScratchDirectory& operator=(const ScratchDirectory&) = delete;
-  ~ScratchDirectory() {
-    std::error_code ignored;
-    fs::remove_all(path, ignored);
-  }
-
-  const fs::path path = fs::temp_directory_path() / fmt::format("sunbook-bench-{:x}", random_u64());
-};
-
 // Through the client library, to a devnet whose sequencer busy-polls. Returns final messages a second, flat
 // out.
 double measure_venue(const Cores& cores, const Settings& settings, size_t count, Stopwatch& watch) {
   const ScratchDirectory scratch;
-  Devnet devnet(scratch.path, own_program(), fmt::format("busy_poll = true\ncpu = {}\n", cores.server));
+  Devnet devnet(scratch.path(), own_program(), fmt::format("busy_poll = true\ncpu = {}\n", cores.server));
   NodeClient& venue = devnet.venue();
   DevnetWallet wallet(devnet.layout(), venue);
   const auto owners = wallet.accounts(std::array<std::string, 1>{"alice"});

@@ -87,6 +87,17 @@ void create_file(const fs::path& path, ByteView content, Readers readers) {
   put_file(path, content, readers, RENAME_NOREPLACE);
 }
 
+ScratchDirectory::ScratchDirectory() {
+  std::string name = fs::temp_directory_path() / "sunbook-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) fail_system(name);
+  path_ = name;
+}
+
+ScratchDirectory::~ScratchDirectory() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
 LockFile::LockFile(const fs::path& path)
     : file_(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600), path.string()) {}
 

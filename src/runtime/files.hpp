@@ -14,6 +14,20 @@ void replace_file(const std::filesystem::path& path, ByteView content, Readers r
 // The same, but refuses to replace a file that exists.
 void create_file(const std::filesystem::path& path, ByteView content, Readers readers);
 
+// A new directory among the system's temporary files, which is removed with all that is in it.
+class ScratchDirectory {
+ public:
+  ScratchDirectory();
+  ~ScratchDirectory();
+  ScratchDirectory(const ScratchDirectory&) = delete;
+  ScratchDirectory& operator=(const ScratchDirectory&) = delete;
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
 // Locks that the system releases when the process ends, however it ends.
 class LockFile {
  public:

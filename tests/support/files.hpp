@@ -5,7 +5,7 @@
 #include <fstream>
 #include <sstream>
 
-namespace sunbook::testing {
+namespace sunbook::test {
 
 inline const std::filesystem::path source_directory = SUNBOOK_SOURCE_DIRECTORY;
 
@@ -25,4 +25,4 @@ inline void write_file(const std::filesystem::path& path, std::string_view text)
   std::ofstream(path, std::ios::binary) << text;
 }
 
-}  // namespace sunbook::testing
+}  // namespace sunbook::test

@@ -6,7 +6,7 @@
 #include "core/result.hpp"
 #include "storage/disk.hpp"
 
-namespace sunbook::testing {
+namespace sunbook::test {
 
 // A disk that can fail at a chosen step, and lose what was not synced.
 class MemoryDisk final : public Disk {
@@ -26,7 +26,8 @@ class MemoryDisk final : public Disk {
     for (auto& [name, file] : files) {
       if (random.percent(50)) file->synced.resize(file->current.size());
       for (size_t at = 0; at < file->synced.size(); at += sector) {
-        if (random.percent(50)) std::copy_n(&file->current[at], std::min(sector, file->synced.size() - at), &file->synced[at]);
+        if (random.percent(50))
+          std::copy_n(&file->current[at], std::min(sector, file->synced.size() - at), &file->synced[at]);
       }
       file->current = file->synced;
     }
@@ -61,7 +62,8 @@ class MemoryDisk final : public Disk {
 
   class MemoryFile final : public File {
    public:
-    MemoryFile(MemoryDisk& disk, std::shared_ptr<Content> content) : disk_(disk), content_(std::move(content)) {}
+    MemoryFile(MemoryDisk& disk, std::shared_ptr<Content> content)
+        : disk_(disk), content_(std::move(content)) {}
 
     [[nodiscard]] u64 size() const override { return content_->current.size(); }
 
@@ -93,4 +95,4 @@ class MemoryDisk final : public Disk {
   }
 };
 
-}  // namespace sunbook::testing
+}  // namespace sunbook::test

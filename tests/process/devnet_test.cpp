@@ -1,0 +1,143 @@
+#include <csignal>
+
+#include "core/random.hpp"
+#include "devnet/devnet.hpp"
+#include "process/program.hpp"
+#include "runtime/clock.hpp"
+
+namespace sunbook::test {
+namespace {
+
+using DevnetRuns = Program;
+
+TEST_F(DevnetRuns, BotsTradeAndAnInterruptStopsEveryProcess) {
+  start_devnet({});
+  NodeClient venue = DevnetLayout(dir).client(seconds(30));
+  eventually([&] { return venue.get("/v1/books/1").at("trades").size() > 3; });
+  const auto nodes = nlohmann::json::parse(succeed({"status", "--dir", dir, "--json"})).at("nodes");
+  ASSERT_EQ(nodes.size(), 2U);
+  EXPECT_EQ(nodes[0].value("role", ""), "sequencer");
+  EXPECT_GT(nodes[1].value("final_height", 0), 0);
+  fail(1, "running", {"devnet", "--dir", dir});
+  fail(1, "another process", {"node", "--config", manifest["nodes"][0]["config"]});
+
+  stop_devnet();
+  for (const auto& node : manifest["nodes"]) EXPECT_NE(kill(node["pid"].get<int>(), 0), 0);
+  EXPECT_FALSE(std::filesystem::exists(dir + "/devnet.json"));
+  fail(1, "no status", {"status", "--dir", dir});
+}
+
+TEST_F(DevnetRuns, SendGivesEachAccountWhatMatchGives) {
+  start_devnet();
+  for (const std::string name :
+       {"self-trade-modes", "extremes", "ids", "replace-counts-fills", "fok-and-self-trade"}) {
+    const std::string path = source_directory / "tests" / "cases" / name;
+    EXPECT_EQ(by_account(succeed({"send", path + ".csv", "--dir", dir})),
+              by_account(read_file(path + ".events.csv")))
+        << name;
+    send("cancel_all,a\ncancel_all,b\ncancel_all,c\n");
+  }
+  fail(2, "line 4", {"send", source_directory / "tests/cases/auction-band-edges.csv", "--dir", dir});
+}
+
+TEST_F(DevnetRuns, SendTradesTheRealFlow) {
+  if (!std::filesystem::exists(outside_file("data/cme-es.csv")))
+    GTEST_SKIP() << "the real order flow is not here";
+  start_devnet({});
+  EXPECT_TRUE(by_account(succeed({"send", outside_file("data/cme-es.csv"), "--dir", dir})) ==
+              by_account(read_file(outside_file("data/cme-es.events.csv"))));
+}
+
+TEST_F(DevnetRuns, OrdersOutliveAKilledDevnetWhosePortWasTaken) {
+  start_devnet();
+  EXPECT_EQ(send("new,=alice/é,1,sell,101,10\n"), "ack,'=alice/é,1,101,10,\n");
+  devnet.reset();
+  std::optional<UdpSocket> squatter;
+  eventually([&] {
+    try {
+      for (const NodeConfig& node : DevnetLayout(dir).configs())
+        DirectoryDisk(node.data, DirectoryDisk::Access::owner);
+      return squatter.emplace(DevnetLayout(dir).configs()[0].listen.orders).fd() >= 0;
+    } catch (const Failure&) {
+      return false;
+    }
+  });
+  start_devnet();
+  EXPECT_EQ(send("new,bob,1,buy,101,4\n"), "fill,bob,1,101,4,taker\n");
+  EXPECT_EQ(send("cancel,=alice/é,1\n"), "out,'=alice/é,1,101,6,cancel\n");
+}
+
+TEST_F(DevnetRuns, TheExampleClientHearsExecutedAndThenFinal) {
+  start_devnet();
+  Child example(scratch.path(), {dir}, SUNBOOK_EXAMPLE);
+  EXPECT_EQ(example.finish(), 0) << example.errors();
+  EXPECT_TRUE(example.out().ends_with("executed 2: ack\nexecuted 3: out\nfinal 2: ack\nfinal 3: out\n"))
+      << example.out();
+}
+
+TEST_F(DevnetRuns, AnyDatagramLeavesTheVenueRunning) {
+  start_devnet();
+  const UdpSocket socket(Address::loopback(0));
+  UdpSender sender(socket);
+  Random random(1);
+  for (const NodeConfig& node : DevnetLayout(dir).configs()) {
+    for (const Address& to : {node.listen.peer, node.listen.orders}) {
+      for (size_t i = 0; i < 300 && to.known(); ++i) {
+        Bytes noise(i < 290 ? i : random.below(65'000));
+        for (u8& byte : noise) byte = static_cast<u8>(random.below(i % 2 == 0 ? 3 : 256));
+        sender.send(std::array{Datagram{.bytes = noise, .peer = to}});
+      }
+    }
+  }
+  EXPECT_EQ(send("new,alice,1,sell,101,10\n"), "ack,alice,1,101,10,\n");
+}
+
+TEST_F(DevnetRuns, TheAdminRunsABookFromItsCreation) {
+  start_devnet();
+  const auto admin_command = [&](Command command) {
+    command.insert(command.begin(), "admin");
+    command.append_range(Command{"--dir", dir, "--json"});
+    return command;
+  };
+  const auto run = [&](const Command& command) {
+    return nlohmann::json::parse(succeed(admin_command(command)));
+  };
+  run({"create-asset", "ETH", "--decimals", "18"});
+  fail(2, "--tick times --lot",
+       admin_command({"create-book", "ETH/USDT", "--tick", "0.001", "--lot", "0.0001"}));
+  EXPECT_EQ(run({"create-book", "ETH/USDT", "--tick", "0.01", "--lot", "0.001"}).value("id", 0), 3);
+  EXPECT_EQ(run({"books"})["books"][2].value("tick_value", ""), "10");
+  run({"create-account", "carol"});
+  fail(1, "NAME_TAKEN", admin_command({"create-account", "carol"}));
+  run({"credit", "carol", "ETH", "1.5"});
+  run({"debit", "carol", "ETH", "0.25"});
+  fail(1, "INSUFFICIENT_FUNDS", admin_command({"debit", "carol", "ETH", "2"}));
+  fail(2, "plain number", admin_command({"credit", "carol", "ETH", "1,5"}));
+  fail(2, "no account", admin_command({"credit", "nobody", "ETH", "1"}));
+  EXPECT_EQ(run({"account", "carol"})["balances"][4].value("available", ""), "1250000000000000000");
+
+  send("new,carol,1,sell,101,10\n");
+  run({"freeze", "carol"});
+  EXPECT_EQ(run({"account", "carol"}).value("open_orders", -1), 0);
+  run({"limit", "TEST/USD", "--max-qty", "5"});
+  EXPECT_EQ(send("new,carol,1,sell,101,1\n"), "reject,carol,1,,,ACCOUNT_FROZEN\n");
+  run({"unfreeze", "carol"});
+  EXPECT_EQ(send("new,carol,1,sell,101,6\n"), "reject,carol,1,,,ORDER_TOO_LARGE\n");
+  run({"halt", "TEST/USD"});
+  EXPECT_EQ(send("new,carol,1,sell,101,1\n"), "reject,carol,1,,,BOOK_HALTED\n");
+  run({"resume", "TEST/USD", "--collect-ms", "0", "--reference", "100"});
+  eventually([&] { return run({"books"})["books"][1].value("phase", "") == "continuous"; });
+}
+
+TEST_F(DevnetRuns, IdenticalCreditsAtTheSameTimeAllCount) {
+  start_devnet();
+  std::list<Child> credits;
+  for (int i = 0; i < 6; ++i)
+    credits.emplace_back(scratch.path(), Command{"admin", "credit", "bob", "USD", "1", "--dir", dir});
+  for (Child& credit : credits) EXPECT_EQ(credit.finish(), 0) << credit.errors();
+  const auto statement = nlohmann::json::parse(succeed({"admin", "account", "bob", "--dir", dir, "--json"}));
+  EXPECT_EQ(statement["balances"][3].value("available", ""), "6");
+}
+
+}  // namespace
+}  // namespace sunbook::test

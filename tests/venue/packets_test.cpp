@@ -1,0 +1,116 @@
+// The sequencer's answers to single datagrams, without the client library.
+#include <gtest/gtest.h>
+
+#include "venue/world.hpp"
+
+namespace sunbook::test {
+namespace {
+
+class Packets : public testing::Test {
+ protected:
+  struct Answer {
+    Address to;
+    ResponseHeader header;
+    Bytes bytes;
+  };
+
+  Packets() { world.run_for(millis(5)); }
+
+  [[nodiscard]] Bytes request(u64 number, const Message& message, u16 epoch = 0) const {
+    return make_request({.session = session.id, .epoch = epoch, .number = {number}}, {&message, 1},
+                        session.keys.request);
+  }
+
+  std::vector<Answer> ask(const Bytes& bytes, const Address& from, Duration waited = {}) {
+    std::vector<Answer> answers;
+    for (const World::Sent& sent : world.inject(bytes, from, waited)) {
+      if (sent.from != world.sequencer.orders.address) continue;
+      answers.push_back(
+          {sent.to, Response::open(sent.bytes, session.keys.response).value().header(), sent.bytes});
+    }
+    return answers;
+  }
+
+  void expect_notice(const Bytes& bytes, ResponseKind kind, u64 expected_packet, Duration waited = {}) {
+    const u64 logged = world.counters().packets;
+    const auto answers = ask(bytes, home, waited);
+    ASSERT_EQ(answers.size(), 1U);
+    EXPECT_EQ(answers[0].header.kind, kind);
+    EXPECT_EQ(answers[0].header.packet.value, expected_packet);
+    EXPECT_EQ(answers[0].header.record.value, 0U);
+    EXPECT_LE(answers[0].bytes.size(), bytes.size());
+    EXPECT_EQ(world.counters().packets, logged);
+  }
+
+  World world;
+  AccountId account = world.add_account();
+  SessionSetup session = world.open_session(account);
+  Address home = Address::loopback(500);
+  Address elsewhere = Address::loopback(501);
+};
+
+TEST_F(Packets, TheFrameLeavesBeforeTheResponse) {
+  const Bytes bytes = request(1, buy(1, 100, 5));
+  const auto sent = world.inject(bytes, home);
+  ASSERT_EQ(sent.size(), 2U);
+  EXPECT_EQ(sent[0].to, world.voter.peer.address);
+  EXPECT_TRUE(std::ranges::contains_subrange(sent[0].bytes, bytes));
+  EXPECT_EQ(sent[1].to, home);
+}
+
+TEST_F(Packets, ADuplicateIsAnsweredFromHistoryAndOnlyToTheSessionsAddress) {
+  const Bytes bytes = request(1, buy(1, 100, 5));
+  const auto first = ask(bytes, home);
+  const auto again = ask(bytes, elsewhere);
+  ASSERT_EQ(again.size(), 1U);
+  EXPECT_EQ(again[0].bytes, first.at(0).bytes);
+  EXPECT_EQ(again[0].to, home);
+  EXPECT_EQ(world.counters().packets, 1U);
+}
+
+TEST_F(Packets, AGapIsToldWhichNumberIsExpected) {
+  ask(request(1, buy(1, 100, 5)), home);
+  expect_notice(request(3, buy(2, 100, 5)), ResponseKind::wrong_number, 2);
+}
+
+TEST_F(Packets, AnotherEpochIsRefused) {
+  expect_notice(request(1, buy(1, 100, 5), 7), ResponseKind::wrong_epoch, 1);
+}
+
+TEST_F(Packets, ALatePacketIsBusyAndKeepsItsNumber) {
+  const Bytes bytes = request(1, buy(1, 100, 5));
+  expect_notice(bytes, ResponseKind::busy, 1, millis(101));
+  EXPECT_EQ(ask(bytes, home, millis(100)).at(0).header.kind, ResponseKind::records);
+}
+
+TEST_F(Packets, AClosedSessionIsToldSo) {
+  world.transact(account, CloseSession{session.id});
+  expect_notice(request(1, buy(1, 100, 5)), ResponseKind::closed, 1);
+}
+
+TEST_F(Packets, AnyChangedBitIsDroppedAndCounted) {
+  const Bytes good = request(1, buy(1, 100, 5));
+  for (size_t bit = 0; bit < good.size() * 8; ++bit) {
+    Bytes bad = good;
+    bad[bit / 8] ^= static_cast<u8>(1U << (bit % 8));
+    EXPECT_TRUE(world.inject(bad, home).empty()) << bit;
+  }
+  const SequencerCounters counters = world.counters();
+  EXPECT_EQ(counters.dropped_unknown_session, 32U);
+  EXPECT_EQ(counters.dropped_malformed, 8U + 8 + 64);
+  EXPECT_EQ(counters.dropped_bad_tag, good.size() * 8 - 112);
+  EXPECT_EQ(ask(good, home).at(0).header.kind, ResponseKind::records);
+}
+
+TEST_F(Packets, AReplayedPollCannotDrawTheSessionAway) {
+  const Bytes poll = request(1000, Message::poll({1}));
+  const auto answers = ask(poll, home);
+  ASSERT_EQ(answers.size(), 3U);
+  EXPECT_EQ(answers[0].header.kind, ResponseKind::records);
+  EXPECT_EQ(answers[1].header.kind, ResponseKind::final_mark);
+  EXPECT_EQ(answers[2].header.kind, ResponseKind::status);
+  EXPECT_TRUE(ask(poll, elsewhere).empty());
+}
+
+}  // namespace
+}  // namespace sunbook::test
