@@ -44,33 +44,38 @@ class Quoting {
 
 }  // namespace
 
-Result<bool> CsvReader::next_row(std::string_view separators) {
+Result<bool> CsvReader::next_line() {
   row_.clear();
   line_ = next_line_;
-  Quoting quoting;
-  int next = input_.sbumpc();
-  if (next == EOF) return false;
-  for (; next != EOF; next = input_.sbumpc()) {
-    const auto c = static_cast<char>(next);
-    if (c == '\r' && input_.sgetc() == '\n') continue;
-    if (c == '\r' || c == '\n') {
-      ++next_line_;
-      if (!quoting.inside()) break;
-    }
-    if (c == '\0') return refuse("this is not UTF-8 text; save the file as \"CSV UTF-8\"");
-    if (row_.size() == max_row_size) {
-      return refuse(quoting.inside() ? "a quote is never closed" : "the row is longer than 65536 bytes");
-    }
-    row_ += c;
-    quoting.step(c, c == separators.front() || (separators.size() > 1 && separators.contains(c)));
-    if (line_ == 1 && row_ == byte_order_mark) {
-      row_.clear();
-      quoting = {};
-    }
-  }
-  if (quoting.inside()) return refuse("a quote is never closed");
-  split(separators.front());
+  if (input_.sgetc() == EOF) return false;
+  if (const Result<> added = add_line(); !added) return refuse(added.error());
+  if (line_ == 1 && row_.starts_with(byte_order_mark)) row_.erase(0, byte_order_mark.size());
   return true;
+}
+
+Result<> CsvReader::add_line() {
+  int next = input_.sbumpc();
+  for (; next != EOF && next != '\r' && next != '\n'; next = input_.sbumpc()) {
+    if (next == 0) return refuse("this is not UTF-8 text; save the file as \"CSV UTF-8\"");
+    if (row_.size() >= max_row_size) return refuse("the row is longer than 65536 bytes");
+    row_ += static_cast<char>(next);
+  }
+  if (next == '\r' && input_.sgetc() == '\n') input_.sbumpc();
+  ++next_line_;
+  return {};
+}
+
+Result<> CsvReader::finish_row(char separator) {
+  Quoting quoting;
+  for (size_t seen = 0;;) {
+    for (; seen < row_.size(); ++seen) quoting.step(row_[seen], row_[seen] == separator);
+    if (!quoting.inside()) break;
+    row_ += '\n';
+    if (input_.sgetc() == EOF || row_.size() > max_row_size || !add_line())
+      return refuse("a quote is never closed");
+  }
+  split(separator);
+  return {};
 }
 
 void CsvReader::split(char separator) {

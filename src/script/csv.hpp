@@ -18,17 +18,21 @@ class CsvReader {
 
   explicit CsvReader(std::istream& input) : input_(*input.rdbuf()) {}
 
-  // False at the end of the input. A quoted cell may span lines.
-  Result<bool> next_row(std::string_view separators);
+  // Reads a row's first line. False at the end of the input.
+  Result<bool> next_line();
+  // Splits what has been read of the row, even if a quote is still open.
+  void split(char separator);
+  // Reads on while a quoted cell spans lines, and splits the whole row.
+  Result<> finish_row(char separator);
 
   // The last row's cells, without quotes or outer spaces.
   [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }
   // Where that row began.
   [[nodiscard]] u64 line() const { return line_; }
-  // Splits that row again, at another separator.
-  void split(char separator);
 
  private:
+  Result<> add_line();
+
   std::streambuf& input_;
   std::string row_;
   std::string text_;

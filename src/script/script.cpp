@@ -4,6 +4,8 @@
 
 #include <charconv>
 
+#include "script/columns.hpp"
+
 namespace sunbook {
 namespace {
 
@@ -11,8 +13,6 @@ using namespace std::string_view_literals;
 
 constexpr u64 most_title_lines = 100;
 constexpr std::string_view separators = ",;\t|";
-constexpr std::array column_names{"op"sv,  "account"sv, "id"sv,        "side"sv, "price"sv,
-                                  "qty"sv, "tif"sv,     "post_only"sv, "stp"sv};
 constexpr std::array ops{"new"sv,        "cancel"sv,  "reduce"sv,  "replace"sv,
                          "cancel_all"sv, "auction"sv, "uncross"sv, "roll"sv};
 
@@ -36,54 +36,77 @@ constexpr auto words_of = []<template <class...> class List, class... Value>(Lis
   return std::array{std::string_view(Value::name)...};
 }(boost::describe::describe_enumerators<Enum>{});
 
+static_assert(column_names.size() == ScriptReader::columns);
+
 }  // namespace
 
 ScriptReader::ScriptReader(std::istream& input, std::string name) : csv_(input), name_(std::move(name)) {
-  while (csv_.line() <= most_title_lines && next_row(separators)) {
+  // Line by line, so that a stray quote in a title cannot swallow the header.
+  while (csv_.line() < most_title_lines && checked(csv_.next_line())) {
     for (const char separator : separators) {
-      separator_ = separator;
       csv_.split(separator);
-      if (read_header()) return;
+      if (!is_header(csv_.cells())) continue;
+      separator_ = separator;
+      checked(csv_.finish_row(separator_));
+      read_header();
+      return;
     }
   }
   throw InputError(fmt::format("{}: no header in the first {} lines; expected one such as {}", name_,
                                most_title_lines, fmt::join(column_names, ",")));
 }
 
-bool ScriptReader::next_row(std::string_view row_separators) {
-  const Result<bool> read = csv_.next_row(row_separators);
+template <class T>
+T ScriptReader::checked(const Result<T>& read) const {
   if (!read) throw InputError(fmt::format("{}: line {}: {}", name_, csv_.line(), read.error()));
   return *read;
 }
 
-bool ScriptReader::read_header() {
+void ScriptReader::read_header() {
   const auto cells = csv_.cells();
-  if (std::ranges::none_of(cells, [](std::string_view text) { return same_word(text, "op"); })) return false;
+  std::vector<size_t> unknown;
   for (size_t place = 0; place < cells.size(); ++place) {
-    if (cells[place].empty()) continue;
+    if (cells[place].empty()) {
+      if (width_ > 0) unnamed_.push_back(place);
+      continue;
+    }
     width_ = place + 1;
-    const auto column = find_word(cells[place], column_names);
+    const auto column = column_named(cells[place]);
     if (!column) {
-      ignored_.emplace_back(cells[place]);
+      unknown.push_back(place);
     } else if (std::exchange(places_[*column], place)) {
       fail(static_cast<Column>(*column), "the header has this column twice");
     }
   }
-  return true;
+  // To ignore a misspelt column would change orders without a word.
+  for (const size_t place : unknown) {
+    for (size_t column = 0; column < columns; ++column) {
+      if (places_[column] || !resembles(cells[place], column)) continue;
+      fail_at(place,
+              fmt::format("{0:?} looks like {1}; rename it, or add a column {1} if it means something else",
+                          cells[place].substr(0, 80), column_names[column]));
+    }
+    ignored_.emplace_back(cells[place]);
+  }
+}
+
+void ScriptReader::check_width() const {
+  const auto cells = csv_.cells();
+  // A stray separator, as in 1,000, would shift the cells after it into the wrong columns.
+  for (size_t place = width_; place < cells.size(); ++place) {
+    if (!cells[place].empty()) fail_at(place, "the row has more cells than the header");
+  }
+  for (const size_t place : unnamed_) {
+    if (place < cells.size() && !cells[place].empty()) fail_at(place, "the header gives this column no name");
+  }
 }
 
 std::optional<ScriptRow> ScriptReader::next() {
-  const auto blank = [](std::string_view text) { return text.empty(); };
   do {
-    if (!next_row({&separator_, 1})) return std::nullopt;
-  } while (std::ranges::all_of(csv_.cells(), blank));
-
-  // A stray separator, as in 1,000, would shift the cells after it into the wrong columns.
-  if (const auto cells = csv_.cells();
-      cells.size() > width_ && !std::ranges::all_of(cells.subspan(width_), blank)) {
-    throw InputError(fmt::format("{}: line {}, column {}: the row has more cells than the header", name_,
-                                 csv_.line(), width_ + 1));
-  }
+    if (!checked(csv_.next_line())) return std::nullopt;
+    checked(csv_.finish_row(separator_));
+  } while (std::ranges::all_of(csv_.cells(), [](std::string_view text) { return text.empty(); }));
+  check_width();
 
   const std::string_view verb = ops[choice(op, ops)];
   if (verb == "uncross") return ScriptRow{.step = Step::uncross};
@@ -153,6 +176,10 @@ size_t ScriptReader::choice(Column column, std::span<const std::string_view> wor
   const auto found = find_word(text, words);
   if (!found) fail(column, fmt::format("{:?} is not one of {}", text.substr(0, 80), fmt::join(words, ", ")));
   return *found;
+}
+
+void ScriptReader::fail_at(size_t place, std::string_view why) const {
+  throw InputError(fmt::format("{}: line {}, column {}: {}", name_, csv_.line(), place + 1, why));
 }
 
 void ScriptReader::fail(Column column, std::string_view why) const {

@@ -33,8 +33,11 @@ class ScriptReader {
   [[noreturn]] void fail(Column column, std::string_view why) const;
 
  private:
-  bool next_row(std::string_view separators);
-  bool read_header();
+  template <class T>
+  T checked(const Result<T>& read) const;
+  [[noreturn]] void fail_at(size_t place, std::string_view why) const;
+  void read_header();
+  void check_width() const;
   [[nodiscard]] std::string_view cell(Column column) const;
   [[nodiscard]] std::string_view required(Column column) const;
   [[nodiscard]] u32 number(Column column) const;
@@ -46,6 +49,7 @@ class ScriptReader {
   char separator_ = ',';
   size_t width_ = 0;
   std::array<std::optional<size_t>, columns> places_;
+  std::vector<size_t> unnamed_;  // but for those before the first name, where row numbers often go
   std::vector<std::string> ignored_;
 };
 
