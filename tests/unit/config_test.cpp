@@ -1,0 +1,163 @@
+#include "node/config.hpp"
+
+#include "errors.hpp"
+#include "node/venue_files.hpp"
+#include "support/files.hpp"
+
+namespace sunbook::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Dotted keys, so that every setting is one line.
+const std::string node_text = R"(name = "seq"
+nodes.seq.peer = "127.0.0.1:1"
+nodes.seq.orders = "127.0.0.1:2"
+nodes.vote.peer = "127.0.0.1:3"
+listen.http = "127.0.0.1:4"
+)";
+
+// Gives the first line with this key another value, or adds one. Without a value the key is left out.
+std::string with(std::string text, const std::string& key, const std::string& value) {
+  const size_t start = ('\n' + text).find('\n' + key + " = ");
+  const std::string line = value.empty() ? "" : key + " = " + value + '\n';
+  if (start == std::string::npos) return line + text;
+  return text.replace(start, text.find('\n', start) + 1 - start, line);
+}
+
+using Changes = std::vector<std::pair<std::string, std::string>>;
+
+class Config : public ::testing::Test {
+ protected:
+  Config() {
+    std::string pattern = fs::temp_directory_path() / "sunbook-config-XXXXXX";
+    invariant(mkdtemp(pattern.data()) != nullptr);
+    directory = pattern;
+    file("genesis.toml", genesis_text(genesis));
+  }
+  ~Config() override { fs::remove_all(directory); }
+
+  fs::path file(const std::string& name, const std::string& text) {
+    write_file(directory / name, text);
+    return directory / name;
+  }
+
+  void expect_config_error(const std::string& text, const std::string& message) {
+    const fs::path path = file("node.toml", text);
+    EXPECT_TRUE(fails_with<InputError>(path.string() + ": " + message, [&] { return read_config(path); }));
+  }
+
+  void expect_genesis_error(const std::string& text, const std::string& message) {
+    const fs::path path = file("genesis.toml", text);
+    EXPECT_TRUE(fails_with<InputError>(path.string() + ": " + message, [&] { return read_genesis(path); }));
+  }
+
+  fs::path directory;
+  Genesis genesis{.name = *Name::from("venue"),
+                  .time = {1'800'000'000'000'000'001},
+                  .admin_key = {5},
+                  .limits = {.orders = 77, .books = 3},
+                  .nodes = {NodeKeys::from({1}).identity(*Name::from("seq"), Role::sequencer),
+                            NodeKeys::from({2}).identity(*Name::from("vote"), Role::voter)}};
+};
+
+TEST_F(Config, TheLeastThatWillDoGetsDefaults) {
+  const NodeConfig config = read_config(file("node.toml", node_text));
+  EXPECT_EQ(encode(config.genesis), encode(genesis));
+  EXPECT_EQ(config.identity().role, Role::sequencer);
+  EXPECT_EQ(config.key_file, directory / "node.key");
+  EXPECT_EQ(config.data, directory / "data");
+  EXPECT_EQ(config.listen.peer, Address::loopback(1));
+  EXPECT_EQ(config.listen.orders, Address::loopback(2));
+  EXPECT_EQ(config.nodes.at(1).peer, Address::loopback(3));
+  EXPECT_EQ(config.http, Address::loopback(4));
+  EXPECT_EQ(config.timing.gate, Timing{}.gate);
+}
+
+TEST_F(Config, ValuesAreReadInTheirUnits) {
+  const std::string tuning =
+      "cpu = 0\n[timing]\ngate_ms = 7\ndeadline_us = 9\n[storage]\nsegment_mb = 2\nkeep_log_mb = 0\n";
+  const NodeConfig config = read_config(file("node.toml", with(node_text, "name", "'vote'") + tuning));
+  EXPECT_EQ(config.self, NodeId{1});
+  EXPECT_EQ(config.cpu, 0U);
+  EXPECT_EQ(config.timing.gate, millis(7));
+  EXPECT_EQ(config.timing.deadline, micros(9));
+  EXPECT_EQ(config.storage.segment_bytes, 2U << 20U);
+  EXPECT_EQ(config.storage.keep_log_bytes, ~u64{0});
+}
+
+TEST_F(Config, ABadValueNamesTheFileAndKey) {
+  const Changes changes{{"name", ""},
+                        {"name", "3"},
+                        {"name", "'nobody'"},
+                        {"genesis", "'absent.toml'"},
+                        {"home", "'a b'"},
+                        {"key", "1"},
+                        {"data", "[]"},
+                        {"nodes.seq.orders", ""},
+                        {"nodes.seq.peer", "'0.0.0.0:1'"},
+                        {"nodes.seq.peer", "'127.0.0.1:0'"},
+                        {"nodes.vote.peer", "'[::1]:3'"},
+                        {"nodes.other.peer", "'127.0.0.1:5'"},
+                        {"listen.http", ""},
+                        {"listen.peer", "'localhost:1'"},
+                        {"listen.orders", "9000"},
+                        {"timing.silence_ms", "1"},
+                        {"timing.gate_ms", "2.5"},
+                        {"timing.deadline_us", "-1"},
+                        {"timing.gate", "5"},
+                        {"storage.segment_mb", "257"},
+                        {"storage.snapshot_mb", "0"},
+                        {"storage.keep_log_mb", "'all'"},
+                        {"history_records", "10"},
+                        {"busy_poll", "'yes'"},
+                        {"cpu", "1024"}};
+  for (const auto& [key, value] : changes) expect_config_error(with(node_text, key, value), key + ' ');
+}
+
+TEST_F(Config, AFileThatCannotBeReadIsNamed) {
+  expect_config_error(node_text + "cpu = = 1\n", "line 6, column ");
+  expect_config_error(std::string(2U << 20U, '\n'), "larger than");
+  for (const fs::path& path : {directory / "absent.toml", directory}) {
+    EXPECT_TRUE(fails_with<InputError>(path.string() + ": ", [&] { return read_config(path); }));
+  }
+}
+
+TEST_F(Config, ABadGenesisNamesTheFileAndKey) {
+  const std::string text = genesis_text(genesis);
+  const auto expect_named = [&](const std::string& table, const Changes& changes) {
+    for (const auto& [key, value] : changes) expect_genesis_error(with(text, key, value), table + key + ' ');
+  };
+  expect_named("",
+               {{"version", "2"}, {"name", "'a/b'"}, {"time", "-1"}, {"admin_key", "'00'"}, {"extra", "1"}});
+  expect_named("limits.", {{"orders", "0"}, {"assets", ""}, {"books", "4097"}, {"sessions", "3"}});
+  expect_named("nodes.0.", {{"role", "'king'"}, {"signing_key", "'xy'"}, {"exchange_key", ""}});
+  expect_genesis_error(with(text, "role", "'voter'"), "nodes must be one sequencer and one voter");
+  expect_genesis_error(with(text, "exchange_key", '"' + to_hex(PublicKey{}) + '"'),
+                       "nodes has an exchange_key");
+  genesis.nodes[1].signing_key = genesis.nodes[0].signing_key;
+  expect_genesis_error(genesis_text(genesis), "nodes must differ in signing_key");
+  genesis.nodes[1].name = genesis.nodes[0].name;
+  expect_genesis_error(genesis_text(genesis), "nodes must differ in name");
+}
+
+TEST_F(Config, ASecretIsReadOnlyIfNobodyElseCanReadIt) {
+  const fs::path path = file("node.key", secret_text({1, 2, 3}));
+  fs::permissions(path, fs::perms::owner_read);
+  EXPECT_EQ(read_secret(path), (Secret{1, 2, 3}));
+  for (const fs::perms others : {fs::perms::group_read, fs::perms::others_read}) {
+    fs::permissions(path, fs::perms::owner_read | others);
+    EXPECT_TRUE(fails_with<InputError>(path.string() + ": other users", [&] { return read_secret(path); }));
+  }
+}
+
+TEST_F(Config, PublicKeysRoundTripAndAreNoSecret) {
+  const fs::path path = file("node.pub", public_keys_text(genesis.nodes[0]));
+  EXPECT_EQ(read_public_keys(path).signing_key, genesis.nodes[0].signing_key);
+  EXPECT_EQ(read_public_keys(path).exchange_key, genesis.nodes[0].exchange_key);
+  EXPECT_TRUE(
+      fails_with<InputError>(path.string() + ": secret is missing", [&] { return read_secret(path); }));
+}
+
+}  // namespace
+}  // namespace sunbook::test
