@@ -7,9 +7,6 @@ target_compile_definitions(test_support INTERFACE SUNBOOK_SOURCE_DIRECTORY="${PR
 # One program for each folder of tests, so that a change rebuilds and relinks little.
 function(sunbook_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  if(NOT sources)
-    return()
-  endif()
   add_executable(test_${folder} ${sources})
   target_link_libraries(test_${folder} PRIVATE test_support GTest::gtest_main ${ARGN})
   gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
@@ -23,6 +20,4 @@ sunbook_tests(process sunbook_devnet)
 target_compile_definitions(test_process PRIVATE SUNBOOK_PROGRAM="$<TARGET_FILE:sunbook>"
                                                 SUNBOOK_EXAMPLE="$<TARGET_FILE:example_trade>")
 add_dependencies(test_process sunbook example_trade)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/CMakeLists.txt)
 add_subdirectory(fuzz)
-endif()

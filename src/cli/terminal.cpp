@@ -78,7 +78,8 @@ ScriptFile::ScriptFile(const std::string& path)
     : file_(open_script(path)),
       reader_(path == "-" ? std::cin : file_, path == "-" ? "standard input" : path) {
   for (const std::string& column : reader_.ignored_columns()) {
-    fmt::println(stderr, "sunbook: {}: ignoring the column {:?}", path, column);
+    fmt::println(stderr, "sunbook: {}: ignoring the column {:?}", path == "-" ? "standard input" : path,
+                 column);
   }
 }
 

@@ -15,7 +15,7 @@ struct Decimal {
   u32 places{};
 };
 
-// Takes digits with at most one point between them, such as "12" or "0.25".
+// Takes digits with at most one point among them, such as "12" or "0.25".
 std::optional<Decimal> parse_decimal(std::string_view text);
 std::optional<Decimal> multiply(Decimal a, Decimal b);
 
