@@ -68,16 +68,14 @@ void measure(const Workload& workload, const Settings& settings, Figures& figure
   }
   figures.add(prefix + ".ns_per_msg", median(times));
 
-  auto rig = set_up(workload, settings.seed);
+  // This run also keeps the responses, from which the counts come.
+  const auto rig = set_up(workload, settings.seed);
   rig->stream_to_voter(true);
+  Bytes records(2 * messages * sizeof(Record));
+  records.clear();
+  rig->clients().keep = &records;
   figures.add(prefix + ".with_blocks_ns_per_msg",
               per(run_batches(*rig, workload.timed, receive_batch).total, messages));
-
-  // The counts come from the responses themselves, in a run that is not timed.
-  rig = set_up(workload, settings.seed);
-  Bytes records;
-  rig->clients().keep = &records;
-  rig->play(workload.timed);
   Tally tally;
   for (size_t at = 0; at < records.size(); at += sizeof(Record)) tally.count(load<Record>(&records[at]));
   figures.add(prefix + ".messages", messages);

@@ -84,7 +84,8 @@ Wire Rig::prepare(const Flow& flow) {
     const SessionId session{packet.session.value + 1};  // number 1 is the fee account's
     add(session, flow.of(packet));
     Trader& trader = traders_[session.value];
-    if ((trader.unacknowledged += packet.count) >= messages_per_acknowledgement) {
+    trader.unacknowledged += packet.count;
+    if (trader.unacknowledged >= messages_per_acknowledgement) {
       // One round behind, as a client is that waits for its records to be final.
       add(session, std::array{Message::heartbeat({std::exchange(trader.seen, packet.seen)})});
       trader.unacknowledged = 0;

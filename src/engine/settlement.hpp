@@ -46,7 +46,8 @@ class Settlement {
   void filled(const Order& order, Ticks price, Lots qty, Cause part) {
     const Listing& listing = state_.listing(order.book);
     const BookSpec& spec = listing.spec;
-    const Amount value{u128{spec.tick_value} * (u64{price.value} * qty.value)};
+    const u64 tick_lots = u64{price.value} * qty.value;
+    const Amount value{u128{spec.tick_value} * tick_lots};
     const Amount goods{spec.lot_size.value * qty.value};
     const Amount fee = (part == Cause::taker ? listing.taker_fee : listing.maker_fee).on(price, qty);
     shrunk(order, qty);

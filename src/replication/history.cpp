@@ -24,8 +24,8 @@ size_t History::add(std::span<const Event> events) {
   size_t count = 0;
   do {
     out[count] = events[count].record;
-  } while (++count < most && events[count].session == session &&
-           events[count].record.kind != RecordKind::seen);
+    ++count;
+  } while (count < most && events[count].session == session && events[count].record.kind != RecordKind::seen);
   __builtin_prefetch(out + count + 4, 1);
   stream.span.next = stream.span.next + count;
   if (place + count == Chunk::size) extend(stream);

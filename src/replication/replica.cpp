@@ -98,7 +98,9 @@ Result<> Replica::restore(ByteView snapshot) {
   }
   if (auto restored = history_.restore(reader, engine_.state()); !restored) return restored;
   for (const Receipt& receipt : reader.read<std::vector<Receipt>>()) receipts_.add(receipt);
-  if (!reader.finished()) return refuse("the snapshot is malformed");
+  const bool has_sequencer =
+      tip_.term.tenure == Tenure{} || venue_.genesis().has_role(tip_.term.sequencer, Role::sequencer);
+  if (!reader.finished() || !has_sequencer) return refuse("the snapshot is malformed");
   if (state_root() != root) return refuse("the snapshot's rows do not give its root");
   return {};
 }

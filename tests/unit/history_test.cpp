@@ -101,7 +101,7 @@ TEST_F(HistoryTest, RestoresOnlyWhatIsWholeAndMatchesTheState) {
   EngineState state({.orders = 1, .accounts = 1, .sessions = slots, .assets = 1, .books = 1}, {});
   for (Stream& stream : std::span(streams).last(3)) {
     issue(stream, 130);
-    acknowledge(stream, 65 * (stream.session.value % 3));
+    acknowledge(stream, u64{65} * (stream.session.value % 3));
     state.session(stream.session) = {.id = stream.session, .next_record = {131}};
   }
   deliver();

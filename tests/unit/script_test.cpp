@@ -1,4 +1,6 @@
+#include <fmt/format.h>
 #include "errors.hpp"
+
 #include "script/match.hpp"
 #include "support/files.hpp"
 
@@ -144,7 +146,7 @@ TEST(Script, AColumnThatCouldChangeOrdersIsNeverIgnored) {
 TEST(Script, ABadCellIsNamedByLineAndColumn) {
   for (const std::string number :
        {"-1", "1.5", "1.000", "\"1,000\"", "1.00E+02", "4294967296", "$5", "NaN", "#DIV/0!"}) {
-    expect_error(header + "new,a,1,buy," + number + ",1\n", "line 2, column 5 (price): \"");
+    expect_error(fmt::format("{}new,a,1,buy,{},1\n", header, number), "line 2, column 5 (price): \"");
   }
   expect_error(header + "Total,,,,,5\n", "line 2, column 1 (op): \"Total\" is not one of new, cancel");
   expect_error(header + "cancel,,1\n", "line 2, column 2 (account): a value is needed");
