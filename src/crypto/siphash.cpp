@@ -23,8 +23,10 @@ using Words = hn::ScalableTag<u64>;
 using Vector = hn::Vec<Words>;
 
 constexpr size_t lanes = hn::MaxLanes(Words{});
-constexpr size_t width = 2 * lanes;  // two independent states hide the latency of a round
-constexpr size_t stripe = 32;        // words of each message staged at a time
+// Two independent states hide much of the latency of a round. More would slow small batches.
+constexpr size_t state_count = 2;
+constexpr size_t width = state_count * lanes;
+constexpr size_t stripe = 24;  // words of each message staged at a time
 using Row = std::array<u64, width>;
 
 struct State {
@@ -56,16 +58,19 @@ HWY_INLINE void round(State& s) {
   s.v2 = hn::RotateLeft<32>(s.v2);
 }
 
+HWY_INLINE void absorb(State& s, Vector word) {
+  s.v3 = hn::Xor(s.v3, word);
+  round(s);
+  round(s);
+  s.v0 = hn::Xor(s.v0, word);
+}
+
 // Lanes whose message has no word number `at` keep their state.
-HWY_INLINE void absorb(State& s, const u64* words, const u64* counts, size_t at) {
-  const Words d;
-  const Vector word = hn::Load(d, words);
+HWY_INLINE void absorb_some(State& s, Vector word, Vector counts, size_t at) {
   State next = s;
-  next.v3 = hn::Xor(next.v3, word);
-  round(next);
-  round(next);
-  const auto active = hn::Lt(hn::Set(d, at), hn::Load(d, counts));
-  s = {.v0 = hn::IfThenElse(active, hn::Xor(next.v0, word), s.v0),
+  absorb(next, word);
+  const auto active = hn::Lt(hn::Set(Words{}, at), counts);
+  s = {.v0 = hn::IfThenElse(active, next.v0, s.v0),
        .v1 = hn::IfThenElse(active, next.v1, s.v1),
        .v2 = hn::IfThenElse(active, next.v2, s.v2),
        .v3 = hn::IfThenElse(active, next.v3, s.v3)};
@@ -81,49 +86,70 @@ HWY_INLINE void finish(State s, u64* tags) {
   hn::Store(hn::Xor(hn::Xor(s.v0, s.v1), hn::Xor(s.v2, s.v3)), d, tags);
 }
 
-// Copies the message's words, from number `first` on, into one column of the rows.
-HWY_INLINE void stage(ByteView message, size_t first, Row* rows, size_t column) {
-  const size_t whole = message.size() / 8;
-  const size_t end = std::min(whole, first + stripe);
-#pragma GCC unroll 4
-  for (size_t word = first; word < end; ++word)
-    rows[word - first][column] = load<u64>(message.data() + word * 8);
-  if (whole < first || whole >= first + stripe) return;
-  u64 last = u64{message.size()} << 56;
-  for (size_t i = 0; i < message.size() % 8; ++i) last |= u64{message[whole * 8 + i]} << (8 * i);
-  rows[whole - first][column] = last;
+// The bytes that are left after a message's whole words, and its length.
+HWY_INLINE u64 last_word(ByteView message) {
+  u64 word = u64{message.size()} << 56;
+  for (size_t i = 0; i < message.size() % 8; ++i) word |= u64{message[message.size() / 8 * 8 + i]} << (8 * i);
+  return word;
 }
 
-void tag_group(std::span<const TagJob> jobs, Tag* tags) {
+// Word number w of each message goes to row w, so that one load gives a vector of them.
+void tag_group(const TagJob* jobs, std::span<const u8> chosen, std::array<Row, stripe>& rows, Tag* tags) {
   HWY_ALIGN Row key_low{};
   HWY_ALIGN Row key_high{};
   HWY_ALIGN Row counts{};
+  HWY_ALIGN Row last{};
   size_t longest = 0;
-  for (size_t i = 0; i < jobs.size(); ++i) {
-    key_low[i] = load<u64>(jobs[i].key->data());
-    key_high[i] = load<u64>(jobs[i].key->data() + 8);
-    counts[i] = jobs[i].message.size() / 8 + 1;
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    const auto& [key, message] = jobs[chosen[i]];
+    key_low[i] = load<u64>(key->data());
+    key_high[i] = load<u64>(key->data() + 8);
+    counts[i] = message.size() / 8;
+    last[i] = last_word(message);
     longest = std::max(longest, counts[i]);
   }
-  State left = start(key_low.data(), key_high.data());
-  State right = start(key_low.data() + lanes, key_high.data() + lanes);
-  HWY_ALIGN std::array<Row, stripe> rows{};
+  const Words d;
+  std::array<State, state_count> states;
+#pragma GCC unroll 2
+  for (size_t s = 0; s < state_count; ++s) states[s] = start(&key_low[s * lanes], &key_high[s * lanes]);
   for (size_t first = 0; first < longest; first += stripe) {
-    for (size_t i = 0; i < jobs.size(); ++i) stage(jobs[i].message, first, rows.data(), i);
+    for (size_t i = 0; i < chosen.size(); ++i) {
+      const u8* bytes = jobs[chosen[i]].message.data();
+      const size_t end = std::min(counts[i], first + stripe);
+#pragma GCC unroll 2
+      for (size_t at = first; at < end; ++at) rows[at - first][i] = load<u64>(bytes + at * 8);
+    }
     for (size_t at = first; at < std::min(longest, first + stripe); ++at) {
-      absorb(left, rows[at - first].data(), counts.data(), at);
-      absorb(right, rows[at - first].data() + lanes, counts.data() + lanes, at);
+#pragma GCC unroll 2
+      for (size_t s = 0; s < state_count; ++s) {
+        absorb_some(states[s], hn::Load(d, &rows[at - first][s * lanes]), hn::Load(d, &counts[s * lanes]),
+                    at);
+      }
     }
   }
-  HWY_ALIGN Row result;
-  finish(left, result.data());
-  finish(right, result.data() + lanes);
-  std::copy_n(result.begin(), jobs.size(), tags);
+#pragma GCC unroll 2
+  for (size_t s = 0; s < state_count; ++s) {
+    absorb(states[s], hn::Load(d, &last[s * lanes]));
+    finish(states[s], &last[s * lanes]);
+  }
+  for (size_t i = 0; i < chosen.size(); ++i) tags[chosen[i]] = last[i];
 }
 
+// A group takes as long as its longest message, so short ones, such as lone fills, are grouped apart.
 void tag_all(std::span<const TagJob> jobs, std::span<Tag> tags) {
-  for (size_t first = 0; first < jobs.size(); first += width) {
-    tag_group(jobs.subspan(first, std::min(width, jobs.size() - first)), &tags[first]);
+  constexpr size_t batch = 128;
+  constexpr size_t short_message = 96;
+  HWY_ALIGN std::array<Row, stripe> rows{};
+  for (size_t first = 0; first < jobs.size(); first += batch) {
+    const size_t count = std::min(batch, jobs.size() - first);
+    std::array<u8, batch> order{};
+    for (size_t i = 0, longer = 0; i < count; ++i) {
+      order[longer] = order[count - 1 - (i - longer)] = static_cast<u8>(i);
+      longer += static_cast<size_t>(jobs[first + i].message.size() > short_message);
+    }
+    for (size_t at = 0; at < count; at += width) {
+      tag_group(&jobs[first], std::span(order).subspan(at, std::min(width, count - at)), rows, &tags[first]);
+    }
   }
 }
 
@@ -143,7 +169,7 @@ Tag siphash(const TagKey& key, ByteView message) {
 }
 
 void siphash_many(std::span<const TagJob> jobs, std::span<Tag> tags) {
-  constexpr size_t worth_a_vector = 3;
+  constexpr size_t worth_a_vector = 4;
   if (jobs.size() >= worth_a_vector) {
     HWY_DYNAMIC_DISPATCH(tag_all)(jobs, tags);
     return;
