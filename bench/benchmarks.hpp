@@ -24,7 +24,7 @@ struct Figures {
   std::function<void()> on_add;
 };
 
-// What a run did, so that it cannot be fast by doing nothing.
+// Evidence that a run did its work.
 struct Tally {
   u64 fills{};  // a trade is two
   u64 cancels{};

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <sched.h>
 
 #include <future>
 #include <thread>
@@ -22,12 +21,7 @@ struct Cores {
 };
 
 Cores choose_cores() {
-  cpu_set_t allowed;
-  sched_getaffinity(0, sizeof allowed, &allowed);
-  std::vector<u32> cores;
-  for (u32 cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-    if (CPU_ISSET(cpu, &allowed)) cores.push_back(cpu);
-  }
+  const std::vector<u32> cores = allowed_cpus();
   if (cores.size() < 2) throw Failure("this benchmark needs two cores");
   return {.client = cores[0], .server = cores[1]};
 }

@@ -21,6 +21,7 @@ struct Options {
   std::string asset;
   std::string amount;
   std::string book;
+  std::string transaction;
   std::string tick;
   std::string lot;
   u64 decimals = not_given;
@@ -107,6 +108,8 @@ void limit(AdminDesk& desk, const Options& options) {
   desk.submit(LimitBook{.book = book, .limits = with_changes(limits, options)});
 }
 
+void show_outcome(AdminDesk& desk, const Options& options) { desk.report_outcome(options.transaction); }
+
 void show_account(AdminDesk& desk, const Options& options) {
   Json statement = desk.venue().statement_json(desk.account(options.account), desk.key());
   if (desk.json()) {
@@ -154,6 +157,9 @@ class AdminCommands {
     for_account("freeze", "Cancel an account's orders and refuse new ones", "carol", change_account<Freeze>);
     for_account("unfreeze", "Let a frozen account trade again", "carol", change_account<Unfreeze>);
     for_account("account", "Show an account's balances", "carol", show_account);
+    add("outcome", "Find out whether a transaction that timed out took effect", "TRANSACTION_ID",
+        show_outcome)
+        .required("id", options_->transaction, "The id from the error message");
   }
 
   void add_book_commands() {
@@ -181,7 +187,7 @@ class AdminCommands {
     Arguments reopen = for_book("resume", "End a halt with an auction", "BTC/USDT --collect-ms 2000", resume);
     reopen.number("--collect-ms", options_->collect_ms, 0, 86'400'000, "How long the auction collects");
     reopen.number("--reference", options_->reference, 1, most_u32,
-                  "In ticks, for a book that is empty and has never traded");
+                  "A price in ticks, needed if the book has no orders and no last trade");
     add("books", "List the books", "", show_books);
   }
 

@@ -44,18 +44,38 @@ BookId AdminDesk::book(const std::string& symbol) {
 }
 
 PublicKey AdminDesk::owner_key(const std::string& given, const std::string& account) {
-  if (const auto key = array_from_hex<PublicKey>(given)) return *key;
+  if (const auto key = array_from_hex<PublicKey>(given)) {
+    if (!is_signing_key(*key)) throw InputError("--owner is not an Ed25519 public key");
+    return *key;
+  }
   if (!given.empty()) return read_public_keys(given).signing_key;
   if (!target_.url.empty()) throw InputError("--owner is needed: the owner's public key file");
   return DevnetWallet(DevnetLayout(target_.directory), venue_).owner_key(account).public_key;
 }
 
 void AdminDesk::submit(const Action& action) {
-  const u32 created =
-      expect_ok(venue_.transact({.signer = admin, .key = key_, .action = action}), "the transaction");
+  u32 created = 0;
+  try {
+    created = expect_ok(venue_.transact(intent(action)), "the transaction");
+  } catch (const OutcomeUnknown& unknown) {
+    throw Failure(fmt::format("{}\nBefore you repeat it, run: sunbook admin outcome {}", unknown.what(),
+                              to_hex(unknown.transaction)));
+  }
   nlohmann::ordered_json report{{"status", "final"}};
   if (created != 0) report["id"] = created;
   print_report(report, target_.json);
+}
+
+void AdminDesk::report_outcome(const std::string& id) {
+  if (!array_from_hex<Hash>(id)) throw InputError("a transaction's id is 64 hexadecimal digits");
+  // These two are refused, but each uses the next nonce of its group, after which nothing older can come.
+  venue_.transact(std::array{intent(Unfreeze{}), intent(CreateAccount{})});
+  const auto receipt = venue_.get("/v1/transactions/" + id);
+  if (!receipt.is_null()) {
+    print_report(receipt, target_.json);
+    return;
+  }
+  throw Failure("it is not among the last 65,536 final transactions, and can no longer take effect");
 }
 
 Decimal decimal_argument(std::string_view what, const std::string& text) {

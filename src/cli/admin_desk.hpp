@@ -34,7 +34,14 @@ class AdminDesk {
   // Waits until it is final, and prints the outcome. A refusal throws Failure.
   void submit(const Action& action);
 
+  // Settles whether a transaction that timed out took effect.
+  void report_outcome(const std::string& id);
+
  private:
+  [[nodiscard]] Intent intent(const Action& action) const {
+    return {.signer = admin, .key = key_, .action = action};
+  }
+
   const AdminTarget& target_;
   NodeClient venue_;
   SigningKey key_;

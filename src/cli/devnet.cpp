@@ -12,6 +12,7 @@ namespace {
 
 struct Options {
   std::string directory{default_devnet};
+  std::string mode = "base";
   u64 voters = 1;
   u64 homes = 1;
   u64 lanes = 1;
@@ -53,6 +54,7 @@ void add_devnet(Arguments program) {
   command.number("--voters", options->voters, 1, 1, "Voters");
   command.number("--homes", options->homes, 1, 1, "Homes");
   command.number("--lanes", options->lanes, 1, 1, "Lanes of the sequencer");
+  command.choice("--mode", options->mode, {"base"}, "One firm runs the venue");
   command.number("--duration", options->duration, 1, 1'000'000'000, "Stop after this many seconds");
   command.flag("--no-bots", options->no_bots, "Leave the demo book to you");
   command.on_run([options] { run(*options); });

@@ -19,6 +19,7 @@ AuditReport replay(const Options& options) {
   const Venue venue(config.genesis);
   DirectoryDisk disk(config.data, DirectoryDisk::Access::visitor);
   Archive archive(disk, venue.id(), {});
+  if (archive.log.end() == Height{1}) throw Failure(config.data.string() + " holds no log");
   const Height last = options.height == 0 ? archive.log.end() - 1 : Height{options.height};
   Progress progress("height");
   return audit(venue, replica_options(config, random_u64()), archive, last,
@@ -43,6 +44,7 @@ void add_replay(Arguments program) {
                   {"blocks", report.blocks},
                   {"entry_bytes", report.bytes},
                   {"snapshots_checked", report.snapshots},
+                  {"torn_bytes", report.torn_bytes},
                   {"state_root", to_hex(report.state_root)}},
                  options->json);
   });

@@ -17,6 +17,7 @@ class Listener : public Interface {
   // the new answers take these numbers.
   virtual void on_voided(RecordSeq /*first*/) {}
   // The client was away for so long that the venue no longer has the records from `first` up to `next`.
+  // Any of those that were reported as executed will not be reported as final.
   virtual void on_lost(RecordSeq /*first*/, RecordSeq /*next*/) {}
 };
 

@@ -28,7 +28,7 @@ void RecordStream::mark_final(RecordSeq next) {
 
 void RecordStream::skip_to(RecordSeq oldest_kept) {
   if (oldest_kept <= confirmed_) return;
-  void_from(final_);
+  unfinal_.clear();
   listener_.on_lost(final_, oldest_kept);
   final_ = confirmed_ = oldest_kept;
   issued_ = std::max(issued_, oldest_kept);

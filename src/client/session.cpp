@@ -49,7 +49,13 @@ void Session::receive(ByteView datagram, Time now) {
   const ResponseHeader header = response->header();
   if (header.session != setup_.id || header.tenure < tenure_) return;
   if (header.kind == ResponseKind::wrong_epoch) ended_ = "the venue is in another epoch";
+  if (header.kind == ResponseKind::stale_poll &&
+      (header.tenure > tenure_ || header.record.value > poll_number_)) {
+    poll_number_ = std::max(poll_number_, header.record.value);
+    retry_at_ = now;
+  }
   if (!attached_) {
+    tenure_ = header.tenure;
     attach(header);
     return;
   }
@@ -73,7 +79,6 @@ void Session::attach(const ResponseHeader& header) {
       attach_mark_->packet != header.packet) {
     return;
   }
-  tenure_ = header.tenure;
   first_ = accepted_ = next_to_send_ = sealed_ = header.packet;
   records_.start_at(std::max(RecordSeq{1}, setup_.first_record.value_or(attach_mark_->record)));
   records_.mark_final(attach_mark_->record);
@@ -165,9 +170,9 @@ void Session::send_packets() {
 }
 
 void Session::poll(Time now) {
-  // Numbered by the clock, so that a client that starts again still counts upward.
+  // Numbered by the clock, so that no answer to an earlier client's poll can pass for the answer to this one.
   poll_number_ = std::max(poll_number_ + 1, now.value);
-  const Message message = Message::poll(attached_ ? records_.wanted() : RecordSeq{});
+  const Message message = Message::poll(tenure_, attached_ ? records_.wanted() : RecordSeq{});
   send({poll_number_}, {&message, 1});
   poll_pending_ = true;
   sent_before_poll_ = next_to_send_;

@@ -55,6 +55,8 @@ const SignatureScheme& ed25519() {
   return scheme;
 }
 
+bool is_signing_key(const PublicKey& key) { return crypto_core_ed25519_is_valid_point(key.data()) == 1; }
+
 PublicKey exchange_public_key(const Secret& secret) {
   start_sodium();
   PublicKey key;

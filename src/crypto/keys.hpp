@@ -31,6 +31,9 @@ class SignatureScheme : public Interface {
 // Verifies by libsodium's strict rule: canonical encodings only, and no point of small order.
 const SignatureScheme& ed25519();
 
+// Whether any Ed25519 secret has this public key.
+bool is_signing_key(const PublicKey& key);
+
 // X25519. The exchange fails for a public key of small order.
 PublicKey exchange_public_key(const Secret& secret);
 std::optional<Secret> shared_secret(const Secret& secret, const PublicKey& other);

@@ -43,7 +43,7 @@ std::string level_text(const Json& levels, size_t index, std::string_view colour
 
 std::string trade_text(const Json& trades, size_t index) {
   if (index >= trades.size()) return "";
-  const u64 second = (trades[index].at("time").get<u64>() - tai_minus_utc.value) / seconds(1).value;
+  const u64 second = trades[index].at("time_us").get<u64>() / 1'000'000;
   return fmt::format("{:02}:{:02}:{:02} {}", second / 3600 % 24, second / 60 % 60, second % 60,
                      price_and_size(trades[index]));
 }
@@ -77,8 +77,10 @@ void Dashboard::watch(const std::stop_token& stop, const std::vector<NodeConfig>
   for (; !stop.stop_requested(); sleep_for(millis(200))) {
     std::string lines;
     Json view;
+    bool all_up = true;
     for (const NodeConfig& node : nodes) {
       const Json status = ask(node, "/v1/status");
+      all_up = all_up && !status.is_null();
       if (view.is_null() && !status.is_null()) view = ask(node, fmt::format("/v1/books/{}", book.value));
       lines += fmt::format(
           "{:<12} http://{}  {}\n", node.identity().name.view(), node.http.text(),
@@ -88,11 +90,13 @@ void Dashboard::watch(const std::stop_token& stop, const std::vector<NodeConfig>
     }
     const std::scoped_lock lock(mutex_);
     nodes_text_ = lines;
+    if (all_up) notices_.clear();
     if (!view.is_null()) book_text_ = book_text(view);
   }
 }
 
 void Dashboard::notice(const std::string& text) {
+  const std::scoped_lock lock(mutex_);
   notices_ += text + "\n";
   if (!terminal_) fmt::println(stderr, "{}", text);
 }

@@ -102,10 +102,11 @@ std::vector<std::string> Devnet::deaths() {
     const auto status = child.process.wait();
     if (!status || std::exchange(child.reported, true)) continue;
     const Name& name = child.config.identity().name;
-    lines.push_back(fmt::format("{} {}\n  Start it again with: sunbook node --config {}", name.view(),
-                                *status > 128 ? fmt::format("was ended by signal {}", *status - 128)
-                                              : "ended: " + last_line(child.log),
-                                layout_.node_file(name, "node.toml").string()));
+    lines.push_back(fmt::format(
+        "{} {}\n  Start it again, and later stop it yourself, with: sunbook node --config {}", name.view(),
+        *status > 128 ? fmt::format("was ended by signal {}", *status - 128)
+                      : "ended: " + last_line(child.log),
+        layout_.node_file(name, "node.toml").string()));
   }
   return lines;
 }

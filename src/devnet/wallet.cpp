@@ -46,7 +46,8 @@ std::vector<DevnetWallet::Trader> DevnetWallet::traders(std::span<const Owner> o
       }
     }
 
-    SessionTicket ticket{.secret = derive("sunbook v1 devnet session", {owner.key.seed, bytes_of(purpose)})};
+    SessionTicket ticket{.secret = derive("sunbook v1 devnet session", {owner.key.seed, bytes_of(purpose)}),
+                         .disconnect_ms = terms.disconnect_ms};
     OpenSession open = terms;
     open.key = exchange_public_key(ticket.secret);
     for (const auto& [id, key] : statement.sessions) {

@@ -25,6 +25,7 @@ std::optional<Receipt> Engine::apply(Time stamp, const Control& control) {
                    if (authorize(transaction) != Reason::ok) return;
                    const TransactionBody& body = transaction.body;
                    receipt = {.transaction = venue_.digest(body),
+                              .turn = body.turn(),
                               .outcome = execute(stamp, body.signer, body.action)};
                  },
                  [&](const AdmitAccount& entry) { admit(entry); },

@@ -9,6 +9,7 @@ namespace sunbook {
 
 struct Receipt {
   Hash transaction{};  // the digest that was signed
+  Turn turn;
   Outcome outcome;
 };
 

@@ -9,13 +9,16 @@ namespace sunbook {
 namespace {
 
 void read_addresses(Settings& settings, NodeConfig& config) {
+  std::vector<Address> used;
   for (const NodeIdentity& node : config.genesis.nodes) {
     const std::string prefix = fmt::format("nodes.{}.", node.name.view());
     const auto reachable = [&](const std::string& key) {
       const Address address = settings.address(key);
       if (address.ip == Address{}.ip)
         settings.fail(key, "must be an address that others can reach; see [listen]");
-      return address;
+      if (std::ranges::contains(used, address))
+        settings.fail(key, "must differ from the other addresses in [nodes]");
+      return used.emplace_back(address);
     };
     config.nodes.push_back(
         {.peer = reachable(prefix + "peer"),
@@ -53,11 +56,11 @@ void read_tuning(Settings& settings, NodeConfig& config) {
 
 NodeConfig read_config(const std::filesystem::path& file) {
   Settings settings(file);
-  NodeConfig config;
+  NodeConfig config{.file = file};
   const auto existing = [&](const std::string& key, const std::string& fallback) {
     std::filesystem::path path = settings.path(key, fallback);
-    if (!std::filesystem::exists(path))
-      settings.fail(key, fmt::format("names {}, which does not exist", path.string()));
+    if (!std::filesystem::is_regular_file(path))
+      settings.fail(key, fmt::format("names {}, which is not a file", path.string()));
     return path;
   };
   const std::string name = settings.text("name");
@@ -72,6 +75,9 @@ NodeConfig read_config(const std::filesystem::path& file) {
   if (!plain_name(config.home)) settings.fail("home", R"(must be a plain name, such as "TYO")");
   config.key_file = settings.path("key", "node.key");  // not needed to replay
   config.data = settings.path("data", "data");
+  if (std::filesystem::exists(config.data) && !std::filesystem::is_directory(config.data)) {
+    settings.fail("data", fmt::format("names {}, which is not a directory", config.data.string()));
+  }
   read_addresses(settings, config);
   read_tuning(settings, config);
   settings.finish();

@@ -21,6 +21,7 @@ struct NodeConfig {
     Address orders;  // a sequencer's
   };
 
+  std::filesystem::path file;
   Genesis genesis;
   NodeId self;
   std::string home = "TYO";

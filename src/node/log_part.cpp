@@ -1,5 +1,7 @@
 #include "node/log_part.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include "replication/follower.hpp"
 #include "replication/voter.hpp"
 
@@ -61,14 +63,25 @@ void LogPart::serve(NodeId to, const Fetch& fetch) {
 Time LogPart::tick(Time now) {
   drain_local_stream();
   while (shared_.unapplied_bytes < most_unapplied_bytes) {
-    std::optional<Commit> commit = keeper_->next_commit();
+    std::optional<Commit> commit = keeper_->next_commit(now);
     if (!commit) break;
     store(std::move(*commit));
   }
+  shared_.log_trusted = keeper_->log_trusted();
   const Time next =
       shared_.unapplied_bytes < most_unapplied_bytes ? keeper_->tick(now) : now + block_interval;
   link_.flush();
+  watch_clocks(now);
   return next;
+}
+
+void LogPart::watch_clocks(Time now) {
+  const std::deque<Block>& held = keeper_->receiver().blocks();
+  const Duration lead = (held.empty() ? tip().time : held.back().head.header.time) - now;
+  if (std::exchange(clock_behind_, lead > clock_tolerance) || !clock_behind_) return;
+  spdlog::error(
+      "the log's time is {} s ahead of this node's clock; set the wrong clock, and restart its node",
+      lead.value / seconds(1).value);
 }
 
 void LogPart::store(Commit commit) {

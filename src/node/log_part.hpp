@@ -30,6 +30,7 @@ class LogPart final : public Part {
   void handle(NodeId from, const PeerMessage& message);
   void serve(NodeId to, const Fetch& fetch);
   void drain_local_stream();
+  void watch_clocks(Time now);
   void store(Commit commit);
 
   Shared& shared_;
@@ -41,6 +42,7 @@ class LogPart final : public Part {
   std::unique_ptr<Keeper> keeper_;
   std::pair<Height, Bytes> served_;  // a large commit takes many fetches
   LogCounters counters_;
+  bool clock_behind_ = false;
 };
 
 }  // namespace sunbook

@@ -58,6 +58,7 @@ struct Shared {
   Mailbox& state_mail;
   Mailbox& trade_mail;
   LocalStream stream;
+  std::atomic<bool> log_trusted;
   std::atomic<u64> unapplied_bytes;  // of commits that wait for the state part
   std::atomic<Height> first_needed;  // the log before this is covered by two snapshots
 };

@@ -24,6 +24,12 @@ std::unique_ptr<Replica> load(const Venue& venue, const ReplicaOptions& options,
 
 // The heights from which the log can be replayed, ascending. Zero is the genesis.
 std::vector<Height> starting_points(const Archive& archive) {
+  if (archive.log.torn_bytes() > 0) {
+    spdlog::warn(
+        "the log ends at height {}, followed by {} bytes that are no whole record: a write was cut short, or "
+        "the end is damaged",
+        archive.log.end().value - 1, archive.log.torn_bytes());
+  }
   std::vector<Height> heights = archive.snapshot_heights;
   if (!heights.empty() && heights.back() >= archive.log.end()) {
     archive.snapshots.damaged(heights.back(),
@@ -73,7 +79,7 @@ AuditReport audit(const Venue& venue, const ReplicaOptions& options, Archive& ar
                               archive.log.end().value - 1));
   }
   const auto replica = load(venue, options, archive.snapshots, starts.front());
-  AuditReport report{.first = starts.front() + 1};
+  AuditReport report{.first = starts.front() + 1, .torn_bytes = archive.log.torn_bytes()};
   for (Height height = report.first; height <= last; ++height) {
     const Commit commit = read_commit(archive.log, height);
     if (const auto checked = check_commit(venue, replica->tip(), commit); !checked)

@@ -31,6 +31,7 @@ struct AuditReport {
   u64 blocks{};
   u64 bytes{};
   u64 snapshots{};  // that were found to agree with the log
+  u64 torn_bytes{};
   Hash state_root{};
 };
 

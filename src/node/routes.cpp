@@ -112,21 +112,35 @@ class Routes {
     return view ? answer(*view) : error(404, "no recent final transaction has that id");
   }
 
-  // Whether it can still become final. Those before it from the same signer may be on their way.
-  [[nodiscard]] Reason screen(const Transaction& transaction) const {
+  struct Verdict {
+    std::string_view status;
+    Reason reason = Reason::ok;
+    bool forward = false;
+  };
+
+  // For a transaction without a receipt. "refused" is a promise that it never took effect, and never will.
+  [[nodiscard]] Verdict screen(const Transaction& transaction) const {
     const TransactionBody& body = transaction.body;
     const GroupId group = group_of(body.action);
     PublicKey key = venue_.genesis().admin_key;
     u64 last_nonce = group == whole_venue ? replica_.directory().admin_nonce() : state_.group.admin_nonce;
     if (body.signer != admin) {
       const NameRow* account = replica_.directory().find(body.signer);
-      if (account == nullptr) return Reason::unknown_account;
-      if (group == whole_venue) return Reason::not_allowed;
+      if (account == nullptr) return {.status = "unknown", .reason = Reason::unknown_account};
+      if (group == whole_venue) return {.status = "refused", .reason = Reason::not_allowed};
       key = account->owner;
       last_nonce = state_.account(body.signer).row.nonce;
     }
-    if (body.nonce <= last_nonce || body.nonce > last_nonce + most_nonces_ahead) return Reason::bad_nonce;
-    return check_envelope(venue_, transaction, group, key, body.nonce - 1);
+    if (body.nonce <= last_nonce) {
+      return {.status = replica_.receipts().covers(body.turn()) ? "refused" : "unknown",
+              .reason = Reason::bad_nonce};
+    }
+    // Those before it may be on their way, or this node may be behind.
+    if (body.nonce > last_nonce + most_nonces_ahead) return {.status = "pending"};
+    const Reason reason = check_envelope(venue_, transaction, group, key, body.nonce - 1);
+    return {.status = reason == Reason::ok ? "pending" : "refused",
+            .reason = reason,
+            .forward = reason == Reason::ok};
   }
 
   HttpResponse transactions(ByteView body) {
@@ -139,12 +153,15 @@ class Routes {
       const Hash id = venue_.digest(transaction.body);
       if (const auto view = final_view(id)) {
         results.push_back(*view);
-      } else if (const Reason reason = screen(transaction); reason != Reason::ok) {
-        results.push_back({{"id", to_hex(id)}, {"status", "refused"}, {"reason", reason_text(reason)}});
-      } else {
-        results.push_back({{"id", to_hex(id)}, {"status", "pending"}});
-        pending.push_back(transaction);
+        continue;
       }
+      const Verdict verdict = screen(transaction);
+      // Ends the request, so that someone without a key can cost the node only one check for each.
+      if (verdict.reason == Reason::bad_signature)
+        return error(403, "transaction " + to_hex(id) + " has a bad signature");
+      results.push_back({{"id", to_hex(id)}, {"status", verdict.status}});
+      if (verdict.reason != Reason::ok) results.back()["reason"] = reason_text(verdict.reason);
+      if (verdict.forward) pending.push_back(transaction);
     }
     node_.shared().log_mail.post([&log = node_.log(), pending = std::move(pending)](Time) {
       for (const Transaction& transaction : pending) log.forward(transaction);
@@ -165,7 +182,9 @@ void serve_http(Node& node, HttpRequest request, HttpReply reply) {
   node.shared().state_mail.post([&node, request = std::move(request), reply = std::move(reply)](Time now) {
     const std::string_view path = std::string_view(request.target).substr(0, request.target.find('?'));
     Routes routes(node, now);
-    if (request.method == "POST") {
+    if (!node.shared().log_trusted && path != "/v1/status" && path != "/metrics") {
+      reply(error(503, "this voter has not heard from the sequencer since it started"));
+    } else if (request.method == "POST") {
       reply(routes.post(path, bytes_of(request.body)));
     } else if (request.method != "GET") {
       reply(error(405, "only GET and POST are served"));

@@ -94,8 +94,9 @@ Json book_view(const Replica& replica, BookId id) {
   const Tape& tape = replica.tape(id);
   for (u64 age = 1; age <= std::min<u64>(tape.count, Tape::length); ++age) {
     const Trade& trade = tape.latest[(tape.count - age) % Tape::length];
-    view["trades"].push_back(
-        {{"time", trade.time.value}, {"price", trade.price.value}, {"lots", trade.lots}});
+    view["trades"].push_back({{"time_us", (trade.time - Time{tai_minus_utc.value}).value / micros(1).value},
+                              {"price", trade.price.value},
+                              {"lots", trade.lots}});
   }
   return view;
 }

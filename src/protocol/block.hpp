@@ -15,7 +15,7 @@ struct BlockHeader {
   Epoch epoch;
   Tenure tenure;
   BlockHeight height;
-  Time time;  // the block holds the entries stamped after the previous block's time, and up to this
+  Time time;  // no entry is stamped later, and every entry of the next block is
   u32 size{};
   Hash previous{};
   Hash entries_root{};

@@ -42,6 +42,7 @@ std::optional<std::string> find_fault(const Genesis& genesis) {
   std::set<PublicKey> keys;
   for (const NodeIdentity& node : genesis.nodes) {
     if (!names.insert(node.name).second) return "nodes must differ in name";
+    if (node.signing_key == genesis.admin_key) return "admin_key must not be a node's key";
     if (!keys.insert(node.signing_key).second) return "nodes must differ in signing_key";
     if (!shared_secret(Secret{}, node.exchange_key)) return "nodes has an exchange_key that cannot be used";
   }

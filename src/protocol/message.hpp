@@ -62,9 +62,14 @@ struct Message {
   // Lets the venue forget the records up to and including `seen`.
   static constexpr Message heartbeat(RecordSeq seen) { return with_number(MessageKind::heartbeat, seen); }
   // Asks for the session's state, and its records from `first` on. Alone in its packet, and never logged.
-  static constexpr Message poll(RecordSeq first) { return with_number(MessageKind::poll, first); }
+  static constexpr Message poll(Tenure tenure, RecordSeq first) {
+    Message message = with_number(MessageKind::poll, first);
+    message.id = {tenure.value};
+    return message;
+  }
 
   [[nodiscard]] constexpr SessionId owner() const { return {price.value}; }
+  [[nodiscard]] constexpr Tenure tenure() const { return {id.value}; }
   [[nodiscard]] constexpr RecordSeq record_number() const { return {u64{qty.value} << 32U | price.value}; }
   bool operator==(const Message&) const = default;
 

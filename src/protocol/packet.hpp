@@ -55,7 +55,8 @@ u8* write_request(u8* out, RequestHeader header, std::span<const Message> messag
 // A whole request, tagged.
 Bytes make_request(const RequestHeader& header, std::span<const Message> messages, const TagKey& key);
 
-SUNBOOK_ENUM(ResponseKind, records, status, final_mark, history_gone, busy, wrong_number, wrong_epoch, closed)
+SUNBOOK_ENUM(ResponseKind, records, status, final_mark, history_gone, busy, wrong_number, wrong_epoch, closed,
+             stale_poll)
 
 struct ResponseHeader {
   SessionId session;
@@ -65,7 +66,7 @@ struct ResponseHeader {
   Tenure tenure;
   u32 poll{};  // the low bits of the number of the session's latest poll
   // records: the first one's number. status: the next to be issued. final_mark: the first that is not final.
-  // history_gone: the oldest that is kept. Otherwise zero.
+  // history_gone: the oldest that is kept. stale_poll: the last poll's whole number. Otherwise zero.
   RecordSeq record;
   // The packet that the session accepts next. In a final mark, the first that is not final.
   PacketSeq packet;

@@ -79,7 +79,7 @@ struct HaltBook {
 struct ResumeBook {
   BookId book;
   u32 collect_ms{};
-  Ticks reference;  // for a book that is empty and has never traded
+  Ticks reference;  // used only if the book has neither orders nor a last trade
 };
 struct LimitBook {
   BookId book;
@@ -97,6 +97,14 @@ inline GroupId group_of(const Action& action) {
   return std::holds_alternative<CreateAccount>(action) ? whole_venue : first_group;
 }
 
+// One nonce of one signer, which only one transaction can ever use.
+struct Turn {
+  AccountId signer;
+  GroupId group;
+  u64 nonce{};
+  auto operator<=>(const Turn&) const = default;
+};
+
 struct TransactionBody {
   static constexpr std::string_view context = "sunbook v1 transaction";
   u8 version = 1;
@@ -106,6 +114,8 @@ struct TransactionBody {
   u64 max_fee{};  // nothing is charged outside chain mode
   u64 salt{};     // random, so that two senders who race for a nonce never take one receipt for both
   Action action;
+
+  [[nodiscard]] Turn turn() const { return {.signer = signer, .group = group, .nonce = nonce}; }
 };
 
 struct Transaction {

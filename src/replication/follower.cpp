@@ -52,7 +52,7 @@ void Follower::accept(Commit commit) {
   ready_.push_back(std::move(commit));
 }
 
-std::optional<Commit> Follower::next_commit() {
+std::optional<Commit> Follower::next_commit(Time /*now*/) {
   if (ready_.empty()) return std::nullopt;
   Commit commit = std::move(ready_.front());
   ready_.pop_front();

@@ -13,7 +13,7 @@ class Follower final : public Keeper {
 
   // Throws Failure on learning that the voter no longer has what this node needs.
   void receive(NodeId from, const PeerMessage& message) override;
-  std::optional<Commit> next_commit() override;
+  std::optional<Commit> next_commit(Time now) override;
   Time tick(Time now) override;
 
  private:

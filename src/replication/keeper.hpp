@@ -18,11 +18,14 @@ class Keeper : public Interface {
   virtual void receive(NodeId from, const PeerMessage& message) = 0;
 
   // The log's next commit. The caller syncs it to disk, and calls `stored` before it asks for another.
-  virtual std::optional<Commit> next_commit() = 0;
+  virtual std::optional<Commit> next_commit(Time now) = 0;
   virtual void stored(const Commit& /*commit*/) {}
 
   // Call after each batch of messages, and by the time that it returns.
   virtual Time tick(Time now) = 0;
+
+  // False while a voter cannot rule out that its disk has lost the end of the log.
+  [[nodiscard]] virtual bool log_trusted() const { return true; }
 
   [[nodiscard]] const Tip& tip() const { return tip_; }
   [[nodiscard]] const BlockReceiver& receiver() const { return receiver_; }

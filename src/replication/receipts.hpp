@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 
 #include "engine/engine.hpp"
 
@@ -15,10 +16,12 @@ class Receipts {
   void add(const Receipt& receipt) {
     if (in_order_.size() == capacity) {
       outcomes_.erase(in_order_.front().transaction);
+      turns_.erase(in_order_.front().turn);
       in_order_.pop_front();
     }
     in_order_.push_back(receipt);
     outcomes_[receipt.transaction] = receipt.outcome;
+    turns_.insert(receipt.turn);
   }
 
   [[nodiscard]] std::optional<Outcome> find(const Hash& transaction) const {
@@ -26,11 +29,16 @@ class Receipts {
     return found == outcomes_.end() ? std::nullopt : std::optional(found->second);
   }
 
+  // Whether it still knows which transaction used that nonce. Only then does a missing receipt prove
+  // anything.
+  [[nodiscard]] bool covers(const Turn& turn) const { return turns_.contains(turn); }
+
   [[nodiscard]] std::vector<Receipt> all() const { return {in_order_.begin(), in_order_.end()}; }
 
  private:
   std::deque<Receipt> in_order_;
   std::map<Hash, Outcome> outcomes_;
+  std::set<Turn> turns_;
 };
 
 }  // namespace sunbook

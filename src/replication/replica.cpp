@@ -21,7 +21,9 @@ void Replica::apply(const Commit& commit) {
   }
   for (const Transaction& transaction : commit.decision.block.transactions) {
     if (const auto outcome = directory_.apply(transaction)) {
-      receipts_.add({.transaction = venue_.digest(transaction.body), .outcome = *outcome});
+      receipts_.add({.transaction = venue_.digest(transaction.body),
+                     .turn = transaction.body.turn(),
+                     .outcome = *outcome});
     }
   }
   tip_.advance(venue_, commit);

@@ -106,7 +106,7 @@ void Responder::send_mark(const SessionLink& link) {
 }
 
 void Responder::notify(const SessionLink& link, ResponseKind kind, const Address& to) {
-  start(link, to, {.kind = kind});
+  start(link, to, {.kind = kind, .record = {kind == ResponseKind::stale_poll ? link.last_poll : 0}});
 }
 
 // Anyone can replay a packet from any address, so records go only to the session's own.

@@ -6,6 +6,7 @@
 #include "protocol/packet.hpp"
 #include "replication/history.hpp"
 #include "replication/peer_link.hpp"
+#include "replication/throttle.hpp"
 #include "replication/tip.hpp"
 
 namespace sunbook {
@@ -22,6 +23,8 @@ struct SessionLink {
   RecordSeq final_record;  // the first that is not final
   PacketSeq final_packet;
   u64 last_poll;
+  Throttle packets;
+  Throttle polls;
   std::array<RecordSeq, 16> answers;  // where the records of its latest packets begin; 0 if not known
 };
 
@@ -61,6 +64,7 @@ class Responder final : public EventSink {
   void block_closed(BlockHeight height);
   void finalize(BlockHeight height);
 
+  [[nodiscard]] Tenure tenure() const { return tenure_; }
   [[nodiscard]] const History& history() const { return history_; }
 
  private:

@@ -9,6 +9,19 @@ namespace {
 
 constexpr size_t batch_size = 32;
 
+// Messages over a session's rate are logged, and rejected there. Past four times the rate, which counts
+// heartbeats too, packets are turned away instead, so that no session can fill the log.
+constexpr Duration packet_burst = seconds(2);
+Duration load_of(const SessionRow& session, size_t messages) {
+  return {std::min(session.cost.value / 4, millis(10).value) * messages};
+}
+
+// A poll's answer can be a thousand times its size, and a transaction costs a signature check.
+constexpr Duration poll_cost = millis(1);
+constexpr Duration poll_burst = millis(100);
+constexpr Duration transaction_cost = millis(100);
+constexpr Duration transaction_burst = seconds(10);
+
 }  // namespace
 
 Sequencer::Sequencer(const Membership& membership, const Start& start, const ReplicaOptions& options,
@@ -18,7 +31,8 @@ Sequencer::Sequencer(const Membership& membership, const Start& start, const Rep
       clients_(log_, ports.clients),
       engine_(membership.venue, options.engine, responder_),
       responder_(membership, start.tip.term.tenure, engine_.state(), options.history_records, clients_),
-      watch_(engine_.state(), timing.heartbeat()) {
+      watch_(engine_.state(), timing.heartbeat()),
+      signers_(size_t{membership.venue.limits().accounts} + 1) {
   for_each_row(start.state, [&](const Row& row) {
     invariant(restore_row(engine_.state(), row).has_value());
     if (const auto* session = std::get_if<SessionRow>(&row)) watch_.heard(session->id);
@@ -73,11 +87,12 @@ void Sequencer::take(const Request& request, SessionLink& link, const Datagram& 
   const SessionRow& session = state().session(header.session);
   if (header.epoch != 0 || request.message(0).kind == MessageKind::poll ||
       header.number != session.next_packet || session.open == 0 || halted_ ||
-      datagram.waited > timing_.deadline) {
-    turn_away(request, link, datagram);
+      datagram.waited > timing_.deadline || !link.packets.allows(now, packet_burst)) {
+    turn_away(request, link, datagram, now);
     return;
   }
   const Time stamp = log_.append(EntryKind::packet, request.bytes(), now);
+  link.packets.charge(now, load_of(session, header.count));
   responder_.accept(link, header.number, datagram.peer);
   watch_.heard(header.session);
   engine_.apply(stamp, request);
@@ -87,7 +102,7 @@ void Sequencer::take(const Request& request, SessionLink& link, const Datagram& 
 }
 
 // Answers a packet that is not logged.
-void Sequencer::turn_away(const Request& request, SessionLink& link, const Datagram& datagram) {
+void Sequencer::turn_away(const Request& request, SessionLink& link, const Datagram& datagram, Time now) {
   const RequestHeader header = request.header();
   const SessionRow& session = state().session(header.session);
   const auto refuse_as = [&](ResponseKind kind, u64& counter) {
@@ -96,22 +111,13 @@ void Sequencer::turn_away(const Request& request, SessionLink& link, const Datag
   };
   if (header.epoch != 0) {
     refuse_as(ResponseKind::wrong_epoch, counters_.out_of_turn);
-  } else if (const Message poll = request.message(0); poll.kind == MessageKind::poll) {
-    // Only a poll with a higher number than the last can come from the client itself, and not from a replay.
-    if (header.count != 1 || header.number.value <= link.last_poll) {
-      ++counters_.duplicates;
-      return;
-    }
-    ++counters_.polls;
-    link.last_poll = header.number.value;
-    link.address = datagram.peer;
-    watch_.heard(header.session);
-    responder_.answer_poll(link, poll.record_number());
+  } else if (request.message(0).kind == MessageKind::poll) {
+    answer_poll(request, link, datagram.peer, now);
   } else if (header.number < session.next_packet) {
     ++counters_.duplicates;
     responder_.answer_duplicate(link, header.number, datagram.peer);
-  } else if (session.open == 0) {
-    refuse_as(ResponseKind::closed, counters_.out_of_turn);
+  } else if (session.open == 0 && link.final_record == session.next_record) {
+    refuse_as(ResponseKind::closed, counters_.out_of_turn);  // only once the closing is final
   } else if (header.number > session.next_packet) {
     refuse_as(ResponseKind::wrong_number, counters_.out_of_turn);
   } else {
@@ -119,12 +125,36 @@ void Sequencer::turn_away(const Request& request, SessionLink& link, const Datag
   }
 }
 
+void Sequencer::answer_poll(const Request& request, SessionLink& link, const Address& from, Time now) {
+  const RequestHeader header = request.header();
+  const Message poll = request.message(0);
+  if (header.count != 1) {
+    ++counters_.dropped_malformed;
+  } else if (poll.tenure() != responder_.tenure() || header.number.value <= link.last_poll) {
+    // It may be a replay, so it moves nothing. The notice tells the real client what to send instead.
+    ++counters_.out_of_turn;
+    responder_.notify(link, ResponseKind::stale_poll, from);
+  } else if (!link.polls.allows(now, poll_burst)) {
+    ++counters_.dropped_polls;
+  } else {
+    ++counters_.polls;
+    link.polls.charge(now, poll_cost);
+    link.last_poll = header.number.value;
+    link.address = from;
+    watch_.heard(header.session);
+    responder_.answer_poll(link, poll.record_number());
+  }
+}
+
 void Sequencer::submit(const Transaction& transaction, Time now) {
-  if (!gate_open(now) || engine_.authorize(transaction) != Reason::ok) {
+  const TransactionBody& body = transaction.body;
+  const bool too_soon =
+      state().has_account(body.signer) && !signers_[body.signer.value].allows(now, transaction_burst);
+  if (too_soon || !gate_open(now) || engine_.authorize(transaction) != Reason::ok) {
     ++counters_.dropped_transactions;
     return;
   }
-  const TransactionBody& body = transaction.body;
+  signers_[body.signer.value].charge(now, transaction_cost);
   const Outcome outcome = engine_.execute(log(transaction, now), body.signer, body.action);
   if (std::holds_alternative<OpenSession>(body.action) && outcome.reason == Reason::ok)
     watch_.heard({outcome.created});

@@ -14,10 +14,11 @@ struct SequencerCounters {
   u64 polls{};
   u64 duplicates{};
   u64 busy{};
-  u64 out_of_turn{};  // a wrong number or epoch, or a closed session
+  u64 out_of_turn{};  // a wrong number or epoch, a stale poll or a closed session
   u64 dropped_malformed{};
   u64 dropped_unknown_session{};
   u64 dropped_bad_tag{};
+  u64 dropped_polls{};
   u64 dropped_transactions{};
   u64 disconnects{};
   u64 gate_halts{};
@@ -57,7 +58,7 @@ class Sequencer {
   [[nodiscard]] SequencerCounters counters() const;
 
  private:
-  // No response leaves before the frames that it depends on.
+  // Flushes the log ahead of every send, so that a client never hears what the voter has not been sent.
   class FramesFirst final : public DatagramSink {
    public:
     FramesFirst(LogWriter& log, DatagramSink& clients) : log_(log), clients_(clients) {}
@@ -73,7 +74,8 @@ class Sequencer {
 
   void receive_batch(std::span<const Datagram> datagrams, Time now);
   void take(const Request& request, SessionLink& link, const Datagram& datagram, Time now);
-  void turn_away(const Request& request, SessionLink& link, const Datagram& datagram);
+  void turn_away(const Request& request, SessionLink& link, const Datagram& datagram, Time now);
+  void answer_poll(const Request& request, SessionLink& link, const Address& from, Time now);
   bool gate_open(Time now);
   Time log(const Control& control, Time now);
   void run(const Control& control, Time now);
@@ -86,6 +88,7 @@ class Sequencer {
   Engine engine_;
   Responder responder_;
   DisconnectWatch watch_;
+  std::vector<Throttle> signers_;  // by account
   SequencerCounters counters_;
   bool halted_ = false;
   Time last_block_;

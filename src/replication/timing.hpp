@@ -14,6 +14,8 @@ struct Timing {
   [[nodiscard]] Duration retry() const { return {silence.value / 20}; }
 };
 
+// How far a block's time may be ahead of a voter's clock.
+inline constexpr Duration clock_tolerance = seconds(1);
 inline constexpr Duration block_interval = millis(1);
 inline constexpr Duration idle_block_interval = millis(100);
 

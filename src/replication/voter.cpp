@@ -35,20 +35,27 @@ void Voter::consider(const Transaction& transaction) {
   }
 }
 
-std::optional<Commit> Voter::next_commit() {
+std::optional<Commit> Voter::next_commit(Time now) {
+  if (!log_confirmed_) return std::nullopt;
+  // Time in the log never goes back, so one wrong clock would stop every timer for good. Blocks from the
+  // future wait for their time, and a failover drops them.
+  const Time latest = std::max(now, started_at_) + clock_tolerance;
+  const auto due = [&](const Block& block) { return block.head.header.time <= latest; };
   const std::deque<Block>& held = receiver_.blocks();
-  if (!log_confirmed_ || (held.empty() && transactions_.empty() && !failover_)) return std::nullopt;
 
   // Leaves room for the transactions, and for a failover's last block.
   size_t count = 0;
-  for (size_t size = 0; count < held.size() && size < max_commit_size - 3 * max_block_size; ++count) {
+  for (size_t size = 0;
+       count < held.size() && due(held[count]) && size < max_commit_size - 3 * max_block_size; ++count) {
     size += encoded_size(held[count]);
   }
+  if (count == 0 && transactions_.empty() && !failover_) return std::nullopt;
   Commit commit{.blocks = receiver_.take(count)};
   ConsensusBlock& block = commit.decision.block;
-  if (failover_ && held.empty()) {
+  if (failover_ && (held.empty() || !due(held.front()))) {
     // The old sequencer may have answered entries of a block that it never closed.
-    if (auto last = receiver_.unclosed_block()) commit.blocks.push_back(std::move(*last));
+    if (auto last = receiver_.unclosed_block(); last && held.empty() && due(*last))
+      commit.blocks.push_back(std::move(*last));
     block.failover = std::exchange(failover_, std::nullopt);
   }
   block.height = tip_.height + 1;

@@ -30,8 +30,10 @@ constexpr std::chrono::seconds patience{10};
 
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(tcp::socket socket, std::shared_ptr<const HttpServer::Handler> handler)
-      : stream_(std::move(socket)), handler_(std::move(handler)) {}
+  Connection(tcp::socket socket, const HttpServer::Handler& handler)
+      : stream_(std::move(socket)), handler_(handler) {}
+
+  void close() { stream_.close(); }
 
   void read() {
     parser_.emplace().body_limit(largest_body);
@@ -50,7 +52,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     }
     if (error) return;
     auto request = parser_->release();
-    (*handler_)(
+    handler_(
         {.method = request.method_string(), .target = request.target(), .body = std::move(request.body())},
         [self = shared_from_this(), again = request.keep_alive()](HttpResponse response) {
           asio::post(self->stream_.get_executor(),
@@ -71,7 +73,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   beast::tcp_stream stream_;
-  std::shared_ptr<const HttpServer::Handler> handler_;
+  const HttpServer::Handler& handler_;
   beast::flat_buffer buffer_;
   std::optional<http::request_parser<http::string_body>> parser_;
   http::response<http::string_body> response_;
@@ -86,19 +88,28 @@ class HttpServer::Acceptor {
 
   void accept() {
     socket_.async_accept([this](Error error, tcp::socket socket) {
-      // Each connection holds the handler, so its count is theirs.
-      if (!error && std::cmp_less_equal(handler.use_count(), most_connections)) {
-        std::make_shared<Connection>(std::move(socket), handler)->read();
+      std::erase_if(connections_,
+                    [](const std::weak_ptr<Connection>& connection) { return connection.expired(); });
+      // The oldest makes way, so that idle connections cannot lock anyone out.
+      if (connections_.size() == most_connections) {
+        if (const auto oldest = connections_.front().lock()) oldest->close();
+        connections_.erase(connections_.begin());
+      }
+      if (!error) {
+        const auto connection = std::make_shared<Connection>(std::move(socket), handler);
+        connections_.push_back(connection);
+        connection->read();
       }
       accept();
     });
   }
 
   asio::io_context context{1};
-  std::shared_ptr<const Handler> handler;
+  Handler handler;
 
  private:
   tcp::acceptor socket_;
+  std::vector<std::weak_ptr<Connection>> connections_;
 };
 
 HttpServer::HttpServer(const Address& address) {
@@ -112,7 +123,7 @@ HttpServer::HttpServer(const Address& address) {
 HttpServer::~HttpServer() = default;
 
 void HttpServer::run(Handler handler) {
-  acceptor_->handler = std::make_shared<const Handler>(std::move(handler));
+  acceptor_->handler = std::move(handler);
   acceptor_->accept();
   acceptor_->context.run();
 }

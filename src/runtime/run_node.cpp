@@ -26,6 +26,10 @@ std::future<void> start_thread(const char* name, std::function<void()> body) {
 
 void run_node(const NodeConfig& config) {
   const bool sequencer = config.identity().role == Role::sequencer;
+  if (config.cpu && !std::ranges::contains(allowed_cpus(), *config.cpu)) {
+    throw InputError(
+        fmt::format("{}: cpu is {}, on which this process may not run", config.file.string(), *config.cpu));
+  }
   const Venue venue(config.genesis);
   const NodeKeys keys = NodeKeys::from(read_secret(config.key_file));
   DirectoryDisk disk(config.data, DirectoryDisk::Access::owner);

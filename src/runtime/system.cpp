@@ -42,6 +42,16 @@ void pin_thread(u32 cpu) {
   if (sched_setaffinity(0, sizeof set, &set) != 0) fail_system(fmt::format("cannot run on cpu {}", cpu));
 }
 
+std::vector<u32> allowed_cpus() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) fail_system("cannot list the cpus");
+  std::vector<u32> cpus;
+  for (u32 cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu, &allowed)) cpus.push_back(cpu);
+  }
+  return cpus;
+}
+
 void catch_stop_signals() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, [](int) { stopping = true; });
 }

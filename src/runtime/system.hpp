@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "core/time.hpp"
 
@@ -54,6 +55,8 @@ void wait_readable(std::initializer_list<int> descriptors, Duration most);
 
 // Keeps the calling thread on one core.
 void pin_thread(u32 cpu);
+// Those that this thread may run on.
+std::vector<u32> allowed_cpus();
 
 // From now on SIGINT, SIGTERM and SIGHUP only set the flag below.
 void catch_stop_signals();

@@ -15,7 +15,9 @@ Address local_address_for(const Address& remote) {
 SessionTicket open_session(NodeClient& venue, const Owner& owner, OpenSession terms) {
   const Secret secret = random_secret();
   terms.key = exchange_public_key(secret);
-  return {.id = {expect_ok(venue.transact(owner.intent(terms)), "opening a session")}, .secret = secret};
+  return {.id = {expect_ok(venue.transact(owner.intent(terms)), "opening a session")},
+          .secret = secret,
+          .disconnect_ms = terms.disconnect_ms};
 }
 
 Connection::Connection(const NodeClient& venue)
@@ -34,7 +36,9 @@ const Session& Connection::attach(const SessionTicket& ticket, Listener& listene
       .epoch = epoch_,
       .sequencer = sequencer_address_,
       .first_record = options.first_record,
-      .heartbeat = options.heartbeat};
+      .heartbeat = ticket.disconnect_ms == 0
+                       ? options.heartbeat
+                       : std::min(options.heartbeat, micros(u64{ticket.disconnect_ms} * 250))};
   const auto [entry, added] = sessions_.try_emplace(ticket.id.value, setup, outbox_, listener);
   if (!added) throw Failure("the session is attached already");
   return touch(entry->second);

@@ -23,14 +23,15 @@ struct Owner {
 struct SessionTicket {
   SessionId id;
   Secret secret{};
+  u32 disconnect_ms{};
 };
 
 // Returns once the session is final. The key in `terms` is replaced with a new one.
 SessionTicket open_session(NodeClient& venue, const Owner& owner, OpenSession terms = {});
 
 struct AttachOptions {
-  std::optional<RecordSeq> first_record;  // see SessionSetup
-  Duration heartbeat = SessionSetup{}.heartbeat;
+  std::optional<RecordSeq> first_record;          // see SessionSetup
+  Duration heartbeat = SessionSetup{}.heartbeat;  // and never more than a quarter of `disconnect_ms`
 };
 
 // Any number of sessions on one UDP socket. For one thread; listeners are called from `poll`.

@@ -55,7 +55,7 @@ Json NodeClient::call(const HttpRequest& request) {
   const Time deadline = clock_now() + patience_;
   for (size_t tries = 1;; ++tries) {
     const auto response = http_call(nodes_.front(), request, call_timeout);
-    if (response) {
+    if (response && response->status != 503) {
       if (response->status == 404) return {};
       Json body = Json::parse(response->body, nullptr, false);
       if (response->status == 200 && !body.is_discarded()) return body;
@@ -65,7 +65,8 @@ Json NodeClient::call(const HttpRequest& request) {
     }
     if (tries % nodes_.size() == 0) {
       if (clock_now() >= deadline || stop_requested()) {
-        throw Failure(fmt::format("no answer from {}: {}", nodes_.front().text(), response.error()));
+        throw Failure(fmt::format("no answer from {}: {}", nodes_.front().text(),
+                                  response ? "it is waiting for the sequencer" : response.error()));
       }
       sleep_for(millis(20));
     }
@@ -163,31 +164,35 @@ std::vector<Transaction> NodeClient::sign(std::span<const Intent> intents, std::
   return transactions;
 }
 
-// Leaves empty those that lost their nonce to another transaction, and so can never take effect.
+// Leaves empty only those that are proved to have lost their nonce to another, and so are safe to sign again.
 std::vector<std::optional<Outcome>> NodeClient::settle(const std::vector<Transaction>& transactions) {
-  for (const Time deadline = clock_now() + patience_;;) {
-    std::vector<std::optional<Outcome>> outcomes;
-    std::string last_pending;
-    for (const Json& result : call(post("/v1/transactions", transactions))) {
-      if (text(result.at("status")) == "pending") {
-        last_pending = text(result.at("id"));
-        continue;
+  try {
+    for (const Time deadline = clock_now() + patience_;;) {
+      std::vector<std::optional<Outcome>> outcomes;
+      std::string last_pending;
+      for (const Json& result : call(post("/v1/transactions", transactions))) {
+        const std::string status = text(result.at("status"));
+        if (status == "pending") {
+          last_pending = text(result.at("id"));
+          continue;
+        }
+        if (status == "unknown")
+          throw Failure("the venue cannot tell what became of it: " + text(result.at("reason")));
+        const Reason reason = enum_named<Reason>(boost::to_lower_copy(text(result.at("reason")))).value();
+        outcomes.push_back(reason == Reason::bad_nonce
+                               ? std::nullopt
+                               : std::optional(Outcome{reason, result.value("created", 0U)}));
       }
-      const Reason reason = enum_named<Reason>(boost::to_lower_copy(text(result.at("reason")))).value();
-      outcomes.push_back(reason == Reason::bad_nonce
-                             ? std::nullopt
-                             : std::optional(Outcome{reason, result.value("created", 0U)}));
+      if (outcomes.size() == transactions.size()) return outcomes;
+      if (clock_now() >= deadline || stop_requested())
+        throw Failure("it is not final yet; is every node running?");
+      const Time repost = clock_now() + repost_interval;
+      do {
+        sleep_for(millis(2));
+      } while (get("/v1/transactions/" + last_pending).is_null() && clock_now() < repost);
     }
-    if (outcomes.size() == transactions.size()) return outcomes;
-    if (clock_now() >= deadline || stop_requested()) {
-      throw Failure(fmt::format(
-          "transaction {} is not final yet, though it may still become so; is every node running?",
-          last_pending));
-    }
-    const Time repost = clock_now() + repost_interval;
-    do {
-      sleep_for(millis(2));
-    } while (get("/v1/transactions/" + last_pending).is_null() && clock_now() < repost);
+  } catch (const Failure& failure) {
+    throw OutcomeUnknown(venue_->digest(transactions.back().body), failure.what());
   }
 }
 
@@ -199,6 +204,10 @@ AccountInfo NodeClient::await_account(std::string_view name) {
     }
   }
 }
+
+OutcomeUnknown::OutcomeUnknown(const Hash& id, std::string_view why)
+    : Failure(fmt::format("transaction {} may or may not take effect: {}", to_hex(id), why)),
+      transaction(id) {}
 
 u32 expect_ok(const Outcome& outcome, std::string_view what) {
   if (outcome.reason != Reason::ok)

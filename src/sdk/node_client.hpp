@@ -37,6 +37,12 @@ struct Intent {
   std::string signer_name;  // empty for the admin
 };
 
+// A transaction was posted, and its fate is not known. Sending its action again could do it twice.
+struct OutcomeUnknown : Failure {
+  OutcomeUnknown(const Hash& id, std::string_view why);
+  Hash transaction;  // the last of those that were posted together
+};
+
 // Queries and transactions, over the HTTP interface of a venue's nodes. All that it reports is final. A call
 // tries each node, and keeps trying until its patience is gone; then it throws Failure.
 class NodeClient {

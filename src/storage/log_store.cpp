@@ -59,7 +59,7 @@ void LogStore::damaged(Height height, std::string_view what) {
 }
 
 void LogStore::append(ByteView payload) {
-  if (std::exchange(last_.index.torn, false)) {
+  if (std::exchange(last_.index.torn, 0) > 0) {
     const u64 end_offset = last_.index.offsets.back();
     last_.file->write(end_offset, Bytes(last_.file->size() - end_offset));
     last_.file->sync();

@@ -19,6 +19,9 @@ class LogStore {
   [[nodiscard]] Height first() const { return firsts_.empty() ? end() : firsts_.front(); }
   [[nodiscard]] Height end() const { return last_.index.end(); }
 
+  // Bytes after the last whole record. A crash leaves some, and so does damage to the very end.
+  [[nodiscard]] u64 torn_bytes() const { return last_.index.torn; }
+
   // From `first()` up to, but without, `end()`.
   Bytes read(Height height);
 

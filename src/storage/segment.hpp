@@ -16,7 +16,7 @@ struct SegmentIndex {
   Height first;
   u64 salt{};                              // keeps what clients send from ever passing for a record
   std::vector<u64> offsets{first_offset};  // of each record, and then of the end
-  bool torn = false;                       // something follows the last record, but nothing whole
+  u64 torn = 0;  // how many bytes follow the last record, with nothing whole in them
 
   [[nodiscard]] Height end() const { return first + (offsets.size() - 1); }
 

@@ -85,8 +85,8 @@ bool fuzz_packets(ByteView input) {
 }
 
 std::vector<Bytes> packet_seeds() {
-  const Bytes poll =
-      make_request({.session = {1}, .number = {7}}, std::array{Message::poll({1})}, world().keys[1].request);
+  const Bytes poll = make_request({.session = {1}, .number = {7}}, std::array{Message::poll({1}, {1})},
+                                  world().keys[1].request);
   std::vector<Bytes> seeds;
   for (const u8 mode : std::array<u8, 3>{0, authentic, authentic | in_turn}) {
     std::vector<Part> parts{{mode, poll}};
@@ -121,7 +121,8 @@ class Application final : public Listener, public DatagramSink {
 
   void on_lost(RecordSeq first, RecordSeq next) override {
     ++calls;
-    invariant(first == next_final_ && next > first && executed_.empty());
+    invariant(first == next_final_ && next > first);
+    executed_.clear();
     next_final_ = next;
   }
 

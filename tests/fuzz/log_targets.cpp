@@ -85,7 +85,7 @@ bool deliver(ByteView input, Keeper& keeper) {
       break;
     }
     keeper.tick(now = now + millis(part.mode));
-    while (const auto commit = keeper.next_commit()) {
+    while (const auto commit = keeper.next_commit(now)) {
       invariant(check_commit(world().venue, tip, *commit).has_value());
       tip.advance(world().venue, *commit);
       keeper.stored(*commit);

@@ -129,6 +129,36 @@ TEST_F(DevnetRuns, TheAdminRunsABookFromItsCreation) {
   eventually([&] { return run({"books"})["books"][1].value("phase", "") == "continuous"; });
 }
 
+TEST_F(DevnetRuns, ACreditThatTimedOutCanBeLookedUp) {
+  start_devnet();
+  const int voter = manifest["nodes"][1]["pid"];
+  kill(voter, SIGSTOP);
+  Child credit(scratch.path(), {"admin", "credit", "bob", "USD", "1", "--dir", dir, "--timeout", "1"});
+  EXPECT_EQ(credit.finish(), 1);
+  kill(voter, SIGCONT);
+  const std::string errors = credit.errors();
+  ASSERT_TRUE(errors.contains("sunbook admin outcome ")) << errors;
+
+  Child outcome(scratch.path(), {"admin", "outcome", errors.substr(errors.size() - 65, 64), "--dir", dir});
+  const bool took_effect = outcome.finish() == 0;
+  const auto statement = nlohmann::json::parse(succeed({"admin", "account", "bob", "--dir", dir, "--json"}));
+  EXPECT_EQ(statement["balances"][3].value("available", ""), took_effect ? "1" : "0") << outcome.errors();
+  fail(1, "can no longer take effect", {"admin", "outcome", std::string(64, '0'), "--dir", dir});
+}
+
+TEST_F(DevnetRuns, IdleConnectionsLockNobodyOut) {
+  start_devnet();
+  const NodeConfig node = DevnetLayout(dir).configs().front();
+  std::vector<Descriptor> idle;
+  while (idle.size() < 300) {
+    sockaddr_in6 address{};
+    const socklen_t size = to_sockaddr(node.http, address);
+    const int fd = idle.emplace_back(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket").get();
+    ASSERT_EQ(connect(fd, reinterpret_cast<sockaddr*>(&address), size), 0);
+  }
+  EXPECT_TRUE(succeed({"status", "--url", node.http.text()}).contains("sequencer"));
+}
+
 TEST_F(DevnetRuns, IdenticalCreditsAtTheSameTimeAllCount) {
   start_devnet();
   std::list<Child> credits;

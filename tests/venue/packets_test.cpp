@@ -1,6 +1,8 @@
 // The sequencer's answers to single datagrams, without the client library.
 #include <gtest/gtest.h>
 
+#include <nlohmann/json.hpp>
+
 #include "venue/world.hpp"
 
 namespace sunbook::test {
@@ -83,8 +85,13 @@ TEST_F(Packets, ALatePacketIsBusyAndKeepsItsNumber) {
   EXPECT_EQ(ask(bytes, home, millis(100)).at(0).header.kind, ResponseKind::records);
 }
 
-TEST_F(Packets, AClosedSessionIsToldSo) {
-  world.transact(account, CloseSession{session.id});
+TEST_F(Packets, AClosedSessionIsToldSoOnceThatIsFinal) {
+  world.voter.paused = true;
+  world.post(world.sequencer, {world.next_transaction(account, CloseSession{session.id})});
+  world.run_for(millis(10));
+  expect_notice(request(1, buy(1, 100, 5)), ResponseKind::busy, 1);
+  world.voter.paused = false;
+  world.run_for(millis(100));
   expect_notice(request(1, buy(1, 100, 5)), ResponseKind::closed, 1);
 }
 
@@ -103,13 +110,37 @@ TEST_F(Packets, AnyChangedBitIsDroppedAndCounted) {
 }
 
 TEST_F(Packets, AReplayedPollCannotDrawTheSessionAway) {
-  const Bytes poll = request(1000, Message::poll({1}));
+  const Bytes poll = request(1000, Message::poll({1}, {1}));
   const auto answers = ask(poll, home);
   ASSERT_EQ(answers.size(), 3U);
   EXPECT_EQ(answers[0].header.kind, ResponseKind::records);
   EXPECT_EQ(answers[1].header.kind, ResponseKind::final_mark);
   EXPECT_EQ(answers[2].header.kind, ResponseKind::status);
-  EXPECT_TRUE(ask(poll, elsewhere).empty());
+  for (const bool restart : {false, true}) {
+    if (restart) {
+      world.crash(world.sequencer);
+      world.start(world.sequencer);
+      world.run_for(millis(50));
+    }
+    const auto replayed = ask(poll, elsewhere);
+    ASSERT_EQ(replayed.size(), 1U);
+    EXPECT_EQ(replayed[0].header.kind, ResponseKind::stale_poll);
+    EXPECT_LE(replayed[0].bytes.size(), poll.size());
+  }
+}
+
+TEST_F(Packets, AFloodOfPollsIsCutOff) {
+  for (u64 number = 1; number <= 1000; ++number) ask(request(number, Message::poll({1}, {1})), home);
+  EXPECT_EQ(world.counters().polls, 101U);
+}
+
+TEST_F(Packets, ASessionFarOverItsRateIsNotLogged) {
+  session = world.open_session(account, 0, 1);
+  for (u64 number = 1; number <= 1000; ++number) ask(request(number, Message::heartbeat({})), home);
+  EXPECT_EQ(world.counters().packets, 201U);
+  world.run_for(millis(10));
+  ask(request(202, Message::cancel_all()), home);
+  EXPECT_EQ(world.counters().packets, 202U);
 }
 
 }  // namespace

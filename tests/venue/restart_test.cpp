@@ -87,6 +87,34 @@ TEST(Restart, OnlyTheSequencersOwnRestartBeginsATenure) {
   EXPECT_EQ(tenure_after(world.sequencer), 3U);
 }
 
+TEST(Restart, ASequencersClockInTheFutureNeverReachesTheFinalLog) {
+  World world;
+  Trader& trader = world.add_trader();
+  trader.submit(buy(1, 100, 5, TimeInForce::day));
+  world.settle();
+  world.sequencer.clock_error = seconds(u64{365} * 86'400);
+  restart(world, world.sequencer);
+  trader.submit(buy(2, 100, 5));
+  world.run_for(seconds(2));
+  world.sequencer.clock_error = {};
+  restart(world, world.sequencer);
+  world.settle();
+  EXPECT_LE(world.voter.node->log().tip().time, world.now);
+  EXPECT_EQ(describe(trader.final), "opened; ack 1 100 5; ack 2 100 5");
+}
+
+TEST(Restart, AVoterReportsNoStateUntilItsLogIsConfirmed) {
+  World world;
+  world.sequencer.paused = true;
+  world.run_for(millis(5));
+  restart(world, world.voter);
+  EXPECT_EQ(world.http(world.voter, {.method = "GET", .target = "/v1/books"}).status, 503U);
+  EXPECT_EQ(world.http(world.voter, {.method = "GET", .target = "/v1/status"}).status, 200U);
+  world.sequencer.paused = false;
+  world.run_for(millis(50));
+  EXPECT_EQ(world.http(world.voter, {.method = "GET", .target = "/v1/books"}).status, 200U);
+}
+
 TEST(Restart, ASequencerWithAnEmptyDiskCatchesUp) {
   World world;
   Trader& trader = world.add_trader();

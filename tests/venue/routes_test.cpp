@@ -55,12 +55,41 @@ TEST(Routes, AForgedTransactionIsRefusedAtOnce) {
         .at(0)
         .value("reason", "");
   };
-  EXPECT_EQ(reason(account, admin, 100, Freeze{account}), "BAD_SIGNATURE");
+  const auto forged = make_transaction(world.venue, key_of(account), admin, 100, Freeze{account});
+  EXPECT_TRUE(world.post(world.voter, {forged}).value("error", "").contains("bad signature"));
   EXPECT_EQ(reason(account, account, 1, CreateAccount{}), "NOT_ALLOWED");
   EXPECT_EQ(reason({9}, {9}, 1, CloseSession{}), "UNKNOWN_ACCOUNT");
-  EXPECT_EQ(reason(account, account, 5000, CloseSession{}), "BAD_NONCE");
   EXPECT_EQ(world.http(world.voter, {.method = "POST", .target = "/v1/transactions", .body = "junk"}).status,
             400U);
+}
+
+TEST(Routes, AnOldTransactionIsNeverSaidToBeRefused) {
+  World world;
+  const Transaction first = world.next_transaction(admin, Unfreeze{});
+  world.post(world.sequencer, {first});
+  world.run_for(millis(10));
+  for (size_t i = 0; i < Receipts::capacity; i += 256) {
+    std::vector<Transaction> batch;
+    while (batch.size() < 256) batch.push_back(world.next_transaction(admin, Unfreeze{}));
+    for (const Transaction& transaction : batch) world.sequencer.node->log().forward(transaction);
+    world.step();
+  }
+  world.run_for(millis(50));
+  EXPECT_EQ(world.post(world.voter, {first}).at(0).value("status", ""), "unknown");
+}
+
+TEST(Routes, AnOwnersTransactionsAreHeldToTenASecond) {
+  World world;
+  const AccountId account = world.add_account();
+  std::vector<Transaction> batch;
+  while (batch.size() < 200) batch.push_back(world.next_transaction(account, CloseSession{}));
+  const auto nonce_after_posting = [&] {
+    world.post(world.voter, batch);
+    world.run_for(seconds(1));
+    return get(world, "/v1/accounts/account%202").value("nonce", 0);
+  };
+  EXPECT_EQ(nonce_after_posting(), 101);
+  EXPECT_EQ(nonce_after_posting(), 111);
 }
 
 TEST(Routes, TheBookShowsOnlyWhatIsFinal) {

@@ -167,6 +167,15 @@ TEST(Sessions, ALaterClientTakesOverTheSessionAndItsOrders) {
   EXPECT_EQ(first.session.ended(), "another client is using the session");
 }
 
+TEST(Sessions, AClientWithASlowerClockStillTakesOver) {
+  World world;
+  const SessionSetup setup = world.open_session(world.add_account());
+  const Message poll = Message::poll({1}, {});
+  world.inject(
+      make_request({.session = setup.id, .number = {never.value / 2}}, {&poll, 1}, setup.keys.request), {});
+  EXPECT_EQ(describe(world.attach(setup).final), "opened");
+}
+
 TEST(Sessions, ClosingEndsTheSessionAfterItsLastRecords) {
   World world;
   const AccountId account = world.add_account();

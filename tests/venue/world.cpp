@@ -50,7 +50,10 @@ void Trader::on_voided(RecordSeq first) {
   voided += std::erase_if(unfinal, [&](const auto& entry) { return entry.first >= first; });
 }
 
-void Trader::on_lost(RecordSeq first, RecordSeq next) { lost += next - first; }
+void Trader::on_lost(RecordSeq first, RecordSeq next) {
+  lost += next - first;
+  unfinal.clear();
+}
 
 void Trader::submit(const Message& message) {
   ASSERT_TRUE(session.submit(message));
@@ -70,6 +73,7 @@ World::World(u64 seed, const std::function<void(NodeConfig&)>& configure)
     if (configure) configure(host->config);
     start(*host);
   }
+  run_for(millis(5));
   transact(admin, CreateAsset{*Symbol::from("BASE")});
   transact(admin, CreateAsset{*Symbol::from("QUOTE")});
   transact(admin,
@@ -112,8 +116,8 @@ void World::deliver(const Sent& sent) {
   for (Host* host : {&sequencer, &voter}) {
     if (!host->node || host->paused) continue;
     try {
-      if (sent.to == host->peer.address) host->node->log().receive(datagram, now);
-      if (sent.to == host->orders.address) host->node->trade().receive(datagram, now);
+      if (sent.to == host->peer.address) host->node->log().receive(datagram, now + host->clock_error);
+      if (sent.to == host->orders.address) host->node->trade().receive(datagram, now + host->clock_error);
     } catch (const Failure& failure) {
       crash(*host);
       host->failure = failure.what();
@@ -129,8 +133,8 @@ void World::drive(Host& host) {
   const std::array<Part*, 3> parts{&host.node->log(), &host.node->state(), &host.node->trade()};
   try {
     for (size_t i = 0; i < parts.size(); ++i) {
-      for (Task& task : std::exchange(host.inboxes[i].tasks, {})) task(now);
-      parts[i]->tick(now);
+      for (Task& task : std::exchange(host.inboxes[i].tasks, {})) task(now + host.clock_error);
+      parts[i]->tick(now + host.clock_error);
     }
   } catch (const Failure& failure) {
     crash(host);
@@ -210,14 +214,17 @@ AccountId World::add_account() {
   return id;
 }
 
-SessionSetup World::open_session(AccountId account, u32 disconnect_ms) {
+SessionSetup World::open_session(AccountId account, u32 disconnect_ms, u32 rate) {
   const Secret secret = hash({encode(random.next())});
   const PublicKey key = exchange_public_key(secret);
   const Secret shared = shared_secret(secret, venue.genesis().nodes[0].exchange_key).value();
-  return {.id = {transact(account, OpenSession{.key = key, .disconnect_ms = disconnect_ms}).created},
-          .keys = derive_session_keys(shared, key, {}, {}),
-          .sequencer = sequencer.orders.address,
-          .first_record = RecordSeq{1}};
+  return {
+      .id = {transact(account,
+                      OpenSession{.key = key, .messages_per_second = rate, .disconnect_ms = disconnect_ms})
+                 .created},
+      .keys = derive_session_keys(shared, key, {}, {}),
+      .sequencer = sequencer.orders.address,
+      .first_record = RecordSeq{1}};
 }
 
 Trader& World::attach(const SessionSetup& setup) {

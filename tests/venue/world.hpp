@@ -40,6 +40,7 @@ struct Host {
   std::array<Inbox, 3> inboxes;
   std::unique_ptr<Node> node;
   bool paused = false;
+  Duration clock_error;
   std::string failure;  // what stopped it
 };
 
@@ -100,7 +101,7 @@ class World {
   Outcome transact(AccountId signer, const Action& action);
 
   AccountId add_account();
-  SessionSetup open_session(AccountId account, u32 disconnect_ms = 0);
+  SessionSetup open_session(AccountId account, u32 disconnect_ms = 0, u32 rate = 0);
   Trader& attach(const SessionSetup& setup);
   Trader& add_trader(u32 disconnect_ms = 0) { return attach(open_session(add_account(), disconnect_ms)); }
 
