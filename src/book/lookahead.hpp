@@ -15,6 +15,7 @@ class Lookahead {
   void add(SessionId session, OrderId id) {
     const Handle* bucket = &orders_.bucket(order_key(session, id));
     __builtin_prefetch(bucket, 1);
+    __builtin_prefetch(bucket + 16, 1);  // for the ids that the session is likely to use next
     buckets_[count_++ % capacity] = bucket;
   }
 

@@ -72,9 +72,9 @@ class KeyedPool : public Pool<T> {
 
   [[nodiscard]] u32 size() const { return static_cast<u32>(size_); }
 
-  // Sixteen neighbouring keys share a cache line, since ids and prices tend to come in runs.
+  // Up to 256 neighbouring keys have neighbouring buckets, since ids and prices tend to come in runs.
   [[nodiscard]] auto& bucket(this auto& self, u64 key) {
-    return self.buckets_[(scramble((key >> 4U) ^ self.seed_) ^ key) & self.mask_];
+    return self.buckets_[(scramble((key >> 8U) ^ self.seed_) + key) & self.mask_];
   }
 
   [[nodiscard]] Handle find(u64 key) const { return find(key, bucket(key)); }

@@ -8,6 +8,8 @@ namespace {
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 std::string_view trim(std::string_view text) {
+  const auto visible = [](char c) { return c > ' ' && c <= '~'; };
+  if (text.empty() || (visible(text.front()) && visible(text.back()))) return text;
   constexpr std::array<std::string_view, 3> spaces{" ", "\t", "\xC2\xA0"};
   for (size_t before = 0; before != text.size();) {
     before = text.size();
