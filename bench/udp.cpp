@@ -141,9 +141,9 @@ Message nth_message(BookId book, size_t index) {
 
 // Through the client library, to a devnet whose sequencer busy-polls. Returns final messages a second, flat
 // out.
-double measure_venue(const Cores& cores, const Settings& settings, size_t count, Stopwatch& watch) {
-  const ScratchDirectory scratch;
-  Devnet devnet(scratch.path(), own_program(), fmt::format("busy_poll = true\ncpu = {}\n", cores.server));
+double measure_venue(const std::filesystem::path& directory, const Cores& cores, const Settings& settings,
+                     size_t count, Stopwatch& watch) {
+  Devnet devnet(directory, own_program(), fmt::format("busy_poll = true\ncpu = {}\n", cores.server));
   NodeClient& venue = devnet.venue();
   DevnetWallet wallet(devnet.layout(), venue);
   const auto owners = wallet.accounts(std::array<std::string, 1>{"alice"});
@@ -183,11 +183,12 @@ double measure_venue(const Cores& cores, const Settings& settings, size_t count,
 void udp(const Settings& settings, Figures& figures) {
   const Cores cores = choose_cores();
   const size_t count = settings.scaled(100'000);
+  const ScratchDirectory scratch;  // removed last, since that keeps the disk and a core busy
   Latency echo;
   Stopwatch watch;
   // Half before and half after, since a shared machine's speed drifts.
   measure_echo(cores, count / 2, echo);
-  const double throughput = measure_venue(cores, settings, count, watch);
+  const double throughput = measure_venue(scratch.path(), cores, settings, count, watch);
   measure_echo(cores, count / 2, echo);
 
   figures.add("udp.rtt_over_echo", watch.round_trip.nanos_at(50) / echo.nanos_at(50));

@@ -36,7 +36,7 @@ void run_node(const NodeConfig& config) {
 
   UdpSocket peer_socket(config.listen.peer);
   std::optional<UdpSocket> order_socket;
-  if (sequencer) order_socket.emplace(config.listen.orders);
+  if (sequencer) order_socket.emplace(config.listen.orders).measure_waits();
   UdpSender log_to_peers(peer_socket);
   UdpSender trade_to_peers(peer_socket);
   UdpSender trade_to_clients(sequencer ? *order_socket : peer_socket);

@@ -48,7 +48,6 @@ UdpSocket::UdpSocket(const Address& local)
               "cannot open a UDP socket") {
   set_option(fd(), SOL_SOCKET, SO_RCVBUF, socket_buffer_size);
   set_option(fd(), SOL_SOCKET, SO_SNDBUF, socket_buffer_size);
-  set_option(fd(), SOL_SOCKET, SO_TIMESTAMPNS, 1);
   set_option(fd(), SOL_UDP, UDP_GRO, 1);
   sockaddr_in6 storage{};
   if (bind(fd(), reinterpret_cast<sockaddr*>(&storage), to_sockaddr(local, storage)) != 0) {
@@ -57,6 +56,8 @@ UdpSocket::UdpSocket(const Address& local)
   for (size_t i = 0; i < batch; ++i) prepare(i);
   datagrams_.reserve(batch * most_segments);
 }
+
+void UdpSocket::measure_waits() const { set_option(fd(), SOL_SOCKET, SO_TIMESTAMPNS, 1); }
 
 Address UdpSocket::address() const {
   sockaddr_in6 storage{};
@@ -77,11 +78,12 @@ void UdpSocket::prepare(size_t index) {
 }
 
 std::span<const Datagram> UdpSocket::receive() {
+  // After a quiet spell the first datagram is taken alone, since looking for a second would delay its answer.
+  const unsigned most = datagrams_.empty() ? 1 : batch;
   datagrams_.clear();
-  const int count = recvmmsg(fd(), headers_.data(), batch, 0, nullptr);
-  drained_ = std::cmp_less(count, batch);
+  const int count = recvmmsg(fd(), headers_.data(), most, 0, nullptr);
+  drained_ = std::cmp_less(count, most);
   if (count <= 0) return {};
-  const Time now{read_clock(CLOCK_REALTIME).value};
   for (size_t i = 0; std::cmp_less(i, count); ++i) {
     msghdr& header = headers_[i].msg_hdr;
     ByteView rest(&buffers_[i * buffer_size], headers_[i].msg_len);
@@ -90,7 +92,8 @@ std::span<const Datagram> UdpSocket::receive() {
     for (cmsghdr* note = CMSG_FIRSTHDR(&header); note != nullptr; note = CMSG_NXTHDR(&header, note)) {
       if (note->cmsg_level == SOL_UDP && note->cmsg_type == UDP_GRO) segment = load<u32>(CMSG_DATA(note));
       if (note->cmsg_level == SOL_SOCKET && note->cmsg_type == SCM_TIMESTAMPNS) {
-        waited = now - Time{from_timespec(load<timespec>(CMSG_DATA(note))).value};
+        waited = Time{read_clock(CLOCK_REALTIME).value} -
+                 Time{from_timespec(load<timespec>(CMSG_DATA(note))).value};
       }
     }
     const Address peer = from_sockaddr(slots_[i].peer);
@@ -108,6 +111,13 @@ UdpSender::UdpSender(const UdpSocket& socket)
     : fd_(socket.fd()), segmenting_(set_option(fd_, SOL_UDP, UDP_SEGMENT, 0)) {}
 
 void UdpSender::send(std::span<const Datagram> datagrams) {
+  if (datagrams.size() == 1) {  // the plain call is the quickest
+    const auto& [bytes, peer, waited] = datagrams.front();
+    sockaddr_in6& address = slots_.front().peer;
+    sendto(fd_, bytes.data(), bytes.size(), 0, reinterpret_cast<sockaddr*>(&address),
+           to_sockaddr(peer, address));
+    return;
+  }
   while (!datagrams.empty())
     datagrams = datagrams.subspan(send_some(datagrams.first(std::min(batch, datagrams.size()))));
 }

@@ -18,6 +18,9 @@ class UdpSocket {
   [[nodiscard]] int fd() const { return socket_.get(); }
   [[nodiscard]] Address address() const;
 
+  // From now on each datagram says how long it waited.
+  void measure_waits() const;
+
   // Never waits. The datagrams last until the next call.
   std::span<const Datagram> receive();
   // Whether that call left nothing waiting.

@@ -146,6 +146,58 @@ TEST_F(DevnetRuns, ACreditThatTimedOutCanBeLookedUp) {
   fail(1, "can no longer take effect", {"admin", "outcome", std::string(64, '0'), "--dir", dir});
 }
 
+TEST(Udp, RunsOfDatagramsArriveAsTheyWereSent) {
+  UdpSocket receiver(Address::loopback(0));
+  const UdpSocket socket(Address::loopback(0));
+  std::vector<Bytes> sent;
+  std::vector<Datagram> datagrams;
+  for (u8 i = 0; i < 150; ++i) {
+    datagrams.push_back({.bytes = sent.emplace_back(i % 70 == 69 ? i : 300, i), .peer = receiver.address()});
+  }
+  UdpSender(socket).send(datagrams);
+
+  std::vector<Bytes> received;
+  eventually([&] {
+    for (const Datagram& datagram : receiver.receive()) {
+      received.emplace_back(datagram.bytes.begin(), datagram.bytes.end());
+      EXPECT_EQ(datagram.peer, socket.address());
+    }
+    return received.size() >= sent.size();
+  });
+  EXPECT_EQ(received, sent);
+}
+
+TEST_F(DevnetRuns, APacketThatWaitedOutAStallIsTurnedAwayAndSentAgain) {
+  start_devnet();
+  NodeClient venue = DevnetLayout(dir).client(seconds(30));
+  DevnetWallet wallet(DevnetLayout(dir), venue);
+  const SessionTicket ticket =
+      open_session(venue, wallet.accounts(std::array<std::string, 1>{"alice"}).front());
+  Listener listener;
+  Connection connection(venue);
+  const Session& session = connection.attach(ticket, listener);
+  const auto settled = [&] {
+    connection.poll();
+    return session.settled();
+  };
+  eventually(settled);
+
+  const int sequencer = manifest["nodes"][0]["pid"];
+  kill(sequencer, SIGSTOP);
+  eventually(
+      [&] { return read_file("/proc/" + std::to_string(sequencer) + "/status").contains("(stopped)"); });
+  sleep_for(millis(100));  // for its other threads to stop too
+  connection.submit(ticket.id, Message::cancel_all());
+  connection.flush();
+  sleep_for(millis(150));
+  kill(sequencer, SIGCONT);
+  eventually(settled);
+  const auto metrics =
+      http_call(DevnetLayout(dir).urls().front(), {.method = "GET", .target = "/metrics"}, seconds(30));
+  EXPECT_TRUE(metrics.value().body.contains("\nsunbook_busy_total "));
+  EXPECT_FALSE(metrics.value().body.contains("\nsunbook_busy_total 0\n"));
+}
+
 TEST_F(DevnetRuns, IdleConnectionsLockNobodyOut) {
   start_devnet();
   const NodeConfig node = DevnetLayout(dir).configs().front();
