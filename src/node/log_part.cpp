@@ -66,6 +66,7 @@ Time LogPart::tick(Time now) {
     std::optional<Commit> commit = keeper_->next_commit(now);
     if (!commit) break;
     store(std::move(*commit));
+    last_commit_ = now;
   }
   shared_.log_trusted = keeper_->log_trusted();
   const Time next =
@@ -73,6 +74,13 @@ Time LogPart::tick(Time now) {
   link_.flush();
   watch_clocks(now);
   return next;
+}
+
+// Frames are of no use until their header comes, and headers are a block interval apart.
+Time LogPart::gather_until(Time now) const {
+  constexpr Duration step = micros(100);
+  constexpr Duration margin = micros(200);  // more than a sleep overshoots, or the wake-ups would drift late
+  return voter_ ? std::max(now + step, last_commit_ + (block_interval - margin)) : now;
 }
 
 void LogPart::watch_clocks(Time now) {

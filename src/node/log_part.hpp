@@ -20,6 +20,7 @@ class LogPart final : public Part {
 
   void receive(std::span<const Datagram> datagrams, Time now) override;
   Time tick(Time now) override;
+  [[nodiscard]] Time gather_until(Time now) const override;
 
   // Sends a transaction to the nodes that can make it final.
   void forward(const Transaction& transaction);
@@ -42,6 +43,7 @@ class LogPart final : public Part {
   std::unique_ptr<Keeper> keeper_;
   std::pair<Height, Bytes> served_;  // a large commit takes many fetches
   LogCounters counters_;
+  Time last_commit_;
   bool clock_behind_ = false;
 };
 

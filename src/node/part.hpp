@@ -24,6 +24,9 @@ class Part : public Interface {
   virtual void receive(std::span<const Datagram> /*datagrams*/, Time /*now*/) {}
   // Called after datagrams and tasks, and by the time that it returns.
   virtual Time tick(Time /*now*/) { return never; }
+  // After datagrams: until when more may be left to gather, because waking this thread would slow their
+  // sender.
+  [[nodiscard]] virtual Time gather_until(Time now) const { return now; }
 };
 
 // Carries the sequencer's stream to its own node's log, with no system call and no wake-up.

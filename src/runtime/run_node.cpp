@@ -13,8 +13,6 @@
 namespace sunbook {
 namespace {
 
-constexpr Duration frame_gathering = micros(250);
-
 std::future<void> start_thread(const char* name, std::function<void()> body) {
   return std::async(std::launch::async, [name, body = std::move(body)] {
     pthread_setname_np(pthread_self(), name);
@@ -42,7 +40,7 @@ void run_node(const NodeConfig& config) {
   UdpSender trade_to_clients(sequencer ? *order_socket : peer_socket);
   HttpServer http(config.http);
 
-  Worker log({.socket = &peer_socket, .gather = sequencer ? Duration{} : frame_gathering});
+  Worker log({.socket = &peer_socket});
   Worker state({});
   Worker trade({.socket = sequencer ? &*order_socket : nullptr, .spin = sequencer && config.busy_poll});
   Node node(config, venue, keys, random_secret(),

@@ -46,9 +46,8 @@ void Worker::run(Part& part) {
     if (options_.spin || stopped_ || (options_.socket != nullptr && !options_.socket->drained())) continue;
 
     const Time after = clock_now();
-    if (!datagrams.empty() && !options_.gather.zero()) {
-      // Time spent on the batch, such as a sync, counts as gathering.
-      if (after < now + options_.gather) sleep_for(now + options_.gather - after);
+    if (const Time gathered = part.gather_until(now); !datagrams.empty() && gathered > now) {
+      if (gathered > after) sleep_for(gathered - after);
       continue;
     }
     // Set before the mail is looked at, so that whoever posts after the look rings the bell.

@@ -13,9 +13,6 @@ class Worker final : public Mailbox {
   struct Options {
     UdpSocket* socket = nullptr;
     bool spin = false;  // never sleeps
-    // How long it lets datagrams gather after it has handled some. Waking a thread costs the sender, so a
-    // receiver that is woken for each datagram would slow the sequencer's answers.
-    Duration gather;
   };
 
   explicit Worker(const Options& options);
