@@ -21,6 +21,8 @@ endfunction()
 sunbook_library(src/core fmt::fmt)
 target_include_directories(sunbook_core PUBLIC src)
 target_include_directories(sunbook_core SYSTEM PUBLIC ${BOOST_INCLUDE_DIR})
+# With Clang, Boost.PFR would use a C++26 extension on which clang-tidy 22 crashes.
+target_compile_definitions(sunbook_core PUBLIC BOOST_PFR_USE_CPP26=0)
 sunbook_library(src/crypto sunbook_core hwy::hwy ${SODIUM_LIBRARY} ${BLAKE3_LIBRARY})
 sunbook_library(src/protocol sunbook_crypto)
 sunbook_library(src/commitment sunbook_protocol)

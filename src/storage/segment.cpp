@@ -61,8 +61,8 @@ SegmentIndex scan_segment(const FileSeries& series, Height first, ByteView conte
     rest = rest.subspan(SegmentIndex::record_header_size + payload->size());
     index.offsets.push_back(content.size() - rest.size());
   }
-  index.torn = static_cast<u64>(rest.rend() -
-                                std::find_if(rest.rbegin(), rest.rend(), [](u8 byte) { return byte != 0; }));
+  const auto written = std::ranges::find_last_if(rest, [](u8 byte) { return byte != 0; });
+  index.torn = written.empty() ? 0 : rest.size() - written.size() + 1;
   if (index.torn > 0 && holds_a_later_record(rest, index.salt, index.end())) {
     series.damaged(first, index.offsets.back(), "a record is damaged");
   }

@@ -151,6 +151,7 @@ TEST(Udp, RunsOfDatagramsArriveAsTheyWereSent) {
   const UdpSocket socket(Address::loopback(0));
   std::vector<Bytes> sent;
   std::vector<Datagram> datagrams;
+  datagrams.reserve(150);
   for (u8 i = 0; i < 150; ++i) {
     datagrams.push_back({.bytes = sent.emplace_back(i % 70 == 69 ? i : 300, i), .peer = receiver.address()});
   }
