@@ -24,6 +24,27 @@ TEST(Sessions, NothingIsFinalWithoutTheVoterAndTheGateCloses) {
   EXPECT_EQ(describe(trader.final), "opened; ack 1 100 5; ack 2 100 5");
 }
 
+TEST(Sessions, AFinalMarkCoversNoLaterBlock) {
+  World world;
+  Trader& trader = world.add_trader();
+  bool voter_is_heard = false;
+  bool stream_flows = true;
+  world.blocked = [&](const World::Sent& sent) {
+    const bool stream = sent.to == world.voter.peer.address &&
+                        sent.bytes[sizeof(PeerHeader)] <= PeerMessage(SignedHeader{}).index();
+    return stream ? !stream_flows : sent.from == world.voter.peer.address && !voter_is_heard;
+  };
+  trader.submit(buy(1, 100, 5));
+  world.run_for(millis(10));
+  stream_flows = false;
+  trader.submit(buy(2, 100, 5));
+  world.run_for(millis(10));
+  voter_is_heard = true;
+  world.run_for(millis(50));
+  EXPECT_EQ(describe(trader.final), "opened; ack 1 100 5");
+  EXPECT_EQ(describe(trader.unfinal), "ack 2 100 5");
+}
+
 TEST(Sessions, TheGateClosesBeforeUnfinalBlocksOutgrowTheirBuffer) {
   World world(1, [](NodeConfig& config) { config.timing.gate = seconds(60); });
   Trader& trader = world.add_trader();
