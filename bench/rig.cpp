@@ -37,7 +37,7 @@ void Rig::Clients::send(std::span<const Datagram> datagrams) {
 }
 
 void Rig::Peers::send(NodeId to, const PeerMessage& message) {
-  if (const auto* head = std::get_if<SignedHeader>(&message)) last_block = head->header.height;
+  if (const auto* head = std::get_if<SignedHeader>(&message)) last_block = *head;
   if (on && to != self_) link_.send(to, message);
 }
 
@@ -62,10 +62,15 @@ Rig::Rig(u32 orders, u32 sessions, u64 seed)
   }
   const Tip tip{.term = {.tenure = {1}}};
   const History history(venue_.limits().sessions, {});
-  const ReplicaOptions options{.engine = {.expected_orders = orders, .hash_seed = seed}};
+  const Directory directory(venue_);
+  const Sequencer::Options options{.timing = {.gate = seconds(600)},
+                                   .engine = {.expected_orders = orders, .hash_seed = seed}};
   sequencer_ = std::make_unique<Sequencer>(
-      membership_, Sequencer::Start{.tip = tip, .state = start.state(), .history = history}, options,
-      Timing{.gate = seconds(600)}, Sequencer::Ports{.clients = clients_, .peers = peers_});
+      membership_,
+      Sequencer::Start{.tip = tip, .state = start.state(), .directory = directory, .history = history},
+      options, Sequencer::Ports{.clients = clients_, .peers = peers_});
+  sequencer_->lead();
+  finality_.decision.block.ranges.emplace_back();
 }
 
 Wire Rig::prepare(const Flow& flow) {
@@ -113,7 +118,9 @@ void Rig::submit(const Action& action) {
 
 void Rig::tick(Time now) {
   sequencer_->tick(now);
-  if (peers_.last_block != finalized_) sequencer_->finalize(finalized_ = peers_.last_block);
+  SignedHeader& final_block = finality_.decision.block.ranges.front().last;
+  if (std::exchange(final_block, peers_.last_block).header.height != peers_.last_block.header.height)
+    sequencer_->follow(finality_);
 }
 
 }  // namespace sunbook::bench

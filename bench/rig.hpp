@@ -1,6 +1,7 @@
 #pragma once
 
-#include "replication/sequencer.hpp"
+#include "peer/peer_outlet.hpp"
+#include "sequencer/sequencer.hpp"
 #include "workload.hpp"
 
 namespace sunbook::bench {
@@ -47,17 +48,20 @@ class Rig {
 
   class Peers final : public PeerSender {
    public:
-    explicit Peers(const Membership& membership) : self_(membership.self), link_(membership, nowhere_) {}
+    explicit Peers(const Membership& membership)
+        : self_(membership.self), link_(membership, Channel::stream, nowhere_) {
+      link_.set_key({1}, {});
+    }
     void send(NodeId to, const PeerMessage& message) override;
     void flush() override { link_.flush(); }
 
     bool on = false;
-    BlockHeight last_block;
+    SignedHeader last_block;
 
    private:
     NodeId self_;
     Nowhere nowhere_;
-    PeerLink link_;
+    PeerOutlet link_;
   };
 
   struct Trader {
@@ -73,7 +77,7 @@ class Rig {
   Peers peers_;
   std::vector<Trader> traders_;  // by session
   std::unique_ptr<Sequencer> sequencer_;
-  BlockHeight finalized_;
+  Commit finality_;  // all that a sequencer reads of one
 };
 
 }  // namespace sunbook::bench

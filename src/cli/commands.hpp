@@ -16,6 +16,7 @@ void add_match(Arguments program);
 void add_node(Arguments program);
 void add_replay(Arguments program);
 void add_send(Arguments program);
+void add_sim(Arguments program);
 void add_status(Arguments program);
 
 }  // namespace sunbook

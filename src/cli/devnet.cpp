@@ -13,20 +13,41 @@ namespace {
 struct Options {
   std::string directory{default_devnet};
   std::string mode = "base";
-  u64 voters = 1;
+  std::string consensus = "simplex";
+  u64 voters = 0;
+  u64 reference_voters = 0;
+  u64 standbys = 1;
+  u64 observers = 0;
   u64 homes = 1;
   u64 lanes = 1;
   u64 duration = 0;
   bool no_bots = false;
 };
 
+DevnetShape shape_of(const Options& options) {
+  const DevnetShape shape{
+      .voters = options.voters == 0 ? DevnetShape{}.voters : static_cast<u32>(options.voters),
+      .reference_voters = static_cast<u32>(options.reference_voters),
+      .standbys = static_cast<u32>(options.standbys),
+      .observers = static_cast<u32>(options.observers)};
+  const DevnetLayout layout(options.directory);
+  if (options.voters != 0 && std::filesystem::exists(layout.genesis_file())) {
+    if (const size_t voters = layout.genesis().nodes_with(Role::voter).size(); voters != options.voters)
+      throw InputError(fmt::format("--voters is {}, but the devnet in {} has {}", options.voters,
+                                   options.directory, voters));
+  }
+  if (shape.reference_voters > shape.voters)
+    throw InputError("--reference-voters must not be more than --voters");
+  return shape;
+}
+
 void run(const Options& options) {
   catch_stop_signals();
-  Devnet devnet(options.directory, own_program());
+  Devnet devnet(options.directory, own_program(), shape_of(options));
   const DevnetLayout& layout = devnet.layout();
   const Time end = options.duration == 0 ? never : clock_now() + seconds(options.duration);
   for (const NodeConfig& node : layout.configs())
-    fmt::println("{:<12} http://{}", node.identity().name.view(), node.http.text());
+    fmt::println("{:<14} http://{}", node.identity().name.view(), node.http.text());
   fmt::println("The devnet in {} takes orders. Ctrl-C stops it.", layout.directory().string());
 
   std::optional<Bots> bots;
@@ -51,7 +72,12 @@ void add_devnet(Arguments program) {
   Arguments command = program.command("devnet", "Create or resume a whole venue on this machine",
                                       "sunbook devnet --dir demo");
   command.text("--dir", options->directory, "Where it keeps its keys, configuration and data");
-  command.number("--voters", options->voters, 1, 1, "Voters");
+  command.number("--voters", options->voters, 1, 100, "Voters of a new devnet; 4 unless given");
+  command.number("--reference-voters", options->reference_voters, 0, 100,
+                 "How many of them run the reference engine");
+  command.number("--standbys", options->standbys, 0, 4, "Standbys of a new devnet");
+  command.number("--observers", options->observers, 0, 16, "Observers of a new devnet");
+  command.choice("--consensus", options->consensus, {"simplex"}, "How the voters agree");
   command.number("--homes", options->homes, 1, 1, "Homes");
   command.number("--lanes", options->lanes, 1, 1, "Lanes of the sequencer");
   command.choice("--mode", options->mode, {"base"}, "One firm runs the venue");

@@ -17,7 +17,9 @@ struct Options {
   std::string name = "sunbook";
   std::string admin_key;
   std::string sequencer;
-  std::string voter;
+  std::vector<std::string> voters;
+  std::vector<std::string> standbys;
+  std::vector<std::string> observers;
   std::array<u64, boost::pfr::tuple_size_v<Limits>> limits{};
   bool json = false;
 };
@@ -40,13 +42,19 @@ void run(const Options& options) {
   if (!name) throw InputError("--name must be 1 to 64 letters, digits, hyphens and underscores");
   if (std::filesystem::exists(options.file))
     throw InputError(options.file + " exists, and a genesis is never overwritten");
-  Genesis genesis{
-      .name = *name,
-      .time = clock_now(),
-      .admin_key = read_public_keys(options.admin_key).signing_key,
-      .nodes = {read_node(options.sequencer, Role::sequencer), read_node(options.voter, Role::voter)}};
+  Genesis genesis{.name = *name,
+                  .time = clock_now(),
+                  .admin_key = read_public_keys(options.admin_key).signing_key,
+                  .nodes = {read_node(options.sequencer, Role::sequencer)}};
+  for (const std::string& node : options.voters) genesis.nodes.push_back(read_node(node, Role::voter));
+  for (const std::string& node : options.standbys) genesis.nodes.push_back(read_node(node, Role::standby));
+  for (const std::string& node : options.observers) genesis.nodes.push_back(read_node(node, Role::observer));
   boost::pfr::for_each_field(
       genesis.limits, [&](u32& limit, size_t index) { limit = static_cast<u32>(options.limits[index]); });
+  // Enough that an uncross of every order fits, twice over.
+  if (u32& history = genesis.limits.history_records; history == Limits{}.history_records)
+    history = static_cast<u32>(
+        std::clamp<u64>(u64{4} * genesis.limits.orders, history, highest_limits.history_records));
   if (const auto fault = find_fault(genesis)) throw InputError(*fault);
   create_file(options.file, bytes_of(genesis_text(genesis)), Readers::anyone);
   print_report({{"file", options.file}, {"venue_id", to_hex(Venue(genesis).id())}}, options.json);
@@ -63,7 +71,9 @@ void add_genesis(Arguments program) {
   command.text("--name", options->name, "The venue's name");
   command.required("--admin", options->admin_key, "The admin's public key file");
   command.required("--sequencer", options->sequencer, "NAME=FILE.pub");
-  command.required("--voter", options->voter, "NAME=FILE.pub");
+  command.list("--voter", options->voters, "NAME=FILE.pub, once for each; four tolerate one faulty voter");
+  command.list("--standby", options->standbys, "NAME=FILE.pub, once for each");
+  command.list("--observer", options->observers, "NAME=FILE.pub, once for each");
   size_t index = 0;
   boost::pfr::for_each_field_with_name(Limits{}, [&](std::string_view field, u32 usual) {
     std::string option = fmt::format("--max-{}", field);

@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 
@@ -10,6 +10,8 @@ namespace sunbook {
 namespace {
 
 using Json = nlohmann::ordered_json;
+
+constexpr u64 notable_lag = 10;  // commits
 
 struct Options {
   std::string directory{default_devnet};
@@ -29,6 +31,32 @@ Json status_of(const std::string& name, const Url& url) {
   return status;
 }
 
+// With the start of each root, and whatever is amiss in words.
+Json summaries(Json nodes) {
+  for (Json& node : nodes) {
+    if (node.contains("error")) continue;
+    std::vector<std::string> notes;
+    if (!node.value("ready", true)) notes.emplace_back("not ready");
+    for (const Json& peer : node.value("peers", Json::array())) {
+      const std::string name = peer.value("name", "");
+      if (peer.value("link", "") != "up") {
+        notes.push_back(fmt::format("{} {}", name, peer.value("link", "")));
+      } else if (const u64 lag = peer.value("lag", u64{}); lag >= notable_lag) {
+        notes.push_back(fmt::format("{} lags by {}", name, lag));
+      }
+      if (peer.contains("root_differs")) notes.push_back(name + " has another root");
+      if (peer.contains("evidence")) notes.push_back(name + " signed contradictions");
+    }
+    const Json drops = node.value("drops", Json::object());
+    for (const auto& [reason, count] : drops.items()) {
+      if (count != 0) notes.push_back(fmt::format("{} dropped as {}", count.dump(), reason));
+    }
+    node["notes"] = fmt::format("{}", fmt::join(notes, ", "));
+    node["state_root"] = node.value("state_root", "").substr(0, 16);
+  }
+  return nodes;
+}
+
 void run(const Options& options) {
   Json nodes = Json::array();
   for (const std::string& url : options.urls) nodes.push_back(status_of(url, url_argument(url)));
@@ -40,8 +68,9 @@ void run(const Options& options) {
   if (options.json) {
     print_report({{"nodes", nodes}}, true);
   } else {
-    print_table(nodes,
-                {"name", "role", "home", "epoch", "tenure", "final_height", "root_height", "state_root"});
+    print_table(summaries(nodes),
+                {"name", "role", "home", "epoch", "tenure", "view", "final_height", "finality_us",
+                 "gate_halts", "failovers", "root_height", "state_root", "notes"});
   }
   for (const Json& node : nodes) {
     if (node.contains("error"))

@@ -13,6 +13,18 @@ constexpr Duration most_patience = millis(200);
 
 }  // namespace
 
+std::vector<SequencerContact> sequencer_contacts(const Genesis& genesis, std::span<const Address> addresses,
+                                                 const Secret& secret, Epoch epoch) {
+  const PublicKey key = exchange_public_key(secret);
+  std::vector<SequencerContact> contacts;
+  for (const NodeId node : genesis.sequencing_nodes()) {
+    const Secret shared = shared_secret(secret, genesis.nodes[node.value].exchange_key).value();
+    contacts.push_back(
+        {.address = addresses[node.value], .keys = derive_session_keys(shared, key, epoch, node)});
+  }
+  return contacts;
+}
+
 Session::Session(const SessionSetup& setup, Outbox& outbox, Listener& listener)
     : setup_(setup),
       outbox_(outbox),
@@ -44,10 +56,17 @@ Message Session::acknowledgement() {
 }
 
 void Session::receive(ByteView datagram, Time now) {
-  const auto response = Response::open(datagram, setup_.keys.response);
+  size_t sender = sequencer_;
+  auto response = Response::open(datagram, setup_.sequencers[sender].keys.response);
+  for (size_t i = 0; !response && i < setup_.sequencers.size(); ++i) {
+    if (i != sequencer_) response = Response::open(datagram, setup_.sequencers[sender = i].keys.response);
+  }
   if (!response) return;
   const ResponseHeader header = response->header();
-  if (header.session != setup_.id || header.tenure < tenure_) return;
+  if (header.session != setup_.id || header.tenure < tenure_ ||
+      (header.tenure == tenure_ && sender != sequencer_))
+    return;
+  sequencer_ = sender;
   if (header.kind == ResponseKind::wrong_epoch) ended_ = "the venue is in another epoch";
   if (header.kind == ResponseKind::stale_poll &&
       (header.tenure > tenure_ || header.record.value > poll_number_)) {
@@ -65,6 +84,7 @@ void Session::receive(ByteView datagram, Time now) {
     accepted_ = next_to_send_ = first_;
     rewound_to_ = {};
     paused_ = true;
+    patience_ = least_patience;
     retry_at_ = now;
   }
   handle(*response, now);
@@ -156,7 +176,8 @@ Time Session::tick(Time now) {
     }
     if (!paused_) send_packets();
   }
-  if ((waiting() && now >= retry_at_) || (records_.has_gap() && !poll_pending_)) poll(now);
+  const bool overdue = waiting() && now >= retry_at_;
+  if (overdue || (records_.has_gap() && !poll_pending_)) poll(overdue, now);
   return std::min(waiting() ? retry_at_ : never, attached_ && ended_.empty() ? next_heartbeat_ : never);
 }
 
@@ -164,25 +185,28 @@ void Session::send_packets() {
   const PacketSeq end = std::min(first_ + packets_.size(), accepted_ + most_unanswered_packets);
   for (; next_to_send_ < end; ++next_to_send_) {
     const Packet& packet = packets_[next_to_send_ - first_];
-    send(next_to_send_, std::span(packet.messages).first(packet.count));
+    send(setup_.sequencers[sequencer_], next_to_send_, std::span(packet.messages).first(packet.count));
   }
   sealed_ = std::max(sealed_, next_to_send_);
 }
 
-void Session::poll(Time now) {
+// A standby does not answer, but it remembers who asked, and calls back when it takes over.
+void Session::poll(bool everyone, Time now) {
   // Numbered by the clock, so that no answer to an earlier client's poll can pass for the answer to this one.
   poll_number_ = std::max(poll_number_ + 1, now.value);
   const Message message = Message::poll(tenure_, attached_ ? records_.wanted() : RecordSeq{});
-  send({poll_number_}, {&message, 1});
+  for (size_t i = 0; i < setup_.sequencers.size(); ++i) {
+    if (everyone || i == sequencer_) send(setup_.sequencers[i], {poll_number_}, {&message, 1});
+  }
   poll_pending_ = true;
   sent_before_poll_ = next_to_send_;
   retry_at_ = now + patience_;
   patience_ = std::min(patience_ + patience_, most_patience);
 }
 
-void Session::send(PacketSeq number, std::span<const Message> messages) {
+void Session::send(const SequencerContact& to, PacketSeq number, std::span<const Message> messages) {
   const size_t tagged = request_size(messages.size()) - 2 * sizeof(Tag);
-  write_request(outbox_.add(setup_.sequencer, setup_.keys.request, tagged, sizeof(Tag)),
+  write_request(outbox_.add(to.address, to.keys.request, tagged, sizeof(Tag)),
                 {.session = setup_.id, .epoch = static_cast<u16>(setup_.epoch.value), .number = number},
                 messages);
 }

@@ -1,23 +1,34 @@
 #pragma once
 
 #include "client/record_stream.hpp"
+#include "protocol/genesis.hpp"
 #include "protocol/outbox.hpp"
 #include "protocol/packet.hpp"
 
 namespace sunbook {
 
+// A node that may be the sequencer, with the keys that this session has for it.
+struct SequencerContact {
+  Address address;
+  SessionKeys keys{};
+};
+
+// `addresses` are where nodes take orders, by node, and `secret` is the session's.
+std::vector<SequencerContact> sequencer_contacts(const Genesis& genesis, std::span<const Address> addresses,
+                                                 const Secret& secret, Epoch epoch);
+
 struct SessionSetup {
   SessionId id;
-  SessionKeys keys{};
   Epoch epoch;
-  Address sequencer;
+  std::vector<SequencerContact> sequencers;
   // The first record to report. Without one, reports start with what happens from now on.
   std::optional<RecordSeq> first_record;
   Duration heartbeat = millis(500);
 };
 
 // The client's side of a session, as a state machine. It packs messages into packets, keeps each until it is
-// final, resends what was lost or voided, and fetches the records that it missed. One session must have only
+// final, resends what was lost or voided, and fetches the records that it missed. It finds the sequencer by
+// itself, and follows a failover. One session must have only
 // one client at a time.
 class Session {
  public:
@@ -57,9 +68,9 @@ class Session {
   void handle(const Response& response, Time now);
   void handle_status(const ResponseHeader& header);
   void drop_final_packets(PacketSeq first_unfinal);
-  void send(PacketSeq number, std::span<const Message> messages);
+  void send(const SequencerContact& to, PacketSeq number, std::span<const Message> messages);
   void send_packets();
-  void poll(Time now);
+  void poll(bool everyone, Time now);
   [[nodiscard]] bool waiting() const;
 
   SessionSetup setup_;
@@ -68,6 +79,7 @@ class Session {
   std::string_view ended_;
   bool attached_ = false;
   Tenure tenure_;
+  size_t sequencer_ = 0;  // which of the setup's runs that tenure
   std::optional<ResponseHeader> attach_mark_;
 
   // first_ <= accepted_ <= next_to_send_ <= sealed_. A packet's messages never change once it is sealed.

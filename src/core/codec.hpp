@@ -1,11 +1,14 @@
 // The one byte codec. A struct is its fields in order, little-endian and unpadded. A list is a u32 count and
 // its items. An optional is a byte, 0 or 1, and the value. A variant is a byte for its index, and the value.
+// A shared pointer is what it points at, and never null.
 // Every bit pattern of a field must be a valid value, so encoded types hold no `bool`.
 #pragma once
 
 #include <bit>
 #include <boost/pfr/core.hpp>
 #include <cstring>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <type_traits>
 #include <utility>
@@ -67,6 +70,8 @@ void write(const T& value, Out&& out) {
   } else if constexpr (is_a<T, std::optional>) {
     write(static_cast<u8>(value.has_value()), out);
     if (value) write(*value, out);
+  } else if constexpr (is_a<T, std::shared_ptr>) {
+    write(*value, out);
   } else if constexpr (is_a<T, std::variant>) {
     write(static_cast<u8>(value.index()), out);
     std::visit([&](const auto& chosen) { write(chosen, out); }, value);
@@ -125,6 +130,9 @@ class Reader {
       const auto present = read<u8>();
       if (present > 1) fail();
       if (present == 1) value = read<typename T::value_type>();
+    } else if constexpr (codec::is_a<T, std::shared_ptr>) {
+      using Pointee = std::remove_const_t<typename T::element_type>;
+      value = std::make_shared<Pointee>(read<Pointee>());
     } else if constexpr (codec::is_a<T, std::variant>) {
       read_choice(value, read<u8>());
     } else {
@@ -184,6 +192,15 @@ std::optional<T> decode(ByteView bytes) {
   Reader reader(bytes);
   auto value = reader.read<T>();
   return reader.finished() ? std::optional<T>(std::move(value)) : std::nullopt;
+}
+
+// For a struct of u64 counters.
+template <class T>
+T sum_of_fields(const T& a, const T& b) {
+  using Values = std::array<u64, sizeof(T) / sizeof(u64)>;
+  auto sum = std::bit_cast<Values>(a);
+  std::ranges::transform(sum, std::bit_cast<Values>(b), sum.begin(), std::plus{});
+  return std::bit_cast<T>(sum);
 }
 
 // For bytes whose length was checked already.

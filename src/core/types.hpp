@@ -39,6 +39,8 @@ struct Measure {
   constexpr auto operator<=>(const Measure&) const = default;
   constexpr Measure operator+(Measure other) const { return {value + other.value}; }
   constexpr Measure operator-(Measure other) const { return {value - other.value}; }
+  constexpr Measure operator*(Rep factor) const { return {value * factor}; }
+  constexpr Measure operator/(Rep divisor) const { return {value / divisor}; }
   constexpr Measure& operator+=(Measure other) { return *this = *this + other; }
   constexpr Measure& operator-=(Measure other) { return *this = *this - other; }
   [[nodiscard]] constexpr bool zero() const { return value == 0; }

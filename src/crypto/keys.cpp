@@ -47,6 +47,10 @@ Secret random_secret() {
   return secret;
 }
 
+u64 draw(const Secret& entropy, std::string_view use) {
+  return load<u64>(keyed_hash(entropy, {bytes_of(use)}).data());
+}
+
 u64 random_u64() { return load<u64>(random_secret().data()); }
 
 const SignatureScheme& ed25519() {

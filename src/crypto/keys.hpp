@@ -14,6 +14,9 @@ using Signature = std::array<u8, 64>;
 Secret random_secret();
 u64 random_u64();
 
+// A number for one use, which tells nothing of the secret or of the other uses.
+u64 draw(const Secret& entropy, std::string_view use);
+
 struct SigningKey {
   Secret seed;
   PublicKey public_key;

@@ -82,11 +82,12 @@ void Dashboard::watch(const std::stop_token& stop, const std::vector<NodeConfig>
       const Json status = ask(node, "/v1/status");
       all_up = all_up && !status.is_null();
       if (view.is_null() && !status.is_null()) view = ask(node, fmt::format("/v1/books/{}", book.value));
-      lines += fmt::format(
-          "{:<12} http://{}  {}\n", node.identity().name.view(), node.http.text(),
-          status.is_null() ? "down"
-                           : fmt::format("final height {}  root {:.12}", status.value("final_height", u64{}),
-                                         status.value("state_root", "")));
+      lines +=
+          fmt::format("{:<14} http://{}  {}\n", node.identity().name.view(), node.http.text(),
+                      status.is_null()
+                          ? "down"
+                          : fmt::format("{:<9}  final height {}  root {:.12}", status.value("role", ""),
+                                        status.value("final_height", u64{}), status.value("state_root", "")));
     }
     const std::scoped_lock lock(mutex_);
     nodes_text_ = lines;

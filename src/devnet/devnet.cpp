@@ -61,14 +61,15 @@ Devnet::Child::Child(NodeConfig node_config, const DevnetLayout& layout, const f
       process({program, "node", "--config", layout.node_file(config.identity().name, "node.toml")}, log,
               log) {}
 
-Devnet::Devnet(const fs::path& directory, const fs::path& program, std::string_view sequencer_settings)
-    : layout_(directory), lock_(lock_path(directory)) {
+Devnet::Devnet(const fs::path& directory, const fs::path& program, const DevnetShape& shape)
+    : layout_(directory), lock_(lock_path(directory)), program_(program) {
   if (!lock_.try_lock())
     throw Failure(fmt::format("a devnet is running in {} already", layout_.directory().string()));
   fs::remove(layout_.manifest_file());
-  layout_.prepare(sequencer_settings);
-  for (NodeConfig& config : layout_.configs()) children_.emplace_back(std::move(config), layout_, program);
-  await_nodes();
+  layout_.prepare(shape);
+  for (NodeConfig& config : layout_.configs())
+    children_.push_back(std::make_unique<Child>(std::move(config), layout_, program));
+  await_readiness();  // however long they take to replay their logs
 
   NodeClient& venue = venue_.emplace(layout_.client(seconds(60)));
   DevnetWallet wallet(layout_, venue);
@@ -81,14 +82,15 @@ Devnet::Devnet(const fs::path& directory, const fs::path& program, std::string_v
 Devnet::~Devnet() {
   std::error_code ignored;
   fs::remove(layout_.manifest_file(), ignored);
-  for (Child& child : children_) child.process.signal(SIGTERM);
-  for (Child& child : children_) child.process.wait(seconds(3));
+  for (const auto& child : children_) child->process.signal(SIGTERM);
+  for (const auto& child : children_) child->process.wait(seconds(3));
 }
 
-// However long they take to replay their logs.
-void Devnet::await_nodes() {
-  for (const Url& url : layout_.urls()) {
-    while (!http_call(url, {.method = "GET", .target = "/v1/status"}, millis(200))) {
+// Until then the loss of one node could be one too many.
+void Devnet::await_readiness() {
+  for (const auto& child : children_) {
+    for (auto now = status(child->config.self); now.is_null() || now.at("ready") != true;
+         now = status(child->config.self)) {
       if (stop_requested()) throw Failure("stopped while the nodes were starting");
       if (const auto dead = deaths(); !dead.empty()) throw Failure(dead.front());
       sleep_for(millis(5));
@@ -98,7 +100,8 @@ void Devnet::await_nodes() {
 
 std::vector<std::string> Devnet::deaths() {
   std::vector<std::string> lines;
-  for (Child& child : children_) {
+  for (const auto& owned : children_) {
+    Child& child = *owned;
     const auto status = child.process.wait();
     if (!status || std::exchange(child.reported, true)) continue;
     const Name& name = child.config.identity().name;
@@ -111,16 +114,34 @@ std::vector<std::string> Devnet::deaths() {
   return lines;
 }
 
+void Devnet::kill(NodeId node) { children_[node.value]->process.signal(SIGKILL); }
+
+void Devnet::restart(NodeId node) {
+  NodeConfig config = children_[node.value]->config;
+  children_[node.value].reset();
+  children_[node.value] = std::make_unique<Child>(std::move(config), layout_, program_);
+}
+
+nlohmann::ordered_json Devnet::status(NodeId node) const {
+  const Url url = Url::parse(children_[node.value]->config.http.text()).value();
+  const auto response = http_call(url, {.method = "GET", .target = "/v1/status"}, seconds(2));
+  return response ? nlohmann::ordered_json::parse(response->body) : nlohmann::ordered_json();
+}
+
 void Devnet::publish() const {
   nlohmann::ordered_json manifest;
-  for (const Child& child : children_) {
+  for (const auto& owned : children_) {
+    const Child& child = *owned;
+    // When a devnet is resumed, either of its sequencing nodes may be the one that leads.
+    const auto now = status(child.config.self);
     const NodeIdentity& node = child.config.identity();
-    manifest["nodes"].push_back({{"name", node.name.view()},
-                                 {"role", name_of(node.role)},
-                                 {"home", child.config.home},
-                                 {"pid", child.process.pid()},
-                                 {"config", layout_.node_file(node.name, "node.toml").string()},
-                                 {"http", "http://" + child.config.http.text()}});
+    manifest["nodes"].push_back(
+        {{"name", node.name.view()},
+         {"role", now.is_null() ? std::string(name_of(node.role)) : now.value("role", "")},
+         {"home", child.config.home},
+         {"pid", child.process.pid()},
+         {"config", layout_.node_file(node.name, "node.toml").string()},
+         {"http", "http://" + child.config.http.text()}});
   }
   for (const std::string& name : first_accounts() | std::views::drop(1))
     manifest["accounts"].push_back({{"name", name}});

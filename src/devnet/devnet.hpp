@@ -1,7 +1,5 @@
 #pragma once
 
-#include <list>
-
 #include "devnet/wallet.hpp"
 #include "runtime/files.hpp"
 #include "runtime/process.hpp"
@@ -16,7 +14,7 @@ class Devnet {
  public:
   // `program` is the sunbook program, which each node runs.
   Devnet(const std::filesystem::path& directory, const std::filesystem::path& program,
-         std::string_view sequencer_settings = {});
+         const DevnetShape& shape = {});
   ~Devnet();
   Devnet(const Devnet&) = delete;
   Devnet& operator=(const Devnet&) = delete;
@@ -26,6 +24,13 @@ class Devnet {
 
   // Writes devnet.json, which tells other programs that it is ready.
   void publish() const;
+
+  // For a benchmark. Nodes are numbered as in the genesis.
+  void kill(NodeId node);
+  void restart(NodeId node);
+  // Null if the node does not answer.
+  [[nodiscard]] nlohmann::ordered_json status(NodeId node) const;
+  [[nodiscard]] pid_t pid(NodeId node) const { return children_[node.value]->process.pid(); }
 
   // A line for each node that has ended since the last call.
   std::vector<std::string> deaths();
@@ -39,11 +44,12 @@ class Devnet {
     bool reported = false;
   };
 
-  void await_nodes();
+  void await_readiness();
 
   DevnetLayout layout_;
   LockFile lock_;
-  std::list<Child> children_;
+  std::filesystem::path program_;
+  std::vector<std::unique_ptr<Child>> children_;
   std::optional<NodeClient> venue_;
 };
 

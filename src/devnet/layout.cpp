@@ -4,6 +4,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fstream>
+#include <ranges>
 #include <set>
 
 #include "node/venue_files.hpp"
@@ -20,7 +21,8 @@ constexpr Limits devnet_limits{.orders = 1U << 21U,
                                .orders_per_account = 1U << 21U,
                                .accounts = 1U << 16U,
                                .sessions = 1U << 16U,
-                               .messages_per_second = highest_limits.messages_per_second};
+                               .messages_per_second = highest_limits.messages_per_second,
+                               .history_records = 1U << 23U};
 
 bool is_free(const Address& address) {
   try {
@@ -51,15 +53,15 @@ Secret key_at(const fs::path& file) {
 DevnetLayout::DevnetLayout(const fs::path& directory)
     : directory_(fs::weakly_canonical(fs::absolute(directory))) {}
 
-void DevnetLayout::prepare(std::string_view sequencer_settings) const {
+void DevnetLayout::prepare(const DevnetShape& shape) const {
   if (fs::exists(genesis_file())) {
     move_taken_ports();
   } else {
-    create(sequencer_settings);
+    create(shape);
   }
 }
 
-void DevnetLayout::create(std::string_view sequencer_settings) const {
+void DevnetLayout::create(const DevnetShape& shape) const {
   key_at(directory_ / "wallet.key");
   Genesis genesis{.name = *Name::from("devnet"),
                   .time = clock_now(),
@@ -67,20 +69,26 @@ void DevnetLayout::create(std::string_view sequencer_settings) const {
                   .limits = devnet_limits};
   std::set<u16> ports;
   std::string addresses;
-  for (const auto& [text, role] :
-       {std::pair{"tyo-seq-0", Role::sequencer}, std::pair{"tyo-voter-0", Role::voter}}) {
-    const Name name = *Name::from(text);
+  std::vector<std::string> settings;
+  const auto add = [&](Role role, std::string_view stem, u32 number, std::string own_settings) {
+    const Name name = *Name::from(fmt::format("tyo-{}-{}", stem, number));
     fs::create_directories(node_file(name, ""));
     genesis.nodes.push_back(NodeKeys::from(key_at(node_file(name, "node.key"))).identity(name, role));
-    addresses += fmt::format("\n[nodes.{}]\npeer = \"{}\"\n", text, free_address(ports).text());
-    if (role == Role::sequencer) addresses += fmt::format("orders = \"{}\"\n", free_address(ports).text());
-  }
-  for (const NodeIdentity& node : genesis.nodes) {
+    settings.push_back(std::move(own_settings));
+    addresses += fmt::format("\n[nodes.{}]\npeer = \"{}\"\n", name.view(), free_address(ports).text());
+    if (stem == "seq") addresses += fmt::format("orders = \"{}\"\n", free_address(ports).text());
+  };
+  add(Role::sequencer, "seq", 0, shape.sequencer_settings);
+  for (u32 i = 0; i < shape.voters; ++i)
+    add(Role::voter, "voter", i,
+        i + shape.reference_voters >= shape.voters ? "engine = \"reference\"\n" : "");
+  for (u32 i = 0; i < shape.standbys; ++i) add(Role::standby, "seq", i + 1, "");
+  for (u32 i = 0; i < shape.observers; ++i) add(Role::observer, "observer", i, "");
+  for (const auto& [node, own_settings] : std::views::zip(genesis.nodes, settings)) {
     const std::string text = fmt::format(
-        "name = \"{}\"\ngenesis = \"../genesis.toml\"\n{}\n[listen]\nhttp = \"{}\"\n\n[storage]\nkeep_log_mb "
-        "= 2048\n{}",
-        node.name.view(), node.role == Role::sequencer ? sequencer_settings : "", free_address(ports).text(),
-        addresses);
+        "name = \"{}\"\ngenesis = \"../genesis.toml\"\n{}{}\n[listen]\nhttp = "
+        "\"{}\"\n\n[storage]\nkeep_log_mb = 1024\n{}",
+        node.name.view(), shape.settings, own_settings, free_address(ports).text(), addresses);
     replace_file(node_file(node.name, "node.toml"), bytes_of(text), Readers::anyone);
   }
   // Last, because its presence says that the rest is there.

@@ -7,6 +7,16 @@
 
 namespace sunbook {
 
+// What a new devnet is made of. One that exists keeps what it has.
+struct DevnetShape {
+  u32 voters = 4;
+  u32 reference_voters = 0;  // the last of them
+  u32 standbys = 1;
+  u32 observers = 0;
+  std::string settings;            // top-level TOML lines for every node
+  std::string sequencer_settings;  // and more for the sequencer
+};
+
 // The files of a devnet.
 class DevnetLayout {
  public:
@@ -19,11 +29,11 @@ class DevnetLayout {
     return directory_ / node.view() / file;
   }
 
-  // Makes whatever is missing, and moves the nodes to other ports if theirs are taken. A new sequencer's
-  // configuration gets `sequencer_settings` too.
-  void prepare(std::string_view sequencer_settings) const;
+  // Makes whatever is missing, and moves the nodes to other ports if theirs are taken.
+  void prepare(const DevnetShape& shape) const;
 
   // These throw InputError if there is no devnet.
+  [[nodiscard]] Genesis genesis() const;
   [[nodiscard]] std::vector<NodeConfig> configs() const;
   [[nodiscard]] std::vector<Url> urls() const;
   [[nodiscard]] NodeClient client(Duration patience) const;
@@ -32,9 +42,8 @@ class DevnetLayout {
   [[nodiscard]] Secret wallet_secret() const;
 
  private:
-  void create(std::string_view sequencer_settings) const;
+  void create(const DevnetShape& shape) const;
   void move_taken_ports() const;
-  [[nodiscard]] Genesis genesis() const;
 
   std::filesystem::path directory_;
 };

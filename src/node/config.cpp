@@ -20,9 +20,10 @@ void read_addresses(Settings& settings, NodeConfig& config) {
         settings.fail(key, "must differ from the other addresses in [nodes]");
       return used.emplace_back(address);
     };
-    config.nodes.push_back(
-        {.peer = reachable(prefix + "peer"),
-         .orders = node.role == Role::sequencer ? reachable(prefix + "orders") : Address{}});
+    config.nodes.push_back({.peer = reachable(prefix + "peer"),
+                            .orders = node.role == Role::sequencer || node.role == Role::standby
+                                          ? reachable(prefix + "orders")
+                                          : Address{}});
     if (config.nodes.back().peer.version != config.nodes.front().peer.version) {
       settings.fail(prefix + "peer", "must be of the same IP version as the other nodes'");
     }
@@ -37,17 +38,25 @@ void read_tuning(Settings& settings, NodeConfig& config) {
   const auto scaled = [&](const std::string& key, u64& value, u64 unit, u64 least, u64 most) {
     if (settings.has(key)) value = settings.number(key, least, most) * unit;
   };
+  const std::string profile = settings.text("timing.profile", "shared");
+  if (profile != "shared" && profile != "colo")
+    settings.fail("timing.profile", R"(must be "shared" or "colo")");
+  if (profile == "colo") config.timing = Timing::colo();
+  scaled("timing.gate_blocks", config.timing.gate_blocks, 1, 1, 8000);
   scaled("timing.silence_ms", config.timing.silence.value, millis(1).value, 2, 10'000);
   scaled("timing.gate_ms", config.timing.gate.value, millis(1).value, 2, 60'000);
   scaled("timing.deadline_us", config.timing.deadline.value, micros(1).value, 1, 60'000'000);
   scaled("storage.segment_mb", config.storage.segment_bytes, 1U << 20U, 1, 256);
   scaled("storage.snapshot_mb", config.storage.snapshot_bytes, 1U << 20U, 1, 1U << 20U);
+  scaled("storage.journal_mb", config.storage.journal_bytes, 1U << 20U, 1, 256);
   scaled("storage.keep_log_mb", config.storage.keep_log_bytes, 1U << 20U, 0, 1U << 30U);
   if (config.storage.keep_log_bytes == 0) config.storage.keep_log_bytes = ~u64{0};
 
-  // Enough that an uncross of every order fits, twice over.
-  const u32 history = std::max(config.history_records, 4 * config.genesis.limits.orders);
-  config.history_records = static_cast<u32>(settings.number("history_records", 1024, 1U << 30U, history));
+  const auto engine = enum_named<EngineKind>(settings.text("engine", "fast"));
+  if (!engine) settings.fail("engine", R"(must be "fast" or "reference")");
+  if (engine == EngineKind::reference && config.genesis.can_sequence(config.self))
+    settings.fail("engine", R"(must be "fast" on a sequencer or a standby)");
+  config.engine = *engine;
   config.busy_poll = settings.flag("busy_poll", false);
   if (settings.has("cpu")) config.cpu = settings.number("cpu", 0, 1023);
 }

@@ -4,7 +4,8 @@
 
 #include "core/address.hpp"
 #include "protocol/genesis.hpp"
-#include "replication/timing.hpp"
+#include "protocol/timing.hpp"
+#include "replica/machine.hpp"
 
 namespace sunbook {
 
@@ -12,13 +13,18 @@ struct StorageConfig {
   u64 segment_bytes = u64{16} << 20U;
   u64 snapshot_bytes = u64{64} << 20U;  // of log between snapshots
   u64 keep_log_bytes = u64{16} << 30U;
+  u64 journal_bytes = u64{16} << 20U;  // of each of a voter's two files
+  u64 page_bytes = 4096;
+  u64 snapshot_gap = 50'000;  // commits behind a peer's snapshot, past which the log is not fetched
+
+  [[nodiscard]] bool keeps_whole_log() const { return keep_log_bytes == ~u64{0}; }
 };
 
 // Nothing here can change a response.
 struct NodeConfig {
   struct Addresses {
     Address peer;
-    Address orders;  // a sequencer's
+    Address orders;  // a sequencer's or a standby's
   };
 
   std::filesystem::path file;
@@ -32,7 +38,8 @@ struct NodeConfig {
   Address http;
   Timing timing;
   StorageConfig storage;
-  u32 history_records = 1U << 22U;
+  EngineKind engine = EngineKind::fast;
+  bool prefault = true;
   bool busy_poll = false;
   std::optional<u32> cpu;
 

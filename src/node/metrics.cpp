@@ -5,27 +5,67 @@
 #include <prometheus/text_serializer.h>
 
 #include <boost/pfr/core_name.hpp>
+#include <limits>
 
 namespace sunbook {
+namespace {
 
-std::string metrics_text(const StateGauges& state, const LogCounters& log,
-                         const SequencerCounters& sequencer) {
-  using prometheus::MetricType;
-  std::vector<prometheus::MetricFamily> families;
-  const auto add = [&](const auto& values, MetricType type) {
-    boost::pfr::for_each_field_with_name(values, [&](std::string_view name, u64 value) {
-      prometheus::ClientMetric metric;
-      metric.counter.value = metric.gauge.value = static_cast<double>(value);
-      families.push_back(
-          {.name = fmt::format("sunbook_{}{}", name, type == MetricType::Counter ? "_total" : ""),
-           .type = type,
-           .metric = {metric}});
-    });
+using prometheus::ClientMetric;
+using prometheus::MetricType;
+
+double in_seconds(Duration span) { return static_cast<double>(span.value) / 1e9; }
+
+class Families {
+ public:
+  ClientMetric& add(std::string_view name, MetricType type, u64 value,
+                    std::vector<ClientMetric::Label> labels = {}) {
+    const std::string full = fmt::format("sunbook_{}{}", name, type == MetricType::Counter ? "_total" : "");
+    if (all.empty() || all.back().name != full) all.push_back({.name = full, .type = type});
+    ClientMetric& metric = all.back().metric.emplace_back();
+    metric.counter.value = metric.gauge.value = static_cast<double>(value);
+    metric.label = std::move(labels);
+    return metric;
+  }
+
+  void add_fields(const auto& values, MetricType type) {
+    boost::pfr::for_each_field_with_name(values,
+                                         [&](std::string_view name, u64 value) { add(name, type, value); });
+  }
+
+  std::vector<prometheus::MetricFamily> all;
+};
+
+}  // namespace
+
+std::string metrics_text(const Genesis& genesis, const NodeReport& report) {
+  Families families;
+  families.add_fields(report.gauges, MetricType::Gauge);
+  families.add_fields(report.log, MetricType::Counter);
+  families.add_fields(report.sequencer, MetricType::Counter);
+  for (size_t reason = 0; reason < report.drops.counts.size(); ++reason) {
+    families.add("peer_drops", MetricType::Counter, report.drops.counts[reason],
+                 {{.name = "reason", .value = std::string(name_of(static_cast<Drop>(reason)))}});
+  }
+  const auto by_peer = [&](std::string_view name, const auto& value_of) {
+    for (const PeerReport& peer : report.peers)
+      families.add(name, MetricType::Gauge, value_of(peer),
+                   {{.name = "peer", .value = std::string(genesis.name_of(peer.node))}});
   };
-  add(state, MetricType::Gauge);
-  add(log, MetricType::Counter);
-  add(sequencer, MetricType::Counter);
-  return prometheus::TextSerializer().Serialize(families);
+  by_peer("peer_up", [](const PeerReport& peer) { return peer.link == "up"; });
+  by_peer("peer_lag_commits", [](const PeerReport& peer) { return peer.lag; });
+  by_peer("peer_root_differs", [](const PeerReport& peer) { return peer.root_differs; });
+  by_peer("peer_accused", [](const PeerReport& peer) { return !peer.evidence.empty(); });
+
+  auto& histogram = families.add("finality_latency_seconds", MetricType::Histogram, 0).histogram;
+  histogram.sample_sum = in_seconds(report.latency.sum);
+  for (size_t i = 0; i < report.latency.counts.size(); ++i) {
+    histogram.sample_count += report.latency.counts[i];
+    const bool last = i == FinalityLatency::bounds.size();
+    histogram.bucket.push_back({.cumulative_count = histogram.sample_count,
+                                .upper_bound = last ? std::numeric_limits<double>::infinity()
+                                                    : in_seconds(FinalityLatency::bounds[i])});
+  }
+  return prometheus::TextSerializer().Serialize(families.all);
 }
 
 }  // namespace sunbook

@@ -5,10 +5,6 @@
 namespace sunbook {
 namespace {
 
-u64 draw(const Secret& entropy, std::string_view use) {
-  return load<u64>(keyed_hash(entropy, {bytes_of(use)}).data());
-}
-
 Membership membership_of(const NodeConfig& config, const Venue& venue, const NodeKeys& keys) {
   const NodeIdentity& listed = config.identity();
   if (encode(keys.identity(listed.name, listed.role)) != encode(listed)) {
@@ -20,27 +16,60 @@ Membership membership_of(const NodeConfig& config, const Venue& venue, const Nod
   return membership;
 }
 
-Archive open_archive(Disk& disk, const Venue& venue, const LogStore::Options& options) {
-  Archive archive(disk, venue.id(), options);
-  archive.log.sync();
-  return archive;
+ReplicaOptions options_of(const NodeConfig& config, const Secret& entropy) {
+  return replica_options(config, draw(entropy, "hash seed"));
 }
 
 }  // namespace
 
 Node::Node(const NodeConfig& config, const Venue& venue, const NodeKeys& keys, const Secret& entropy,
            const NodePorts& ports)
+    : Node(config, membership_of(config, venue, keys), entropy, ports,
+           open_and_repair(
+               ports.disk, venue, options_of(config, entropy),
+               {.segment_size = config.storage.segment_bytes, .salt_seed = draw(entropy, "salts")})) {}
+
+Node::Node(const NodeConfig& config, const Membership& membership, const Secret& entropy,
+           const NodePorts& ports, Opened opened)
     : shared_{.config = config,
-              .membership = membership_of(config, venue, keys),
-              .run = draw(entropy, "run"),
-              .log_mail = ports.log_mail,
-              .state_mail = ports.state_mail,
-              .trade_mail = ports.trade_mail},
-      archive_(
-          open_archive(ports.disk, venue,
-                       {.segment_size = config.storage.segment_bytes, .salt_seed = draw(entropy, "salts")})),
+              .membership = membership,
+              .log = Post<LogPart>(ports.log_mail),
+              .state = Post<StatePart>(ports.state_mail),
+              .archive = Post<ArchivePart>(ports.archive_mail),
+              .trade = Post<TradePart>(ports.trade_mail),
+              .run = draw(entropy, "run")},
       trade_(shared_, ports.trade_to_peers, ports.trade_to_clients),
-      state_(shared_, replica_options(config, draw(entropy, "hash seed")), archive_, trade_),
-      log_(shared_, archive_.log, ports.log_to_peers, state_, trade_) {}
+      state_(shared_, options_of(config, entropy), std::move(opened.recovered), trade_.ports()),
+      archive_(shared_, std::move(opened.archive), state_.replica().tip()),
+      log_(shared_, state_.replica().tip(), ports.disk, ports.log_to_peers, entropy) {
+  shared_.log.deliver_to(log_);
+  shared_.state.deliver_to(state_);
+  shared_.archive.deliver_to(archive_);
+  shared_.trade.deliver_to(trade_);
+}
+
+void collect_report(Shared& shared, std::function<void(const NodeReport&)> reply) {
+  shared.state([&shared, reply = std::move(reply)](StatePart& state, Time) {
+    const Tip& tip = state.replica().tip();
+    const auto report = std::make_shared<NodeReport>(
+        NodeReport{.gauges = {.final_height = tip.height.value,
+                              .final_block = tip.block.value,
+                              .tenure = tip.term.tenure.value,
+                              .sequencing = shared.office == Office::leading ? 1U : 0U,
+                              .resting_orders = state.replica().state().market.orders().size(),
+                              .accounts = state.replica().state().account_count,
+                              .backlog_bytes = shared.backlog},
+                   .term = tip.term,
+                   .root_height = state.root().height,
+                   .state_root = state.root().hash});
+    shared.trade([&shared, report, reply](TradePart& trade, Time) {
+      report->sequencer = trade.counters();
+      shared.log([report, reply](LogPart& log, Time now) {
+        log.fill(*report, now);
+        reply(*report);
+      });
+    });
+  });
+}
 
 }  // namespace sunbook

@@ -1,5 +1,6 @@
-// A node is three parts, which may each have a thread: the log, the final state, and trading. They share
-// nothing but mailboxes and what is in `Shared`, so a slow disk or a snapshot never delays an order.
+// A node is four parts, which may each have a thread: the log, the final state, the archive, and trading.
+// They share nothing but mailboxes and what is in `Shared`, so a slow disk or a snapshot delays no order and
+// no vote.
 #pragma once
 
 #include <atomic>
@@ -7,7 +8,7 @@
 #include <functional>
 
 #include "node/config.hpp"
-#include "replication/peer_link.hpp"
+#include "peer/membership.hpp"
 
 namespace sunbook {
 
@@ -24,9 +25,25 @@ class Part : public Interface {
   virtual void receive(std::span<const Datagram> /*datagrams*/, Time /*now*/) {}
   // Called after datagrams and tasks, and by the time that it returns.
   virtual Time tick(Time /*now*/) { return never; }
-  // After datagrams: until when more may be left to gather, because waking this thread would slow their
-  // sender.
-  [[nodiscard]] virtual Time gather_until(Time now) const { return now; }
+};
+
+// Lets any thread have something done on a part's own.
+template <class Owner>
+class Post {
+ public:
+  explicit Post(Mailbox& mailbox) : mailbox_(mailbox) {}
+  // Before any task runs.
+  void deliver_to(Owner& owner) { owner_ = &owner; }
+
+  // Calls `use(part, now)`.
+  template <class Use>
+  void operator()(Use use) {
+    mailbox_.post([this, use = std::move(use)](Time now) mutable { use(*owner_, now); });
+  }
+
+ private:
+  Mailbox& mailbox_;
+  Owner* owner_ = nullptr;
 };
 
 // Carries the sequencer's stream to its own node's log, with no system call and no wake-up.
@@ -53,17 +70,60 @@ class LocalStream {
   boost::lockfree::spsc_queue<u8> queue_{size_t{4} << 20U};
 };
 
+// Commits on their way to the other parts. They count as backlog until the last part has let go of them.
+class Batch {
+ public:
+  explicit Batch(std::atomic<u64>& backlog) : backlog_(backlog) {}
+  ~Batch() { backlog_ -= bytes_; }
+  Batch(const Batch&) = delete;
+  Batch& operator=(const Batch&) = delete;
+
+  void add(CommitPtr commit) {
+    const size_t size = encoded_size(*commit);
+    bytes_ += size;
+    backlog_ += size;
+    commits_.push_back(std::move(commit));
+  }
+
+  [[nodiscard]] const std::vector<CommitPtr>& commits() const { return commits_; }
+  [[nodiscard]] u64 bytes() const { return bytes_; }
+
+ private:
+  std::atomic<u64>& backlog_;
+  std::vector<CommitPtr> commits_;
+  u64 bytes_ = 0;
+};
+
+using BatchPtr = std::shared_ptr<const Batch>;
+
+// What a node that can sequence is doing about it.
+enum class Office : u8 { warming, ready, leading };
+
+class ArchivePart;
+class LogPart;
+class StatePart;
+class TradePart;
+
 struct Shared {
   const NodeConfig& config;
   Membership membership;
-  u64 run;  // random, and new in each process
-  Mailbox& log_mail;
-  Mailbox& state_mail;
-  Mailbox& trade_mail;
+  Post<LogPart> log;
+  Post<StatePart> state;
+  Post<ArchivePart> archive;
+  Post<TradePart> trade;
   LocalStream stream;
-  std::atomic<bool> log_trusted;
-  std::atomic<u64> unapplied_bytes;  // of commits that wait for the state part
-  std::atomic<Height> first_needed;  // the log before this is covered by two snapshots
+  std::atomic<u64> run;  // random in each process, and changed after each tenure
+  std::atomic<Office> office;
+  std::atomic<bool> current;  // the final log is not known to be far behind the others'
+  std::atomic<u64> backlog;   // bytes
+  std::atomic<u64> durable_round;
+  std::atomic<Height> first_stored;
+  std::atomic<Height> last_snapshot;
+
+  [[nodiscard]] bool can_sequence() const { return config.genesis.can_sequence(membership.self); }
+  [[nodiscard]] bool names_this_run(const Failover& term) const {
+    return term.sequencer == membership.self && term.run == run;
+  }
 };
 
 }  // namespace sunbook

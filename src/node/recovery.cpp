@@ -24,56 +24,76 @@ std::unique_ptr<Replica> load(const Venue& venue, const ReplicaOptions& options,
 
 // The heights from which the log can be replayed, ascending. Zero is the genesis.
 std::vector<Height> starting_points(const Archive& archive) {
-  if (archive.log.torn_bytes() > 0) {
-    spdlog::warn(
-        "the log ends at height {}, followed by {} bytes that are no whole record: a write was cut short, or "
-        "the end is damaged",
-        archive.log.end().value - 1, archive.log.torn_bytes());
-  }
   std::vector<Height> heights = archive.snapshot_heights;
-  if (!heights.empty() && heights.back() >= archive.log.end()) {
-    archive.snapshots.damaged(heights.back(),
-                              "the log ends before this snapshot, so it has lost final records");
-  }
   heights.insert(heights.begin(), Height{});
-  std::erase_if(heights, [&](Height height) { return height + 1 < archive.log.first(); });
-  if (heights.empty()) {
-    throw Failure(fmt::format("the log starts at height {}, and no snapshot leads up to it",
-                              archive.log.first().value));
-  }
+  std::erase_if(heights, [&](Height height) {
+    return height + 1 < archive.log.first() || height >= archive.log.end();
+  });
   return heights;
+}
+
+std::unique_ptr<Replica> load_latest(const Venue& venue, const ReplicaOptions& options, Archive& archive) {
+  for (;;) {
+    const std::vector<Height> starts = starting_points(archive);
+    // A log that has nothing to add to a snapshot, or that none leads up to, is begun again.
+    const bool restart = starts.empty() || archive.log.first() == archive.log.end();
+    const Height newest = archive.snapshot_heights.empty() ? Height{} : archive.snapshot_heights.back();
+    const Height height = restart ? newest : starts.back();
+    try {
+      auto replica = load(venue, options, archive.snapshots, height);
+      if (restart && (archive.log.first() != height + 1 || archive.log.end() != height + 1)) {
+        spdlog::warn("the log does not follow any snapshot, and begins again at height {}", height.value + 1);
+        archive.log.restart_at(height + 1, true);
+      }
+      return replica;
+    } catch (const Damage& damage) {
+      spdlog::error("{}; it is set aside", damage.what());
+      archive.snapshots.set_aside(height);
+      std::erase(archive.snapshot_heights, height);
+    }
+  }
+}
+
+Recovered recover(const Venue& venue, const ReplicaOptions& options, Archive& archive) {
+  if (archive.log.torn_bytes() > 0) {
+    spdlog::warn("the log ends at height {}; {} bytes after it were not written whole, and are cut off",
+                 archive.log.end().value - 1, archive.log.torn_bytes());
+  }
+  Recovered recovered{.replica = load_latest(venue, options, archive)};
+  for (Height height = recovered.replica->tip().height + 1; height < archive.log.end(); ++height) {
+    const Commit commit = read_commit(archive.log, height);
+    if (commit.decision.block.parent != recovered.replica->tip().decision)
+      archive.log.damaged(height, "a record is from another history");
+    recovered.replica->apply(commit);
+    recovered.replayed_bytes += encoded_size(commit);
+  }
+  return recovered;
 }
 
 }  // namespace
 
-Recovered recover(const Venue& venue, const ReplicaOptions& options, Archive& archive) {
-  std::vector<Height> starts = starting_points(archive);
-  std::vector<Height> damaged;
-  std::unique_ptr<Replica> replica;
-  for (; !replica; starts.pop_back()) {
+Opened open_and_repair(Disk& disk, const Venue& venue, const ReplicaOptions& options,
+                       const LogStore::Options& log) {
+  for (;;) {
     try {
-      replica = load(venue, options, archive.snapshots, starts.back());
-    } catch (const Failure& failure) {
-      if (starts.size() == 1) throw;
-      spdlog::warn("{}; starting from an earlier point", failure.what());
-      damaged.push_back(starts.back());
+      Archive archive(disk, venue.id(), log);
+      Recovered recovered = recover(venue, options, archive);
+      return {.archive = std::move(archive), .recovered = std::move(recovered)};
+    } catch (const Damage& damage) {
+      spdlog::error("{}; the log from there on is set aside, and will be fetched from the other nodes",
+                    damage.what());
+      LogStore::cut_tail(disk, venue.id(), damage);
     }
   }
-  u64 replayed = 0;
-  for (Height height = replica->tip().height + 1; height < archive.log.end(); ++height) {
-    const Commit commit = read_commit(archive.log, height);
-    if (commit.decision.block.parent != replica->tip().decision)
-      archive.log.damaged(height, "a record is from another history");
-    replica->apply(commit);
-    replayed += encoded_size(commit);
-  }
-  for (const Height height : damaged) archive.snapshots.remove(height);
-  return {.replica = std::move(replica), .replayed_bytes = replayed};
 }
 
 AuditReport audit(const Venue& venue, const ReplicaOptions& options, Archive& archive, Height last,
                   const std::function<void(Height)>& progress) {
   const std::vector<Height> starts = starting_points(archive);
+  if (starts.empty()) {
+    throw Failure(fmt::format("the log starts at height {}, and no snapshot leads up to it",
+                              archive.log.first().value));
+  }
   if (last < starts.front() || last >= archive.log.end()) {
     throw Failure(fmt::format("this log can be replayed to heights {} to {}", starts.front().value,
                               archive.log.end().value - 1));
@@ -82,11 +102,11 @@ AuditReport audit(const Venue& venue, const ReplicaOptions& options, Archive& ar
   AuditReport report{.first = starts.front() + 1, .torn_bytes = archive.log.torn_bytes()};
   for (Height height = report.first; height <= last; ++height) {
     const Commit commit = read_commit(archive.log, height);
-    if (const auto checked = check_commit(venue, replica->tip(), commit); !checked)
+    if (const auto checked = audit_commit(venue, replica->tip(), commit); !checked)
       archive.log.damaged(height, checked.error());
     replica->apply(commit);
     report.blocks += commit.blocks.size();
-    for (const Block& block : commit.blocks) report.bytes += block.entries.size();
+    for (const BlockPtr& block : commit.blocks) report.bytes += block->entries.size();
     // A node that is running may have removed a snapshot since they were listed.
     if (std::ranges::contains(starts, height) && std::ranges::contains(archive.snapshots.heights(), height)) {
       if (load(venue, options, archive.snapshots, height)->state_root() != replica->state_root()) {

@@ -1,7 +1,7 @@
 // From a node's files to its final state. Everything here throws Failure for what it cannot use.
 #pragma once
 
-#include "replication/replica.hpp"
+#include "replica/replica.hpp"
 #include "storage/log_store.hpp"
 #include "storage/snapshot_store.hpp"
 
@@ -22,8 +22,15 @@ struct Recovered {
   u64 replayed_bytes{};
 };
 
-// The quickest way: the newest good snapshot, and the log after it.
-Recovered recover(const Venue& venue, const ReplicaOptions& options, Archive& archive);
+struct Opened {
+  Archive archive;
+  Recovered recovered;
+};
+
+// The quickest way: the newest good snapshot, and the log after it. What is damaged is set aside, with all
+// that follows it, for the node to get again from its peers.
+Opened open_and_repair(Disk& disk, const Venue& venue, const ReplicaOptions& options,
+                       const LogStore::Options& log);
 
 struct AuditReport {
   Height first;  // 1, unless old segments have been removed

@@ -29,12 +29,11 @@ class Routes {
       : node_(node),
         venue_(node.shared().membership.venue),
         replica_(node.state().replica()),
-        state_(replica_.engine().state()),
+        state_(replica_.state()),
         now_(now) {}
 
   HttpResponse get(std::string_view path) {
     const NodeConfig& config = node_.shared().config;
-    if (path == "/v1/status") return answer(status_view(config, node_.state()));
     if (path == "/v1/venue") return answer(venue_view(config, venue_, replica_));
     if (path == "/v1/assets") return answer(assets_view(state_));
     if (path == "/v1/books") return answer(books_view(state_));
@@ -48,23 +47,6 @@ class Routes {
     if (path == "/v1/transactions") return transactions(body);
     if (path == "/v1/statement") return statement(body);
     return error(404, "no such route");
-  }
-
-  // The counters belong to other threads, so the request passes through each in turn.
-  void metrics(HttpReply reply) {
-    const StateGauges gauges{.final_height = replica_.tip().height.value,
-                             .final_block = replica_.tip().block.value,
-                             .tenure = replica_.tip().term.tenure.value,
-                             .resting_orders = state_.market.orders().size(),
-                             .accounts = state_.account_count,
-                             .unapplied_bytes = node_.shared().unapplied_bytes};
-    Node& node = node_;
-    node.trade().counters([&node, gauges, reply = std::move(reply)](const SequencerCounters& sequencer) {
-      node.shared().log_mail.post([&node, gauges, sequencer, reply](Time) {
-        reply({.body = metrics_text(gauges, node.log().counters(), sequencer),
-               .type = "text/plain; version=0.0.4"});
-      });
-    });
   }
 
  private:
@@ -163,7 +145,7 @@ class Routes {
       if (verdict.reason != Reason::ok) results.back()["reason"] = reason_text(verdict.reason);
       if (verdict.forward) pending.push_back(transaction);
     }
-    node_.shared().log_mail.post([&log = node_.log(), pending = std::move(pending)](Time) {
+    node_.shared().log([pending = std::move(pending)](LogPart& log, Time) {
       for (const Transaction& transaction : pending) log.forward(transaction);
     });
     return answer(results);
@@ -179,21 +161,25 @@ class Routes {
 }  // namespace
 
 void serve_http(Node& node, HttpRequest request, HttpReply reply) {
-  node.shared().state_mail.post([&node, request = std::move(request), reply = std::move(reply)](Time now) {
-    const std::string_view path = std::string_view(request.target).substr(0, request.target.find('?'));
-    Routes routes(node, now);
-    if (!node.shared().log_trusted && path != "/v1/status" && path != "/metrics") {
-      reply(error(503, "this voter has not heard from the sequencer since it started"));
-    } else if (request.method == "POST") {
-      reply(routes.post(path, bytes_of(request.body)));
-    } else if (request.method != "GET") {
-      reply(error(405, "only GET and POST are served"));
-    } else if (path == "/metrics") {
-      routes.metrics(reply);
-    } else {
-      reply(routes.get(path));
-    }
-  });
+  const std::string path = request.target.substr(0, request.target.find('?'));
+  const NodeConfig& config = node.shared().config;
+  if (request.method != "GET" && request.method != "POST") {
+    reply(error(405, "only GET and POST are served"));
+  } else if (request.method == "GET" && (path == "/v1/status" || path == "/metrics")) {
+    collect_report(node.shared(), [&config, path, reply = std::move(reply)](const NodeReport& report) {
+      reply(path == "/metrics" ? HttpResponse{.body = metrics_text(config.genesis, report),
+                                              .type = "text/plain; version=0.0.4"}
+                               : answer(status_view(config, report)));
+    });
+  } else if (!node.shared().current) {
+    reply(error(503, "this node is catching up with the others"));
+  } else {
+    node.shared().state(
+        [&node, path, request = std::move(request), reply = std::move(reply)](StatePart&, Time now) {
+          Routes routes(node, now);
+          reply(request.method == "POST" ? routes.post(path, bytes_of(request.body)) : routes.get(path));
+        });
+  }
 }
 
 }  // namespace sunbook

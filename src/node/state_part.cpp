@@ -2,83 +2,102 @@
 
 #include <spdlog/spdlog.h>
 
+#include "node/archive_part.hpp"
+#include "node/log_part.hpp"
+
 namespace sunbook {
 namespace {
-
-constexpr size_t admissions_per_commit = 1024;
 
 u64 second_of(Time time) { return time.value / seconds(1).value; }
 
 }  // namespace
 
 ReplicaOptions replica_options(const NodeConfig& config, u64 hash_seed) {
-  return {.engine = {.hash_seed = hash_seed}, .history_records = config.history_records};
+  return {.engine = {.hash_seed = hash_seed}, .kind = config.engine};
 }
 
-StatePart::StatePart(Shared& shared, const ReplicaOptions& options, Archive& archive, TradePart& trade)
-    : shared_(shared), options_(options), snapshots_(archive.snapshots), trade_(trade) {
-  Recovered recovered = recover(shared.membership.venue, options, archive);
-  replica_ = std::move(recovered.replica);
-  bytes_since_snapshot_ = recovered.replayed_bytes;
-  cut_root();
+StatePart::StatePart(Shared& shared, const ReplicaOptions& options, Recovered recovered,
+                     const Sequencer::Ports& ports)
+    : shared_(shared),
+      options_(options),
+      replica_(std::move(recovered.replica)),
+      ports_(ports),
+      root_{.height = replica_->tip().height, .hash = replica_->state_root()},
+      bytes_since_snapshot_(recovered.replayed_bytes) {
+  warm_up_sequencer();
 }
 
-void StatePart::post(Commit commit, size_t size) {
-  shared_.unapplied_bytes += size;
-  shared_.state_mail.post([this, next = std::move(commit), size](Time) { apply(next, size); });
+void StatePart::apply(const Batch& batch) {
+  bytes_since_snapshot_ += batch.bytes();
+  for (const CommitPtr& commit : batch.commits()) {
+    const u64 second = second_of(replica_->tip().time);
+    replica_->apply(*commit);
+    if (const auto& failover = commit->decision.block.failover) {
+      spdlog::info("tenure {} begins after block {}, on {}", failover->tenure.value,
+                   replica_->tip().block.value, shared_.config.genesis.name_of(failover->sequencer));
+    }
+    if (second_of(replica_->tip().time) != second) cut_checkpoint();
+  }
 }
 
-void StatePart::apply(const Commit& commit, size_t size) {
-  const u64 second = second_of(replica_->tip().time);
-  replica_->apply(commit);
-  shared_.unapplied_bytes -= size;
-  bytes_since_snapshot_ += size;
-  if (commit.decision.block.failover) change_tenure();
-  admit_accounts();
-  if (second_of(replica_->tip().time) != second) cut_root();
-}
-
-void StatePart::cut_root() {
-  root_ = {.height = replica_->tip().height, .hash = replica_->state_root()};
+void StatePart::cut_checkpoint() {
+  const Checkpoint checkpoint = replica_->checkpoint();
+  root_ = {.height = checkpoint.tip.height, .hash = checkpoint.state_root};
+  shared_.log([checkpoint](LogPart& log, Time) { log.add_checkpoint(checkpoint); });
   // Never more snapshot than log, so that a large book does not keep the disk busy.
-  if (bytes_since_snapshot_ < std::max(shared_.config.storage.snapshot_bytes, snapshot_size_)) return;
-  const Bytes snapshot = replica_->snapshot();
-  snapshots_.write(root_.height, snapshot);
+  if (!uncertified_ &&
+      bytes_since_snapshot_ >= std::max(shared_.config.storage.snapshot_bytes, snapshot_size_))
+    uncertified_.emplace(root_.height, replica_->snapshot_body());
+}
+
+void StatePart::certified(const CertifiedCheckpoint& certificate) {
+  const Height height = certificate.checkpoint.tip.height;
+  if (!uncertified_ || uncertified_->first > height) return;
+  auto [taken_at, body] = *std::exchange(uncertified_, std::nullopt);
+  if (taken_at != height) return;  // its votes were missed, so the next checkpoint takes another
   bytes_since_snapshot_ = 0;
-  snapshot_size_ = snapshot.size();
-  if (const auto kept = snapshots_.heights(); kept.size() > 1) shared_.first_needed = kept.front();
-  spdlog::info("snapshot at height {}: {} bytes", root_.height.value, snapshot.size());
-}
-
-void StatePart::change_tenure() {
-  const Tip& tip = replica_->tip();
-  const Membership& membership = shared_.membership;
-  const bool ours = tip.term.sequencer == membership.self && tip.term.run == shared_.run;
-  spdlog::info("tenure {} begins after block {}{}", tip.term.tenure.value, tip.block.value,
-               ours ? ", on this node" : "");
-  if (!ours) {
-    trade_.install(nullptr);
-    return;
-  }
-  ReplicaOptions options = options_;
-  options.engine.expected_orders = membership.venue.limits().orders;
-  const Sequencer::Start start{
-      .tip = tip, .state = replica_->engine().state(), .history = replica_->history()};
-  trade_.install(
-      std::make_unique<Sequencer>(membership, start, options, shared_.config.timing, trade_.ports()));
-}
-
-// Repeated after each commit until the accounts are in the final log, which covers a halt and a failover.
-void StatePart::admit_accounts() {
-  const auto waiting = replica_->directory().accounts().subspan(replica_->engine().state().account_count);
-  if (waiting.empty()) return;
-  std::vector<AdmitAccount> entries;
-  for (const NameRow& account : waiting.first(std::min(waiting.size(), admissions_per_commit))) {
-    entries.push_back({.account = account.id, .owner = account.owner});
-  }
-  trade_.with_sequencer([entries = std::move(entries)](Sequencer& sequencer, Time now) {
-    for (const AdmitAccount& entry : entries) sequencer.admit(entry, now);
+  snapshot_size_ = body.size();
+  shared_.archive([certificate, bytes = std::move(body)](ArchivePart& archive, Time) mutable {
+    bytes.insert_range(bytes.begin(), encode(certificate));
+    archive.keep_snapshot(certificate.checkpoint.tip, bytes);
   });
+}
+
+void StatePart::install(Bytes snapshot) {
+  auto replica = std::make_unique<Replica>(shared_.membership.venue, options_);
+  auto restored = replica->restore(snapshot);
+  if (restored && replica->tip().height <= replica_->tip().height)
+    restored = refuse("it is not ahead of this node");
+  std::optional<Tip> tip;
+  if (restored) {
+    replica_ = std::move(replica);
+    tip = replica_->tip();
+    root_ = {.height = tip->height, .hash = replica_->state_root()};
+    uncertified_.reset();
+    bytes_since_snapshot_ = 0;
+    snapshot_size_ = snapshot.size();
+    spdlog::info("caught up to height {} by a peer's snapshot", tip->height.value);
+    shared_.archive([at = *tip, bytes = std::move(snapshot)](ArchivePart& archive, Time) {
+      archive.keep_snapshot(at, bytes);
+    });
+    warm_up_sequencer();
+  } else {
+    spdlog::warn("a peer's snapshot was refused: {}", restored.error());
+  }
+  shared_.log([tip](LogPart& log, Time now) { log.installed(tip, now); });
+}
+
+void StatePart::warm_up_sequencer() {
+  if (!shared_.can_sequence()) return;
+  const NodeConfig& config = shared_.config;
+  Sequencer::Options options{.timing = config.timing, .engine = options_.engine, .prefault = config.prefault};
+  if (config.prefault) options.engine.expected_orders = config.genesis.limits.orders;
+  const Sequencer::Start start{.tip = replica_->tip(),
+                               .state = replica_->state(),
+                               .directory = replica_->directory(),
+                               .history = replica_->history()};
+  shared_.trade([next = std::make_unique<Sequencer>(shared_.membership, start, options, ports_)](
+                    TradePart& trade, Time) mutable { trade.install(std::move(next)); });
 }
 
 }  // namespace sunbook

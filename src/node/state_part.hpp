@@ -7,7 +7,7 @@ namespace sunbook {
 
 ReplicaOptions replica_options(const NodeConfig& config, u64 hash_seed);
 
-// Applies what is final, cuts state roots, takes snapshots, and starts the sequencer when its tenure comes.
+// Applies what is final, cuts checkpoints, and takes snapshots.
 class StatePart final : public Part {
  public:
   struct Root {
@@ -15,27 +15,30 @@ class StatePart final : public Part {
     Hash hash;
   };
 
-  StatePart(Shared& shared, const ReplicaOptions& options, Archive& archive, TradePart& trade);
+  StatePart(Shared& shared, const ReplicaOptions& options, Recovered recovered,
+            const Sequencer::Ports& ports);
 
-  // From the log part, once the commit is on the disk. `size` is its size there.
-  void post(Commit commit, size_t size);
+  void apply(const Batch& batch);
+  // A quorum has signed a checkpoint that this part cut.
+  void certified(const CertifiedCheckpoint& certificate);
+  // Starts again from a peer's snapshot, if it is sound and ahead, and tells the other parts.
+  void install(Bytes snapshot);
+  // Gives the trade part a copy of the final state.
+  void warm_up_sequencer();
 
   [[nodiscard]] const Replica& replica() const { return *replica_; }
   [[nodiscard]] const Root& root() const { return root_; }
 
  private:
-  void apply(const Commit& commit, size_t size);
-  void cut_root();
-  void change_tenure();
-  void admit_accounts();
+  void cut_checkpoint();
 
   Shared& shared_;
-  std::unique_ptr<Replica> replica_;
   ReplicaOptions options_;
-  SnapshotStore& snapshots_;
-  TradePart& trade_;
-  Root root_{};
-  u64 bytes_since_snapshot_ = 0;
+  std::unique_ptr<Replica> replica_;
+  Sequencer::Ports ports_;
+  Root root_;
+  std::optional<std::pair<Height, Bytes>> uncertified_;  // a snapshot's body
+  u64 bytes_since_snapshot_;
   u64 snapshot_size_ = 0;
 };
 

@@ -1,58 +1,50 @@
 #pragma once
 
+#include <deque>
+
 #include "node/part.hpp"
-#include "replication/sequencer.hpp"
+#include "peer/peer_outlet.hpp"
+#include "sequencer/sequencer.hpp"
 
 namespace sunbook {
 
-// Runs the sequencer while this node has the tenure. Until then, and on a voter, it does nothing.
+// Runs the sequencer, or keeps one warm. On a voter or an observer it does nothing.
 class TradePart final : public Part, private PeerSender {
  public:
   TradePart(Shared& shared, DatagramSink& peers, DatagramSink& clients)
-      : shared_(shared), link_(shared.membership, peers), clients_(clients) {}
+      : shared_(shared), outlet_(shared.membership, Channel::stream, peers), clients_(clients) {}
 
   void receive(std::span<const Datagram> datagrams, Time now) override {
     if (sequencer_) sequencer_->receive(datagrams, now);
   }
   Time tick(Time now) override { return sequencer_ ? sequencer_->tick(now) : never; }
 
-  // The rest may be called from any part.
+  // From any thread.
   [[nodiscard]] Sequencer::Ports ports() { return {.clients = clients_, .peers = *this}; }
 
-  // Null ends the tenure.
-  void install(std::unique_ptr<Sequencer> sequencer) {
-    shared_.trade_mail.post(
-        [this, next = std::move(sequencer)](Time) mutable { sequencer_ = std::move(next); });
-  }
+  // A copy of the final state, in place of whatever this part has.
+  void install(std::unique_ptr<Sequencer> sequencer);
+  void follow(BatchPtr batch);
+  void set_key(NodeId peer, const TagKey& key) { outlet_.set_key(peer, key); }
 
-  // Calls `use(sequencer, now)` on this part's thread, if there is a sequencer.
-  template <class Use>
-  void with_sequencer(Use use) {
-    shared_.trade_mail.post([this, use = std::move(use)](Time now) {
-      if (sequencer_) use(*sequencer_, now);
-    });
-  }
-
-  void counters(std::function<void(const SequencerCounters&)> reply) {
-    shared_.trade_mail.post([this, reply = std::move(reply)](Time) {
-      reply(sequencer_ ? sequencer_->counters() : SequencerCounters{});
-    });
-  }
+  // Null while there is none.
+  [[nodiscard]] Sequencer* sequencer() { return sequencer_.get(); }
+  // Of all tenures of this process.
+  [[nodiscard]] SequencerCounters counters() const;
 
  private:
-  void send(NodeId to, const PeerMessage& message) override {
-    if (to == shared_.membership.self) {
-      shared_.stream.push(message);
-    } else {
-      link_.send(to, message);
-    }
-  }
-  void flush() override { link_.flush(); }
+  void send(NodeId to, const PeerMessage& message) override;
+  void send_quietly(NodeId to, const PeerMessage& message) override;
+  void flush() override { outlet_.flush(); }
+  void catch_up();
+  void retire();
 
   Shared& shared_;
-  PeerLink link_;
+  PeerOutlet outlet_;
   DatagramSink& clients_;
   std::unique_ptr<Sequencer> sequencer_;
+  std::deque<BatchPtr> waiting_;
+  SequencerCounters retired_;
 };
 
 }  // namespace sunbook

@@ -63,7 +63,7 @@ Genesis read_genesis(const std::filesystem::path& file) {
     NodeIdentity& node = genesis.nodes.emplace_back(read_key_lines(settings, prefix));
     node.name = read_name(settings, prefix + "name");
     const auto role = enum_named<Role>(settings.text(prefix + "role"));
-    if (!role) settings.fail(prefix + "role", R"(must be "sequencer" or "voter")");
+    if (!role) settings.fail(prefix + "role", R"(must be "sequencer", "standby", "voter" or "observer")");
     node.role = *role;
   }
   settings.finish();

@@ -41,31 +41,55 @@ Json levels_view(const Market& market, const Ladder& ladder) {
 
 }  // namespace
 
-Json status_view(const NodeConfig& config, const StatePart& state) {
-  const Tip& tip = state.replica().tip();
-  return {{"name", config.identity().name.view()},
-          {"role", name_of(config.identity().role)},
-          {"home", config.home},
-          {"epoch", Epoch{}.value},
-          {"tenure", tip.term.tenure.value},
-          {"final_height", tip.height.value},
-          {"final_block", tip.block.value},
-          {"state_root", to_hex(state.root().hash)},
-          {"root_height", state.root().height.value},
-          {"orders", state.replica().engine().state().market.orders().size()}};
+Json status_view(const NodeConfig& config, const NodeReport& report) {
+  const Gauges& gauges = report.gauges;
+  Role role = config.identity().role;
+  if (config.genesis.can_sequence(config.self))
+    role = gauges.sequencing != 0 ? Role::sequencer : Role::standby;
+  Json view{{"name", config.identity().name.view()},
+            {"role", name_of(role)},
+            {"home", config.home},
+            {"epoch", Epoch{}.value},
+            {"engine", name_of(config.engine)},
+            {"tenure", gauges.tenure},
+            {"sequencer", gauges.tenure == 0 ? Json() : Json(config.genesis.name_of(report.term.sequencer))},
+            {"view", gauges.view},
+            {"ready", gauges.ready != 0},
+            {"final_height", gauges.final_height},
+            {"final_block", gauges.final_block},
+            {"state_root", to_hex(report.state_root)},
+            {"root_height", report.root_height.value},
+            {"certified_height", gauges.certified_height},
+            {"orders", gauges.resting_orders},
+            {"finality_us", report.latency.median().value / micros(1).value},
+            {"gate_halts", report.sequencer.gate_halts},
+            {"failovers", report.log.failovers},
+            {"peers", Json::array()},
+            {"drops", Json::object()}};
+  for (const PeerReport& peer : report.peers) {
+    Json& item = view["peers"].emplace_back(
+        Json{{"name", config.genesis.name_of(peer.node)}, {"link", peer.link}, {"lag", peer.lag}});
+    if (peer.root_differs) item["root_differs"] = true;
+    if (!peer.evidence.empty()) item["evidence"] = to_hex(peer.evidence);
+  }
+  for (size_t reason = 0; reason < report.drops.counts.size(); ++reason)
+    view["drops"][name_of(static_cast<Drop>(reason))] = report.drops.counts[reason];
+  return view;
 }
 
 Json venue_view(const NodeConfig& config, const Venue& venue, const Replica& replica) {
-  const NodeId sequencer = venue.genesis().nodes_with(Role::sequencer).front();
+  Json sequencers = Json::array();
+  for (const NodeId node : venue.genesis().sequencing_nodes()) {
+    sequencers.push_back({{"node", node.value},
+                          {"exchange_key", to_hex(venue.genesis().nodes[node.value].exchange_key)},
+                          {"orders", config.nodes[node.value].orders.text()}});
+  }
   return {{"name", venue.genesis().name.view()},
           {"id", to_hex(venue.id())},
           {"genesis", to_hex(encode(venue.genesis()))},
           {"epoch", Epoch{}.value},
-          {"sequencer",
-           {{"node", sequencer.value},
-            {"exchange_key", to_hex(venue.genesis().nodes[sequencer.value].exchange_key)},
-            {"orders", config.nodes[sequencer.value].orders.text()}}},
-          {"admin_nonce", replica.engine().state().group.admin_nonce},
+          {"sequencers", sequencers},
+          {"admin_nonce", replica.state().group.admin_nonce},
           {"admin_venue_nonce", replica.directory().admin_nonce()}};
 }
 
@@ -84,7 +108,7 @@ Json books_view(const EngineState& state) {
 }
 
 Json book_view(const Replica& replica, BookId id) {
-  const EngineState& state = replica.engine().state();
+  const EngineState& state = replica.state();
   const Book& book = state.market.book(id);
   Json view = listing_view(state, id);
   // An auction's orders are sealed until it ends.

@@ -3,13 +3,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include "node/state_part.hpp"
+#include "node/report.hpp"
 
 namespace sunbook {
 
 using Json = nlohmann::ordered_json;
 
-Json status_view(const NodeConfig& config, const StatePart& state);
+Json status_view(const NodeConfig& config, const NodeReport& report);
 Json venue_view(const NodeConfig& config, const Venue& venue, const Replica& replica);
 Json assets_view(const EngineState& state);
 Json books_view(const EngineState& state);

@@ -24,20 +24,30 @@ std::optional<std::string> find_fault(const Limits& limits) {
 
 }  // namespace
 
-std::vector<NodeId> Genesis::nodes_with(Role role) const {
+std::vector<NodeId> Genesis::all_nodes() const {
   std::vector<NodeId> found;
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    if (nodes[i].role == role) found.push_back({static_cast<u8>(i)});
-  }
+  found.reserve(nodes.size());
+  for (size_t i = 0; i < nodes.size(); ++i) found.push_back({static_cast<u8>(i)});
+  return found;
+}
+
+std::vector<NodeId> Genesis::nodes_with(Role role) const {
+  std::vector<NodeId> found = all_nodes();
+  std::erase_if(found, [&](NodeId node) { return !has_role(node, role); });
+  return found;
+}
+
+std::vector<NodeId> Genesis::sequencing_nodes() const {
+  std::vector<NodeId> found = all_nodes();
+  std::erase_if(found, [&](NodeId node) { return !can_sequence(node); });
   return found;
 }
 
 std::optional<std::string> find_fault(const Genesis& genesis) {
   if (genesis.version != genesis_version) return fmt::format("version must be {}", genesis_version);
-  if (genesis.nodes.size() != 2 || genesis.nodes_with(Role::sequencer).size() != 1 ||
-      genesis.nodes_with(Role::voter).size() != 1) {
-    return "nodes must be one sequencer and one voter";
-  }
+  if (genesis.nodes.size() > max_nodes) return fmt::format("nodes must be no more than {}", max_nodes);
+  if (genesis.nodes_with(Role::sequencer).size() != 1 || genesis.nodes_with(Role::voter).empty())
+    return "nodes must include one sequencer and at least one voter";
   std::set<Name> names;
   std::set<PublicKey> keys;
   for (const NodeIdentity& node : genesis.nodes) {

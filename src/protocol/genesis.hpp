@@ -19,6 +19,7 @@ struct Limits {
   u32 assets = 64;
   u32 books = 256;
   u32 messages_per_second = 100'000;  // of one session
+  u32 history_records = 1U << 22U;    // that sessions have not yet acknowledged
 };
 
 inline constexpr Limits highest_limits{.orders = 1U << 26U,
@@ -28,9 +29,13 @@ inline constexpr Limits highest_limits{.orders = 1U << 26U,
                                        .sessions_per_account = 1U << 20U,
                                        .assets = 1024,
                                        .books = 4096,
-                                       .messages_per_second = 1'000'000'000};
+                                       .messages_per_second = 1'000'000'000,
+                                       .history_records = 1U << 30U};
 
-SUNBOOK_ENUM(Role, sequencer, voter)
+// A sequencer and a standby differ only in that the sequencer is asked first.
+SUNBOOK_ENUM(Role, sequencer, voter, standby, observer)
+
+inline constexpr size_t max_nodes = 255;
 
 using Name = FixedText<64>;
 
@@ -55,6 +60,12 @@ struct Genesis {
   [[nodiscard]] bool has_role(NodeId node, Role role) const {
     return node.value < nodes.size() && nodes[node.value].role == role;
   }
+  [[nodiscard]] bool can_sequence(NodeId node) const {
+    return has_role(node, Role::sequencer) || has_role(node, Role::standby);
+  }
+  [[nodiscard]] std::vector<NodeId> all_nodes() const;
+  [[nodiscard]] std::vector<NodeId> sequencing_nodes() const;
+  [[nodiscard]] std::string_view name_of(NodeId node) const { return nodes[node.value].name.view(); }
 };
 
 // What is wrong with it, beginning with the key at fault.
@@ -81,7 +92,7 @@ class Venue {
 
   template <class T>
   [[nodiscard]] Hash digest(const T& value) const {
-    std::array<u8, 256> small;  // enough for a block header, which the sequencer signs without allocating
+    std::array<u8, 512> small;  // enough for a header or a usual consensus block, with no allocation
     if (encoded_size(value) > small.size()) return derive(T::context, {id_, encode(value)});
     return derive(T::context, {id_, ByteView(small.data(), encode_at(small.data(), value))});
   }
@@ -94,6 +105,13 @@ class Venue {
   template <class T>
   [[nodiscard]] bool verify(const PublicKey& key, const T& value, const Signature& signature) const {
     return scheme_->verify(key, digest(value), signature);
+  }
+
+  // False for a node that the genesis does not list.
+  template <class T>
+  [[nodiscard]] bool signed_by(NodeId node, const T& value, const Signature& signature) const {
+    return node.value < genesis_.nodes.size() &&
+           verify(genesis_.nodes[node.value].signing_key, value, signature);
   }
 
  private:

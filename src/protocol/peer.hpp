@@ -5,6 +5,29 @@
 
 namespace sunbook {
 
+// Each has its own numbering. A node sleeps through `frames`, which are of no use until their header comes.
+SUNBOOK_ENUM(Channel, hello, control, stream, frames)
+
+struct PeerHeader {
+  Channel channel{};
+  NodeId from;
+  u64 number{};  // rises with each datagram to one peer on one channel
+};
+
+inline constexpr size_t peer_header_size = 10;
+inline constexpr u16 peer_version = 1;
+
+// The handshake. Its first three fields keep their place in every version.
+struct Hello {
+  u16 oldest_version = peer_version;
+  u16 newest_version = peer_version;
+  Hash venue{};
+  u64 incarnation{};  // random, and new in each process
+  u64 challenge{};    // to be echoed by a peer that wants its incarnation believed
+  u64 echo{};
+  u64 known{};  // the receiver's incarnation, as far as the sender knows
+};
+
 // A place in a tenure's stream of blocks.
 struct StreamPosition {
   Tenure tenure;
@@ -19,40 +42,93 @@ struct Frame {
   ByteView bytes;
 };
 
-// Asks the sequencer for its stream again.
+// Asks the sequencer for part of its stream again.
 struct Repair {
   StreamPosition from;
+  StreamPosition until;
 };
 
-// Asks a voter for a commit, and so tells it how far the sender's log reaches.
+// What one node can download from another.
+struct CommitsFrom {
+  Height height;
+};
+struct LatestSnapshot {
+  Height least;
+};
+struct BlocksUpTo {
+  BlockHeight first;
+  BlockHeight last;
+  Hash header{};  // of the last
+};
+using Item = std::variant<CommitsFrom, LatestSnapshot, BlocksUpTo>;
+
 struct Fetch {
-  Height height;
-  u32 offset{};
+  u64 request{};  // the same for all of one download
+  Item item;
+  u64 offset{};
+  u16 slices{};
 };
 
-// Part of an encoded commit. A size of zero says that the voter no longer has it.
+// Part of the answer. A size of zero says that the node does not have the item.
 struct Piece {
+  u64 request{};
+  u64 size{};
+  u64 offset{};
+  ByteView bytes;
+};
+
+// A node is ready to run the next tenure.
+struct Claim {
+  Tenure tenure;
+  u64 run{};
+  bool operator==(const Claim&) const = default;
+};
+
+// A voter's signature on the checkpoint of a height.
+struct RootVote {
   Height height;
+  Hash checkpoint{};
+  Signature signature{};
+};
+
+// Every node tells every other, several times a second.
+struct Status {
+  Height height;    // of its last final block
+  Height first;     // of the oldest that it can still serve
+  Height snapshot;  // of its newest, or 0
+  std::optional<Claim> claim;
+  std::optional<RootVote> root;
+};
+
+// Between voters, in the consensus engine's own format.
+struct ConsensusMessage {
+  ByteView bytes;
+};
+
+// Part of a message that does not fit a datagram.
+struct Fragment {
+  u64 message{};  // a hash of it, so that the fragments of a message that is sent again add up
   u32 size{};
   u32 offset{};
   ByteView bytes;
 };
 
-// A sequencer that has started asks for a tenure.
-struct Claim {
-  Tenure tenure;
-  u64 run{};
+using PeerMessage = std::variant<Frame, SignedHeader, Repair, Decision, Fetch, Piece, Status, Transaction,
+                                 ConsensusMessage, SignedReport, Equivocation, Fragment>;
+
+inline constexpr size_t max_slice = 1344;  // of a frame, a piece or a fragment
+inline constexpr u16 max_burst_slices = 256;
+inline constexpr size_t max_peer_message = size_t{128} << 10U;
+
+SUNBOOK_ENUM(Drop, malformed, wrong_genesis, wrong_version, bad_tag, replayed, wrong_role, too_far_ahead,
+             flood, bad_signature, invalid)
+
+// What peers sent that was of no use, by reason. What is merely late is not counted.
+struct Drops {
+  void count(Drop reason) { ++counts[static_cast<size_t>(reason)]; }
+  [[nodiscard]] u64 of(Drop reason) const { return counts[static_cast<size_t>(reason)]; }
+
+  std::array<u64, static_cast<size_t>(Drop::invalid) + 1> counts{};
 };
-
-using PeerMessage = std::variant<Frame, SignedHeader, Repair, Decision, Fetch, Piece, Claim, Transaction>;
-
-struct PeerHeader {
-  u8 version = 1;
-  NodeId from;
-};
-
-// The most bytes in a frame or a piece, and the most in one answer to a repair or a fetch.
-inline constexpr size_t max_slice = 1360;
-inline constexpr size_t max_burst = 64 * max_slice;
 
 }  // namespace sunbook

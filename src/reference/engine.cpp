@@ -20,6 +20,26 @@ void disconnect(State& state, SessionId id) {
 
 Engine::Engine(const Venue& venue) : venue_(&venue), state_{.limits = venue.limits()} {}
 
+void Engine::restore(const Row& any) {
+  std::visit(Overloaded{
+                 [&](const GroupRow& row) { state_.group = row; },
+                 [&](const AssetRow& row) { state_.assets[row.id] = row; },
+                 [&](const BookRow& row) { state_.books[row.id] = {row}; },
+                 [&](const AccountRow& row) { state_.accounts[row.id] = row; },
+                 [&](const BalanceRow& row) {
+                   state_.holdings[{row.account, row.asset}] = row.available + row.reserved;
+                 },
+                 [&](const SessionRow& row) { state_.sessions[row.id.value % state_.limits.sessions] = row; },
+                 [&](const OrderRow& row) {
+                   const Order order{row, state_.open_session(row.session)->account};
+                   state_.books.at(row.book).queue(order.side()).push_back(order);
+                 },
+                 [](const DirectoryRow&) {},
+                 [](const NameRow&) {},
+             },
+             any);
+}
+
 Applied Engine::apply(const Entry& entry) {
   std::optional<Outcome> outcome;
   if (entry.kind == EntryKind::packet) {

@@ -19,6 +19,10 @@ class Engine {
   // The venue must outlive the engine.
   explicit Engine(const Venue& venue);
 
+  // Adds a row of a sound state to a new engine. A row must come after those that it refers to, and orders in
+  // priority.
+  void restore(const Row& row);
+
   // Any bytes are safe. An entry that makes no sense does nothing.
   Applied apply(const Entry& entry);
 

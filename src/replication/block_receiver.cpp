@@ -3,76 +3,118 @@
 namespace sunbook {
 namespace {
 
-// More than an honest sequencer ever has waiting.
-constexpr size_t most_held = 64 * max_block_size;
-
-size_t weight(const Block& block) { return sizeof block + block.entries.size(); }
+size_t weight_of(const Block& block) { return sizeof block + block.entries.size(); }
 
 }  // namespace
 
-void BlockReceiver::receive(NodeId from, const PeerMessage& message) {
-  if (from != tip_.term.sequencer || tip_.term.tenure == Tenure{} || held_ > most_held) return;
-  if (const auto* frame = std::get_if<Frame>(&message)) add(*frame);
-  if (const auto* head = std::get_if<SignedHeader>(&message)) close(*head);
+BlockReceiver::Partial* BlockReceiver::partial_for(Tenure tenure, BlockHeight height) {
+  if (convicted_ || tenure != tip_.term.tenure || height <= tip_.block) return nullptr;
+  // The next block has some room of its own, or later ones could crowd it out for good.
+  const size_t room = most_unfinal_bytes - (height == tip_.block + 1 ? 0 : 8 * max_block_size);
+  if (weight_ > room || height - (tip_.block - blocks_.size()) > most_unfinal_blocks) {
+    context_.drops.count(Drop::too_far_ahead);
+    return nullptr;
+  }
+  const auto [partial, added] = partials_.try_emplace(height);
+  if (added) weight_ += partial->second.weight();
+  return &partial->second;
 }
 
 void BlockReceiver::add(const Frame& frame) {
   const size_t end = frame.at.offset + frame.bytes.size();
-  if (frame.at.tenure != tip_.term.tenure || end > max_block_size) return;
-  announced_ = std::max(
-      announced_, {.tenure = frame.at.tenure, .block = frame.at.block, .offset = static_cast<u32>(end)});
-  if (frame.at.block == tip_.block + 1 && frame.at.offset <= open_.size() && end > open_.size()) {
-    open_.append_range(frame.bytes.subspan(open_.size() - frame.at.offset));
-  }
-}
-
-void BlockReceiver::close(const SignedHeader& head) {
-  const BlockHeader& header = head.header;
-  if (header.tenure != tip_.term.tenure) return;
-  announced_ = std::max(announced_, {.tenure = header.tenure, .block = header.height + 1});
-  if (header.height != tip_.block + 1 || header.size > open_.size()) return;
-  Block block{.head = head, .entries = std::exchange(open_, {})};
-  if (!check_block(venue_, tip_, head, block.entries)) {
-    ++bad_blocks_;
+  if (end > max_block_size) {
+    context_.drops.count(Drop::malformed);
     return;
   }
-  tip_.advance(venue_, header);
-  held_ += weight(block);
-  blocks_.push_back(std::move(block));
+  if (frame.at.tenure == tip_.term.tenure)
+    announced_ = std::max(
+        announced_, {.tenure = frame.at.tenure, .block = frame.at.block, .offset = static_cast<u32>(end)});
+  Partial* partial = frame.bytes.empty() ? nullptr : partial_for(frame.at.tenure, frame.at.block);
+  if (partial == nullptr) return;
+  weight_ -= partial->weight();
+  partial->entries.add(frame.at.offset, frame.bytes);
+  weight_ += partial->weight();
+  close_blocks();
 }
 
-void BlockReceiver::ask_for_gaps(Time now) {
-  const StreamPosition from = expected();
-  if (announced_ <= from || (from == asked_from_ && now < asked_at_ + timing_.retry())) return;
-  peers_.send(tip_.term.sequencer, Repair{from});
-  asked_from_ = from;
-  asked_at_ = now;
-  ++repairs_;
+void BlockReceiver::add(const SignedHeader& head) {
+  const BlockHeader& header = head.header;
+  Partial* partial = partial_for(header.tenure, header.height);
+  if (partial == nullptr) return;
+  announced_ = std::max(announced_, {.tenure = header.tenure, .block = header.height + 1});
+  partial->head = head;
+  close_blocks();
 }
 
-std::vector<Block> BlockReceiver::take(size_t count) {
-  std::vector<Block> taken;
-  for (; count > 0; --count, blocks_.pop_front()) {
-    held_ -= weight(blocks_.front());
-    taken.push_back(std::move(blocks_.front()));
+void BlockReceiver::close_blocks() {
+  while (!partials_.empty() && partials_.begin()->first == tip_.block + 1) {
+    Partial& partial = partials_.begin()->second;
+    if (!partial.head || partial.entries.prefix().size() < partial.head->header.size) return;
+    weight_ -= partial.weight();
+    const auto [header, signature] = *partial.head;
+    Block block{.header = header, .entries = partial.entries.take()};
+    partials_.erase(partials_.begin());
+    if (!check_entries(block) || !check_link(tip_, block)) {
+      convict();
+      return;
+    }
+    tip_.advance(context_.venue, header);
+    blocks_.push_back({.block = pool_.add(tip_.header, std::move(block)), .signature = signature});
+    weight_ += weight_of(*blocks_.back().block);
   }
-  return taken;
 }
 
-std::optional<Block> BlockReceiver::unclosed_block() const {
-  const auto [entries, last_stamp] = ordered_prefix(open_, tip_.time);
-  if (entries.empty()) return std::nullopt;
-  return Block{.head = {.header = tip_.next_header(entries, last_stamp)},
-               .entries = {entries.begin(), entries.end()}};
+const BlockReceiver::Held* BlockReceiver::at(BlockHeight height) const {
+  return height <= tip_.block && tip_.block - height < blocks_.size()
+             ? &blocks_[blocks_.size() - 1 - (tip_.block - height)]
+             : nullptr;
+}
+
+ByteView BlockReceiver::unclosed() const {
+  const auto open = partials_.find(tip_.block + 1);
+  return open == partials_.end() ? ByteView{} : open->second.entries.prefix();
+}
+
+StreamPosition BlockReceiver::gap_end() const {
+  for (const auto& [height, partial] : partials_) {
+    if (height > tip_.block + 1) return {.tenure = tip_.term.tenure, .block = height};
+    if (const auto end = partial.entries.gap_end())
+      return {.tenure = tip_.term.tenure, .block = height, .offset = static_cast<u32>(*end)};
+  }
+  return announced_;
+}
+
+Time BlockReceiver::ask_for_gaps(Time now) {
+  const StreamPosition from{
+      .tenure = tip_.term.tenure, .block = tip_.block + 1, .offset = static_cast<u32>(unclosed().size())};
+  if (announced_ <= from || convicted_) return ask_at_ = never;
+  if (std::exchange(gap_, from) != from || ask_at_ == never) ask_at_ = now + context_.timing.grace();
+  if (now < ask_at_) return ask_at_;
+  context_.sender.send(tip_.term.sequencer, Repair{.from = from, .until = gap_end()});
+  ++repairs_;
+  return ask_at_ = now + context_.timing.retry();
+}
+
+void BlockReceiver::drop_first_block() {
+  weight_ -= weight_of(*blocks_.front().block);
+  blocks_.pop_front();
 }
 
 void BlockReceiver::rebase(const Tip& final_tip) {
-  while (!blocks_.empty() && blocks_.front().head.header.height <= final_tip.block) take(1);
-  const Hash& builds_on = blocks_.empty() ? tip_.header : blocks_.front().head.header.previous;
-  if (tip_.term.tenure == final_tip.term.tenure && builds_on == final_tip.header) return;
-  take(blocks_.size());
-  open_.clear();
+  const bool same_tenure = tip_.term.tenure == final_tip.term.tenure;
+  while (!blocks_.empty() && blocks_.front().block->header.height <= final_tip.block) drop_first_block();
+  const Hash& builds_on = blocks_.empty() ? tip_.header : blocks_.front().block->header.previous;
+  if (same_tenure && builds_on == final_tip.header) return;
+  while (!blocks_.empty()) drop_first_block();
+  while (!partials_.empty() && (!same_tenure || partials_.begin()->first <= final_tip.block))
+    weight_ -= partials_.extract(partials_.begin()).mapped().weight();
+  convicted_ = convicted_ && same_tenure;
   tip_ = final_tip;
+  close_blocks();
+}
+
+void BlockReceiver::convict() {
+  if (!std::exchange(convicted_, true)) context_.drops.count(Drop::invalid);
 }
 
 }  // namespace sunbook

@@ -2,53 +2,72 @@
 
 #include <deque>
 
-#include "replication/peer_link.hpp"
-#include "replication/timing.hpp"
-#include "replication/tip.hpp"
+#include "core/assembly.hpp"
+#include "peer/membership.hpp"
+#include "replica/tip.hpp"
+#include "replication/block_pool.hpp"
 
 namespace sunbook {
 
-// Puts the sequencer's frames together into checked blocks, and asks again for what is missing.
+// Puts the sequencer's frames together into checked blocks, and asks again for what is missing. A signature
+// is left unchecked until a proposal rests on it.
 class BlockReceiver {
  public:
-  BlockReceiver(const Venue& venue, const Tip& final_tip, const Timing& timing, PeerSender& peers)
-      : venue_(venue), timing_(timing), peers_(peers), tip_(final_tip) {}
+  struct Held {
+    BlockPtr block;
+    Signature signature;
 
-  // Takes frames and headers from the tenure's sequencer, and ignores all else.
-  void receive(NodeId from, const PeerMessage& message);
-  // Call after each batch of messages.
-  void ask_for_gaps(Time now);
+    [[nodiscard]] SignedHeader head() const { return {.header = block->header, .signature = signature}; }
+  };
 
-  // The checked blocks that are not final yet.
-  [[nodiscard]] const std::deque<Block>& blocks() const { return blocks_; }
-  std::vector<Block> take(size_t count);
-  // The whole entries that follow those blocks, as a block without a signature.
-  [[nodiscard]] std::optional<Block> unclosed_block() const;
+  BlockReceiver(const PeerContext& context, const Tip& final_tip, BlockPool& pool)
+      : context_(context), pool_(pool), tip_(final_tip) {}
+
+  // From the tenure's sequencer.
+  void add(const Frame& frame);
+  void add(const SignedHeader& head);
+  // Call after each batch of messages, and by the time that it returns.
+  Time ask_for_gaps(Time now);
+
+  // The blocks that follow the final log.
+  [[nodiscard]] const std::deque<Held>& blocks() const { return blocks_; }
+  // Null if there is none.
+  [[nodiscard]] const Held* at(BlockHeight height) const;
+  // What has come of the block after those.
+  [[nodiscard]] ByteView unclosed() const;
+  [[nodiscard]] const Tip& tip() const { return tip_; }
 
   // Drops what the final log has overtaken.
   void rebase(const Tip& final_tip);
+  // The sequencer has sent what no honest one would. Nothing more is taken in this tenure.
+  void convict();
+  [[nodiscard]] bool convicted() const { return convicted_; }
 
-  [[nodiscard]] u64 bad_blocks() const { return bad_blocks_; }
   [[nodiscard]] u64 repairs() const { return repairs_; }
 
  private:
-  [[nodiscard]] StreamPosition expected() const {
-    return {.tenure = tip_.term.tenure, .block = tip_.block + 1, .offset = static_cast<u32>(open_.size())};
-  }
-  void add(const Frame& frame);
-  void close(const SignedHeader& head);
+  struct Partial {
+    Assembly entries{2 * max_block_size};
+    std::optional<SignedHeader> head;
 
-  const Venue& venue_;
-  Timing timing_;
-  PeerSender& peers_;
+    [[nodiscard]] size_t weight() const { return sizeof *this + entries.weight(); }
+  };
+
+  Partial* partial_for(Tenure tenure, BlockHeight height);
+  void close_blocks();
+  void drop_first_block();
+  [[nodiscard]] StreamPosition gap_end() const;
+
+  const PeerContext& context_;
+  BlockPool& pool_;
   Tip tip_;  // after `blocks_`
-  std::deque<Block> blocks_;
-  size_t held_ = 0;
-  Bytes open_;
+  std::deque<Held> blocks_;
+  std::map<BlockHeight, Partial> partials_;
+  size_t weight_ = 0;
+  bool convicted_ = false;
   StreamPosition announced_;  // how far the stream is known to reach
-  StreamPosition asked_from_;
-  Time asked_at_;
-  u64 bad_blocks_ = 0;
+  StreamPosition gap_;
+  Time ask_at_ = never;
   u64 repairs_ = 0;
 };
 

@@ -1,97 +1,204 @@
 #include "replication/voter.hpp"
 
-#include <fmt/format.h>
-
-#include "consensus/certificate.hpp"
-
 namespace sunbook {
 
-void Voter::receive(NodeId from, const PeerMessage& message) {
-  receiver_.receive(from, message);
-  if (const auto* transaction = std::get_if<Transaction>(&message)) consider(*transaction);
-  if (!venue_.genesis().has_role(from, Role::sequencer)) return;
-
-  if (const auto* claim = std::get_if<Claim>(&message);
-      claim != nullptr && claim->tenure == tip_.term.tenure + 1) {
-    failover_ = {.group = first_group, .tenure = claim->tenure, .sequencer = from, .run = claim->run};
+Voter::Voter(const PeerContext& context, Ledger& ledger, Start start)
+    : Keeper(context, start.tip, ledger, start.catch_up),
+      journal_(start.journal),
+      followers_(venue_.genesis().all_nodes()),
+      fetcher_(context, pool_, ~start.catch_up.seed) {
+  std::erase_if(followers_, [&](NodeId node) { return roster_.has(node); });
+  for (const auto& [round, bytes] : start.recovered.bulk) {
+    if (round <= tip_.round) continue;
+    for (Block& block : decode<std::vector<Block>>(bytes).value()) keep(round, std::move(block));
   }
-  // A disk can lose its last records, or be restored from a backup. Voting again at those heights would fork
-  // the log, so no vote is cast until another node has shown that it holds nothing later.
-  if (const auto* fetch = std::get_if<Fetch>(&message)) {
-    if (fetch->height > tip_.height + 1) {
-      throw Failure(fmt::format(
-          "this log ends at height {}, but {} has height {}; copy that node's data directory here",
-          tip_.height.value, venue_.genesis().nodes[from.value].name.view(), fetch->height.value - 1));
-    }
-    log_confirmed_ = true;
-  }
+  const ConsensusSetup setup{.venue = venue_,
+                             .roster = roster_,
+                             .self = context.membership.self,
+                             .key = context.membership.keys.signing,
+                             .timing = context.timing,
+                             .anchor = tip_.anchor(),
+                             .nonce = start.catch_up.seed};
+  const Memory memory{.forgotten = start.recovered.forgotten, .notes = std::move(start.recovered.notes)};
+  consensus_ = make_consensus(setup, memory, *this, context.drops);
+  confirmed_ = consensus_->status().remembers && roster_.faults() > 0;
 }
 
-void Voter::consider(const Transaction& transaction) {
-  if (transactions_.size() < max_commit_transactions && transaction.body.signer == admin &&
-      check_envelope(venue_, transaction, whole_venue, venue_.genesis().admin_key,
-                     tip_.venue_nonce + transactions_.size()) == Reason::ok) {
-    transactions_.push_back(transaction);
-  }
+void Voter::keep(u64 round, Block block) {
+  const Hash header = venue_.digest(block.header);
+  voted_for_.emplace(round, pool_.add(header, std::move(block)));
 }
 
-std::optional<Commit> Voter::next_commit(Time now) {
-  if (!log_confirmed_) return std::nullopt;
-  // Time in the log never goes back, so one wrong clock would stop every timer for good. Blocks from the
-  // future wait for their time, and a failover drops them.
-  const Time latest = std::max(now, started_at_) + clock_tolerance;
-  const auto due = [&](const Block& block) { return block.head.header.time <= latest; };
-  const std::deque<Block>& held = receiver_.blocks();
-
-  // Leaves room for the transactions, and for a failover's last block.
-  size_t count = 0;
-  for (size_t size = 0;
-       count < held.size() && due(held[count]) && size < max_commit_size - 3 * max_block_size; ++count) {
-    size += encoded_size(held[count]);
-  }
-  if (count == 0 && transactions_.empty() && !failover_) return std::nullopt;
-  Commit commit{.blocks = receiver_.take(count)};
-  ConsensusBlock& block = commit.decision.block;
-  if (failover_ && (held.empty() || !due(held.front()))) {
-    // The old sequencer may have answered entries of a block that it never closed.
-    if (auto last = receiver_.unclosed_block(); last && held.empty() && due(*last))
-      commit.blocks.push_back(std::move(*last));
-    block.failover = std::exchange(failover_, std::nullopt);
-  }
-  block.height = tip_.height + 1;
-  block.parent = tip_.decision;
-  block.ranges = ranges_of(venue_, commit.blocks);
-  block.transactions = std::exchange(transactions_, {});
-  commit.decision.certificate = {sign_finalize(venue_, membership_.self, membership_.keys.signing, block)};
-  advance(commit);
-  return commit;
-}
-
-void Voter::stored(const Commit& commit) {
-  const PeerMessage decision = commit.decision;
-  for (const NodeId node : venue_.genesis().nodes_with(Role::sequencer)) {
-    if (fits_a_datagram(decision)) {
-      peers_.send(node, decision);
-    } else {
-      send_pieces(peers_, node, {.height = commit.decision.block.height}, encode(commit));
-    }
-  }
+void Voter::receive(NodeId from, const PeerMessage& message, Time now) {
+  if (in_stream(from, message)) watch_.heard();
+  Keeper::receive(from, message, now);
+  std::visit(Overloaded{
+                 [&](const ConsensusMessage& one) { consensus_->receive(from, one.bytes, now); },
+                 [&](const SignedReport& report) { failovers_.receive(from, report); },
+                 [&](const Status& status) { failovers_.hear(from, status.claim, now); },
+                 [&](const Piece& piece) { fetcher_.receive(from, piece, now); },
+                 [&](const Transaction& transaction) { proposals_.add(transaction, tip_.venue_nonce); },
+                 [&](const Equivocation& evidence) { consider(evidence); },
+                 [](const auto&) {},
+             },
+             message);
 }
 
 Time Voter::tick(Time now) {
-  receiver_.ask_for_gaps(now);
-  return never;  // the sequencer's heartbeats drive any retry
+  Time due = Keeper::tick(now);
+  if (followed_.height != tip_.height) consensus_->advance(tip_.anchor());
+  follow_tip();
+  due = std::min(due, watch_sequencer(now));
+  confirmed_ = confirmed_ || log_is_confirmed();
+  if (!confirmed_) return due;
+
+  // A report is for one round, so each new round needs one, and that may be just what the leader waits for.
+  report_if_due(now);
+  Time consensus_due = never;
+  do {
+    failovers_.tick(now);
+    consensus_due = consensus_->tick(now);
+  } while (report_if_due(now));
+  journal_.release(ledger_.durable_round());
+  const Time hurry_at = stopped_at_ + context_.timing.heartbeat();
+  return std::min(
+      {due, consensus_due, failovers_.tick(now), fetcher_.tick(now), hurry_at > now ? hurry_at : never});
 }
 
-void send_pieces(PeerSender& peers, NodeId to, const Fetch& fetch, ByteView commit) {
-  if (commit.empty()) peers.send(to, Piece{.height = fetch.height});
-  const size_t end = std::min(commit.size(), fetch.offset + max_burst);
-  for (size_t offset = fetch.offset; offset < end; offset += max_slice) {
-    peers.send(to, Piece{.height = fetch.height,
-                         .size = static_cast<u32>(commit.size()),
-                         .offset = static_cast<u32>(offset),
-                         .bytes = commit.subspan(offset, std::min(max_slice, end - offset))});
+void Voter::follow_tip() {
+  if (followed_.height == tip_.height) return;
+  if (followed_.term.tenure != tip_.term.tenure) watch_.new_tenure();
+  followed_ = tip_;
+  voted_for_.erase(voted_for_.begin(), voted_for_.upper_bound(tip_.round));
+  fetcher_.rebase(tip_.term.tenure, tip_.block);
+}
+
+// A quorum that has lost its disks, or the only voter with a disk from a backup, would begin a second
+// history. The sequencing nodes hold the log too, so such a voter first makes sure that it is not behind
+// them.
+bool Voter::log_is_confirmed() const {
+  size_t behind = 0;
+  size_t level = 0;
+  for (const NodeId node : venue_.genesis().sequencing_nodes()) {
+    const CatchUp::Peer& peer = catch_up_.peers()[node.value];
+    if (peer.heard != Time{}) ++(peer.status.height > tip_.height ? behind : level);
   }
+  return level > 0 && (behind == 0 || roster_.faults() > 0);
+}
+
+Time Voter::watch_sequencer(Time now) {
+  const Tip& stream = receiver_.tip();
+  const StreamPosition end{.tenure = stream.term.tenure, .block = stream.block};
+  const auto& held = receiver_.blocks();
+  if (std::exchange(seen_block_, end) != end && !held.empty()) watch_.closed(stream.time, latest(now), now);
+  return watch_.tick(!held.empty() && held.front().block->header.time <= latest(now), now);
+}
+
+bool Voter::suspects_sequencer() const {
+  return tip_.term.tenure == Tenure{} || watch_.suspects() || receiver_.convicted() ||
+         failovers_.resigned(tip_.term);
+}
+
+bool Voter::report_if_due(Time now) {
+  if (!suspects_sequencer()) {
+    failovers_.resume();
+    return false;
+  }
+  if (!failovers_.stop(receiver_, tip_, consensus_->status().round, latest(now), now)) return false;
+  stopped_at_ = now;
+  return true;
+}
+
+Proposals::Slot Voter::slot_after(const Pending& pending, u64 round, Time now) const {
+  Proposals::Slot slot{.parent = tip_, .round = round, .latest = latest(now), .now = now};
+  for (const ConsensusBlock* block : pending) slot.parent.advance(venue_, *block);
+  return slot;
+}
+
+bool Voter::has_work(const Pending& pending, u64 round, Time now) {
+  return proposals_.has_work(slot_after(pending, round, now));
+}
+
+std::optional<ConsensusBlock> Voter::build(const Pending& pending, u64 round, bool even_empty, Time now) {
+  // Cut off from a sequencer that the others hear, it has nothing to propose and would only make them wait.
+  const Tenure tenure = tip_.term.tenure;
+  const bool alone = failovers_.stopped_for(tenure, round) && !failovers_.has_quorum(tenure, round) &&
+                     now >= stopped_at_ + context_.timing.heartbeat();
+  return proposals_.build(slot_after(pending, round, now), even_empty || alone);
+}
+
+Verdict Voter::verify(const Pending& pending, const ConsensusBlock& block, NodeId leader, Time now) {
+  Chain blocks;
+  const Verdict verdict = proposals_.verify(slot_after(pending, block.round, now), block, leader, blocks);
+  if (verdict != Verdict::valid || blocks.empty()) return verdict;
+  journal_.keep(block.round, blocks);
+  if (block.reports.empty()) {
+    compare(block.ranges.front());
+  } else {
+    keep(block.round, *blocks.back());  // it may have been cut just now
+  }
+  for (BlockPtr& one : blocks) voted_for_.emplace(block.round, std::move(one));
+  return verdict;
+}
+
+bool Voter::holds(const ConsensusBlock& block) const {
+  return block.ranges.empty() || !pool_.walk(blocks_of(venue_, block.ranges.front())).missing;
+}
+
+bool Voter::decide(const Decision& decision, Time now) {
+  std::optional<Chain> blocks = Chain{};
+  for (const BlockRange& range : decision.block.ranges)
+    blocks = fetcher_.get(blocks_of(venue_, range), context_.membership.self, context_.timing.grace(), now);
+  if (!blocks || !ledger_.has_room()) return false;
+  context_.send_to(followers_, decision);
+  commit({.decision = decision, .blocks = std::move(*blocks)}, now);
+  follow_tip();
+  return true;
+}
+
+void Voter::sync() {
+  context_.sender.flush();  // what need not wait for the disk does not
+  journal_.sync();
+}
+
+void Voter::accuse(NodeId voter, ByteView proof) {
+  accusations_.try_emplace(voter, Accusation::Kind::votes, Bytes(std::from_range, proof));
+}
+
+// For a range whose signature was checked.
+void Voter::compare(const BlockRange& range) {
+  const BlockReceiver::Held* own = receiver_.at(range.last.header.height);
+  if (own == nullptr || own->block->header.tenure != range.last.header.tenure ||
+      encode(own->block->header) == encode(range.last.header)) {
+    return;
+  }
+  consider({.first = own->head(), .second = range.last});
+  receiver_.convict();  // even if this voter's copy proves nothing, for want of a good signature
+}
+
+void Voter::consider(const Equivocation& evidence) {
+  const auto& [first, second] = evidence;
+  const auto place = [](const BlockHeader& header) {
+    return std::tuple(header.group, header.epoch, header.tenure, header.height);
+  };
+  const NodeId sequencer = tip_.term.sequencer;
+  if (first.header.tenure != tip_.term.tenure || (receiver_.convicted() && accusations_.contains(sequencer)))
+    return;
+  if (place(first.header) != place(second.header) || encode(first.header) == encode(second.header) ||
+      !venue_.signed_by(sequencer, first.header, first.signature) ||
+      !venue_.signed_by(sequencer, second.header, second.signature)) {
+    context_.drops.count(Drop::bad_signature);
+    return;
+  }
+  receiver_.convict();
+  accusations_.try_emplace(sequencer, Accusation::Kind::blocks, encode(evidence));
+  context_.send_to(roster_.voters, evidence);
+}
+
+ConsensusStatus Voter::status() const {
+  ConsensusStatus status = consensus_->status();
+  status.voting = status.voting && confirmed_;
+  return status;
 }
 
 }  // namespace sunbook

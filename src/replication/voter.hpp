@@ -1,31 +1,75 @@
 #pragma once
 
 #include "replication/keeper.hpp"
+#include "replication/proposals.hpp"
+#include "replication/sequencer_watch.hpp"
+#include "storage/journal.hpp"
 
 namespace sunbook {
 
-// The voter of a venue that has only one, whose own vote is a quorum.
-class Voter final : public Keeper {
- public:
-  using Keeper::Keeper;
-
-  // Throws Failure on learning that this node has lost part of the final log.
-  void receive(NodeId from, const PeerMessage& message) override;
-  std::optional<Commit> next_commit(Time now) override;
-  void stored(const Commit& commit) override;
-  Time tick(Time now) override;
-  [[nodiscard]] bool log_trusted() const override { return log_confirmed_; }
-
- private:
-  void consider(const Transaction& transaction);
-
-  std::vector<Transaction> transactions_;
-  std::optional<Failover> failover_;
-  bool log_confirmed_ = false;
-  Time started_at_ = tip_.time;
+// Proof that a node signed two things that contradict each other.
+struct Accusation {
+  enum class Kind : u8 { votes, blocks };
+  Kind kind{};
+  Bytes proof;
 };
 
-// Answers a fetch from a commit's encoding, which is empty if the log no longer has it.
-void send_pieces(PeerSender& peers, NodeId to, const Fetch& fetch, ByteView commit);
+// Hosts the consensus engine, and watches the sequencer.
+class Voter final : public Keeper, private ConsensusHost {
+ public:
+  struct Start {
+    const Tip& tip;
+    Journal& journal;
+    Journal::Recovered recovered;
+    CatchUp::Options catch_up;
+  };
+
+  Voter(const PeerContext& context, Ledger& ledger, Start start);
+
+  void receive(NodeId from, const PeerMessage& message, Time now) override;
+  Time tick(Time now) override;
+
+  [[nodiscard]] ConsensusStatus status() const;
+  [[nodiscard]] bool suspects_sequencer() const;
+  // The first against each node.
+  [[nodiscard]] const std::map<NodeId, Accusation>& accusations() const { return accusations_; }
+
+ private:
+  bool has_work(const Pending& pending, u64 round, Time now) override;
+  std::optional<ConsensusBlock> build(const Pending& pending, u64 round, bool even_empty, Time now) override;
+  Verdict verify(const Pending& pending, const ConsensusBlock& block, NodeId leader, Time now) override;
+  [[nodiscard]] bool holds(const ConsensusBlock& block) const override;
+  bool decide(const Decision& decision, Time now) override;
+  void accuse(NodeId voter, ByteView proof) override;
+  void send(NodeId to, ByteView message) override { context_.sender.send(to, ConsensusMessage{message}); }
+  void note(u64 round, ByteView note) override { journal_.note(round, note); }
+  void sync() override;
+
+  [[nodiscard]] Proposals::Slot slot_after(const Pending& pending, u64 round, Time now) const;
+  [[nodiscard]] Time latest(Time now) const { return std::max(now, started_at_) + clock_tolerance; }
+  void keep(u64 round, Block block);
+  void follow_tip();
+  Time watch_sequencer(Time now);
+  bool report_if_due(Time now);
+  [[nodiscard]] bool log_is_confirmed() const;
+  void compare(const BlockRange& range);
+  void consider(const Equivocation& evidence);
+
+  Journal& journal_;
+  Roster roster_ = Roster::of(venue_.genesis());
+  std::vector<NodeId> followers_;
+  ChainFetcher fetcher_;
+  FailoverDesk failovers_{context_, pool_, fetcher_};
+  Proposals proposals_{context_, {.receiver = receiver_, .fetcher = fetcher_, .failovers = failovers_}};
+  SequencerWatch watch_{context_.timing};
+  std::multimap<u64, BlockPtr> voted_for_;  // by round
+  std::unique_ptr<Consensus> consensus_;
+  std::map<NodeId, Accusation> accusations_;
+  Time started_at_ = tip_.time;
+  Tip followed_ = tip_;
+  StreamPosition seen_block_;
+  Time stopped_at_;
+  bool confirmed_ = false;
+};
 
 }  // namespace sunbook

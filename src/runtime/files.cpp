@@ -142,6 +142,11 @@ void DirectoryDisk::create(const std::string& name, ByteView content) {
   replace_file(directory_ / name, content, Readers::owner);
 }
 
+void DirectoryDisk::rename(const std::string& from, const std::string& to) {
+  fs::rename(directory_ / from, directory_ / to);
+  sync_parent(directory_ / to);
+}
+
 void DirectoryDisk::remove(const std::string& name) {
   fs::remove(directory_ / name);
   sync_parent(directory_ / name);

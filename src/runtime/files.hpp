@@ -50,6 +50,7 @@ class DirectoryDisk final : public Disk {
   [[nodiscard]] std::unique_ptr<File> open(const std::string& name) override;
   void create(const std::string& name, ByteView content) override;
   void remove(const std::string& name) override;
+  void rename(const std::string& from, const std::string& to) override;
   [[nodiscard]] std::string path_of(const std::string& name) const override { return directory_ / name; }
 
  private:

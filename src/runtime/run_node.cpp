@@ -23,7 +23,7 @@ std::future<void> start_thread(const char* name, std::function<void()> body) {
 }  // namespace
 
 void run_node(const NodeConfig& config) {
-  const bool sequencer = config.identity().role == Role::sequencer;
+  const bool sequencer = config.genesis.can_sequence(config.self);
   if (config.cpu && !std::ranges::contains(allowed_cpus(), *config.cpu)) {
     throw InputError(
         fmt::format("{}: cpu is {}, on which this process may not run", config.file.string(), *config.cpu));
@@ -32,7 +32,8 @@ void run_node(const NodeConfig& config) {
   const NodeKeys keys = NodeKeys::from(read_secret(config.key_file));
   DirectoryDisk disk(config.data, DirectoryDisk::Access::owner);
 
-  UdpSocket peer_socket(config.listen.peer);
+  auto [peer_socket, frame_socket] =
+      UdpSocket::split(config.listen.peer, std::to_underlying(Channel::frames));
   std::optional<UdpSocket> order_socket;
   if (sequencer) order_socket.emplace(config.listen.orders).measure_waits();
   UdpSender log_to_peers(peer_socket);
@@ -40,17 +41,20 @@ void run_node(const NodeConfig& config) {
   UdpSender trade_to_clients(sequencer ? *order_socket : peer_socket);
   HttpServer http(config.http);
 
-  Worker log({.socket = &peer_socket});
+  std::optional<Node> owned;  // outlives the mail that is left
+  Worker log({.socket = &peer_socket, .quiet = &frame_socket});
   Worker state({});
+  Worker archive({});
   Worker trade({.socket = sequencer ? &*order_socket : nullptr, .spin = sequencer && config.busy_poll});
-  Node node(config, venue, keys, random_secret(),
-            {.disk = disk,
-             .log_to_peers = log_to_peers,
-             .trade_to_peers = trade_to_peers,
-             .trade_to_clients = trade_to_clients,
-             .log_mail = log,
-             .state_mail = state,
-             .trade_mail = trade});
+  Node& node = owned.emplace(config, venue, keys, random_secret(),
+                             NodePorts{.disk = disk,
+                                       .log_to_peers = log_to_peers,
+                                       .trade_to_peers = trade_to_peers,
+                                       .trade_to_clients = trade_to_clients,
+                                       .log_mail = log,
+                                       .state_mail = state,
+                                       .archive_mail = archive,
+                                       .trade_mail = trade});
   spdlog::info("{} is up at height {}; status at http://{}/v1/status", config.identity().name.view(),
                node.state().root().height.value, config.http.text());
 
@@ -58,6 +62,7 @@ void run_node(const NodeConfig& config) {
   std::array threads{
       start_thread("log", [&] { log.run(node.log()); }),
       start_thread("state", [&] { state.run(node.state()); }),
+      start_thread("archive", [&] { archive.run(node.archive()); }),
       start_thread("trade",
                    [&] {
                      if (config.cpu) pin_thread(*config.cpu);
@@ -76,7 +81,11 @@ void run_node(const NodeConfig& config) {
   };
   while (!stop_requested() && std::ranges::none_of(threads, ended)) wait_readable({}, millis(50));
   http.stop();
+  node.shared().log([](LogPart& part, Time) { part.hand_over(); });
   for (Worker* worker : {&trade, &log, &state}) worker->stop();
+  threads.front().wait();
+  node.shared().archive([](ArchivePart& part, Time) { part.sync(); });
+  archive.stop();
   for (std::future<void>& thread : threads) thread.get();
   spdlog::info("stopped at height {}", node.log().tip().height.value);
 }

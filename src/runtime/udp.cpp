@@ -1,5 +1,6 @@
 #include "runtime/udp.hpp"
 
+#include <linux/filter.h>
 #include <netinet/udp.h>
 
 #include "core/codec.hpp"
@@ -43,18 +44,34 @@ socklen_t to_sockaddr(const Address& address, sockaddr_in6& storage) {
   return sizeof v4;
 }
 
-UdpSocket::UdpSocket(const Address& local)
+UdpSocket::UdpSocket(const Address& local, bool shares_port)
     : socket_(socket(local.version == 6 ? AF_INET6 : AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
               "cannot open a UDP socket") {
   set_option(fd(), SOL_SOCKET, SO_RCVBUF, socket_buffer_size);
   set_option(fd(), SOL_SOCKET, SO_SNDBUF, socket_buffer_size);
   set_option(fd(), SOL_UDP, UDP_GRO, 1);
+  if (shares_port) set_option(fd(), SOL_SOCKET, SO_REUSEPORT, 1);
   sockaddr_in6 storage{};
   if (bind(fd(), reinterpret_cast<sockaddr*>(&storage), to_sockaddr(local, storage)) != 0) {
     fail_system("cannot listen on UDP " + local.text());
   }
   for (size_t i = 0; i < batch; ++i) prepare(i);
   datagrams_.reserve(batch * most_segments);
+}
+
+std::array<UdpSocket, 2> UdpSocket::split(const Address& local, u8 mark) {
+  // Alone first, which fails if another process has the port, even one that would share it.
+  const Address address = UdpSocket(local).address();
+  std::array<UdpSocket, 2> sockets{UdpSocket(address, true), UdpSocket(address, true)};
+  // The program sees the payload, and returns the socket's place in the order of binding.
+  std::array<sock_filter, 4> code{{{.code = BPF_LD | BPF_B | BPF_ABS},
+                                   {.code = BPF_JMP | BPF_JEQ, .jf = 1, .k = mark},
+                                   {.code = BPF_RET, .k = 1},
+                                   {.code = BPF_RET, .k = 0}}};
+  const sock_fprog program{.len = code.size(), .filter = code.data()};
+  if (setsockopt(sockets[0].fd(), SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF, &program, sizeof program) != 0)
+    fail_system("cannot steer datagrams on " + local.text());
+  return sockets;
 }
 
 void UdpSocket::measure_waits() const { set_option(fd(), SOL_SOCKET, SO_TIMESTAMPNS, 1); }

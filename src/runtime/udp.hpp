@@ -13,7 +13,9 @@ namespace sunbook {
 class UdpSocket {
  public:
   // Port 0 takes any free port.
-  explicit UdpSocket(const Address& local);
+  explicit UdpSocket(const Address& local) : UdpSocket(local, false) {}
+  // Two sockets on one port. The second gets the datagrams that begin with `mark`, and the first the rest.
+  static std::array<UdpSocket, 2> split(const Address& local, u8 mark);
 
   [[nodiscard]] int fd() const { return socket_.get(); }
   [[nodiscard]] Address address() const;
@@ -36,6 +38,7 @@ class UdpSocket {
     alignas(cmsghdr) std::array<u8, CMSG_SPACE(sizeof(timespec)) + CMSG_SPACE(sizeof(int))> control;
   };
 
+  UdpSocket(const Address& local, bool shares_port);
   void prepare(size_t index);
 
   Descriptor socket_;

@@ -34,6 +34,14 @@ bool Worker::run_tasks() {
   return true;
 }
 
+void Worker::read_quiet(Part& part) const {
+  // Bounded, so that a flood cannot keep the part from its other work.
+  for (int reads = 0; options_.quiet != nullptr && reads < 64; ++reads) {
+    part.receive(options_.quiet->receive(), clock_now());
+    if (options_.quiet->drained()) return;
+  }
+}
+
 void Worker::run(Part& part) {
   const int socket = options_.socket != nullptr ? options_.socket->fd() : -1;
   for (Time due; !stopped_;) {
@@ -41,15 +49,13 @@ void Worker::run(Part& part) {
         options_.socket != nullptr ? options_.socket->receive() : std::span<const Datagram>{};
     if (!datagrams.empty()) part.receive(datagrams, clock_now());
     const bool worked = run_tasks() || !datagrams.empty();
-    const Time now = clock_now();
-    if (worked || now >= due) due = part.tick(now);
+    if (worked || clock_now() >= due) {
+      read_quiet(part);
+      due = part.tick(clock_now());
+    }
     if (options_.spin || stopped_ || (options_.socket != nullptr && !options_.socket->drained())) continue;
 
     const Time after = clock_now();
-    if (const Time gathered = part.gather_until(now); !datagrams.empty() && gathered > now) {
-      if (gathered > after) sleep_for(gathered - after);
-      continue;
-    }
     // Set before the mail is looked at, so that whoever posts after the look rings the bell.
     asleep_ = true;
     if (!has_mail_) wait_readable({socket, bell_.get()}, std::min(due - after, seconds(1)));

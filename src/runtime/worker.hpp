@@ -12,7 +12,8 @@ class Worker final : public Mailbox {
  public:
   struct Options {
     UdpSocket* socket = nullptr;
-    bool spin = false;  // never sleeps
+    UdpSocket* quiet = nullptr;  // read whenever the thread is awake, but never wakes it
+    bool spin = false;           // never sleeps
   };
 
   explicit Worker(const Options& options);
@@ -24,6 +25,7 @@ class Worker final : public Mailbox {
 
  private:
   bool run_tasks();
+  void read_quiet(Part& part) const;
 
   Options options_;
   Descriptor bell_;

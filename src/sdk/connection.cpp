@@ -5,9 +5,16 @@
 namespace sunbook {
 namespace {
 
-Address local_address_for(const Address& remote) {
-  const bool loopback = remote.version == 4 ? remote.ip[0] == 127 : remote.host() == "::1";
-  return {.ip = loopback ? remote.ip : Address{}.ip, .version = remote.version};
+// Loopback, unless some sequencer is elsewhere.
+Address local_address_for(const std::vector<Address>& remotes) {
+  Address local;
+  for (const Address& remote : remotes) {
+    if (!remote.known()) continue;
+    if (remote.version == 4 ? remote.ip[0] != 127 : remote.host() != "::1")
+      return {.version = remote.version};
+    local = {.ip = remote.ip, .version = remote.version};
+  }
+  return local;
 }
 
 }  // namespace
@@ -21,20 +28,17 @@ SessionTicket open_session(NodeClient& venue, const Owner& owner, OpenSession te
 }
 
 Connection::Connection(const NodeClient& venue)
-    : sequencer_address_(venue.order_address()),
-      sequencer_key_(venue.venue().genesis().nodes.at(venue.sequencer().value).exchange_key),
-      sequencer_(venue.sequencer()),
+    : genesis_(venue.venue().genesis()),
+      order_addresses_(venue.order_addresses()),
       epoch_(venue.epoch()),
-      socket_(local_address_for(sequencer_address_)) {}
+      socket_(local_address_for(order_addresses_)) {}
 
 const Session& Connection::attach(const SessionTicket& ticket, Listener& listener,
                                   const AttachOptions& options) {
-  const Secret shared = shared_secret(ticket.secret, sequencer_key_).value();
   const SessionSetup setup{
       .id = ticket.id,
-      .keys = derive_session_keys(shared, exchange_public_key(ticket.secret), epoch_, sequencer_),
       .epoch = epoch_,
-      .sequencer = sequencer_address_,
+      .sequencers = sequencer_contacts(genesis_, order_addresses_, ticket.secret, epoch_),
       .first_record = options.first_record,
       .heartbeat = ticket.disconnect_ms == 0
                        ? options.heartbeat

@@ -65,9 +65,8 @@ class Connection {
   Session& touch(Attached& attached);
   bool receive();
 
-  Address sequencer_address_;
-  PublicKey sequencer_key_;
-  NodeId sequencer_;
+  Genesis genesis_;
+  std::vector<Address> order_addresses_;
   Epoch epoch_;
   UdpSocket socket_;
   UdpSender sender_{socket_};

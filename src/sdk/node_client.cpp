@@ -46,8 +46,9 @@ NodeClient::NodeClient(std::vector<Url> nodes, Duration patience, const std::opt
   venue_.emplace(std::move(*genesis));
   if (venue_id && venue_->id() != *venue_id)
     throw Failure(nodes_.front().text() + " belongs to another venue");
-  sequencer_ = {info.at("sequencer").at("node").get<u8>()};
-  order_address_ = Address::parse(text(info.at("sequencer").at("orders"))).value();
+  order_addresses_.resize(venue_->genesis().nodes.size());
+  for (const Json& node : info.at("sequencers"))
+    order_addresses_.at(node.at("node").get<u8>()) = Address::parse(text(node.at("orders"))).value();
   epoch_ = {info.at("epoch").get<u32>()};
 }
 
@@ -66,7 +67,7 @@ Json NodeClient::call(const HttpRequest& request) {
     if (tries % nodes_.size() == 0) {
       if (clock_now() >= deadline || stop_requested()) {
         throw Failure(fmt::format("no answer from {}: {}", nodes_.front().text(),
-                                  response ? "it is waiting for the sequencer" : response.error()));
+                                  response ? "it is catching up with the other nodes" : response.error()));
       }
       sleep_for(millis(20));
     }

@@ -52,8 +52,8 @@ class NodeClient {
                       const std::optional<Hash>& venue_id = {});
 
   [[nodiscard]] const Venue& venue() const { return *venue_; }
-  [[nodiscard]] NodeId sequencer() const { return sequencer_; }
-  [[nodiscard]] const Address& order_address() const { return order_address_; }
+  // By node. Those that cannot sequence have none.
+  [[nodiscard]] const std::vector<Address>& order_addresses() const { return order_addresses_; }
   [[nodiscard]] Epoch epoch() const { return epoch_; }
 
   // Null if there is no such thing.
@@ -81,8 +81,7 @@ class NodeClient {
   std::vector<Url> nodes_;
   Duration patience_;
   std::optional<Venue> venue_;
-  NodeId sequencer_;
-  Address order_address_;
+  std::vector<Address> order_addresses_;
   Epoch epoch_;
 };
 

@@ -25,6 +25,7 @@ class Disk : public Interface {
   // Durably, and either whole or not at all.
   virtual void create(const std::string& name, ByteView content) = 0;
   virtual void remove(const std::string& name) = 0;
+  virtual void rename(const std::string& from, const std::string& to) = 0;
   // For messages.
   [[nodiscard]] virtual std::string path_of(const std::string& name) const = 0;
 };

@@ -5,7 +5,6 @@
 #include <charconv>
 
 #include "core/codec.hpp"
-#include "core/result.hpp"
 
 namespace sunbook {
 namespace {
@@ -16,6 +15,8 @@ struct FileHeader {
   Hash venue;
   Height height;
 };
+
+u64 checksum_of(ByteView header) { return load<u64>(hash({header}).data()); }
 
 }  // namespace
 
@@ -35,24 +36,30 @@ std::vector<Height> FileSeries::heights() const {
 }
 
 Bytes FileSeries::header(Height height) const {
-  return encode(
+  Bytes bytes = encode(
       FileHeader{.magic = format_.magic, .version = format_.version, .venue = venue_, .height = height});
+  append(bytes, checksum_of(bytes));
+  return bytes;
 }
 
 std::unique_ptr<File> FileSeries::open(Height height) const {
   auto file = disk_.open(name_of(height));
-  const auto found = decode<FileHeader>(file->read(0, header_size));
-  if (!found || found->magic != format_.magic) damaged(height, 0, "the header is damaged");
-  if (found->version != format_.version) {
-    damaged(height, 8, fmt::format("format version {} is not known to this program", found->version));
-  }
-  if (found->venue != venue_) damaged(height, 12, "the file belongs to a venue with another genesis");
-  if (found->height != height) damaged(height, 44, "the header does not match the file's name");
+  const Bytes bytes = file->read(0, header_size);
+  Reader reader(bytes);
+  const auto found = reader.read<FileHeader>();
+  if (reader.read<u64>() != checksum_of(encode(found)) || !reader.ok() || found.magic != format_.magic)
+    damaged(height, 0, "the header is damaged");
+  const std::string path = disk_.path_of(name_of(height));
+  if (found.version != format_.version)
+    throw Failure(fmt::format("{}: format version {} is not known to this program", path, found.version));
+  if (found.venue != venue_) throw Failure(path + ": the file belongs to a venue with another genesis");
+  if (found.height != height) damaged(height, 0, "the header does not match the file's name");
   return file;
 }
 
 void FileSeries::damaged(Height height, u64 offset, std::string_view what) const {
-  throw Failure(fmt::format("{}: offset {}: {}", disk_.path_of(name_of(height)), offset, what));
+  throw Damage(fmt::format("{}: offset {}: {}", disk_.path_of(name_of(height)), offset, what), height,
+               offset);
 }
 
 }  // namespace sunbook

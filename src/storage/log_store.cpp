@@ -1,15 +1,10 @@
 #include "storage/log_store.hpp"
 
+#include <ranges>
+
 #include "core/codec.hpp"
-#include "core/result.hpp"
 
 namespace sunbook {
-namespace {
-
-// A sync inside what was written before changes no metadata, and so costs one write to the device.
-constexpr u64 write_ahead = u64{1} << 20U;
-
-}  // namespace
 
 LogStore::LogStore(Disk& disk, const Hash& venue, const Options& options)
     : series_(disk, segment_format, venue),
@@ -67,21 +62,19 @@ void LogStore::append(ByteView payload) {
   if (!last_.file || last_.index.offsets.back() >= options_.segment_size) start_segment();
 
   const u64 offset = last_.index.offsets.back();
-  Bytes record = last_.index.frame(payload);
-  const u64 record_end = offset + record.size();
-  if (record_end > last_.file->size() && record_end < options_.segment_size) {
-    record.resize(record.size() + std::min(write_ahead, options_.segment_size - record_end));
-  }
-  last_.file->write(offset, record);
-  last_.file->sync();
-  last_.index.offsets.push_back(record_end);
+  const Bytes header = last_.index.frame(payload, synced_);
+  last_.file->write(offset, header);
+  last_.file->write(offset + header.size(), payload);
+  last_.index.offsets.push_back(offset + header.size() + payload.size());
 }
 
 void LogStore::sync() {
   if (last_.file) last_.file->sync();
+  synced_ = end();
 }
 
 void LogStore::start_segment() {
+  sync();
   const Height start = end();
   const u64 salt = salts_.next();
   Bytes content = series_.header(start);
@@ -94,10 +87,37 @@ void LogStore::start_segment() {
 void LogStore::prune(Height needed, u64 keep_bytes) {
   while (firsts_.size() > 1 && firsts_[1] <= needed &&
          (firsts_.size() - 1) * options_.segment_size > keep_bytes) {
-    older_ = {};
-    series_.remove(firsts_.front());
-    firsts_.erase(firsts_.begin());
+    drop_first(false);
   }
+}
+
+void LogStore::drop_first(bool keep_file) {
+  older_ = {};
+  keep_file ? series_.set_aside(firsts_.front()) : series_.remove(firsts_.front());
+  firsts_.erase(firsts_.begin());
+}
+
+void LogStore::restart_at(Height next, bool keep_files) {
+  while (!firsts_.empty()) drop_first(keep_files);
+  last_ = {.index = {.first = next}};
+  start_segment();
+}
+
+bool LogStore::cut_head(const Damage& damage, Height needed) {
+  const auto next = std::ranges::upper_bound(firsts_, damage.file);
+  if (next == firsts_.end() || *next > needed) return false;
+  while (firsts_.front() <= damage.file) drop_first(true);
+  return true;
+}
+
+void LogStore::cut_tail(Disk& disk, const Hash& venue, const Damage& damage) {
+  FileSeries series(disk, segment_format, venue);
+  const bool header_is_sound = damage.offset >= SegmentIndex::first_offset;
+  const Bytes sound = header_is_sound ? series.open(damage.file)->read(0, damage.offset) : Bytes{};
+  for (const Height file : series.heights() | std::views::reverse) {
+    if (file >= damage.file) series.set_aside(file);
+  }
+  if (header_is_sound) series.create(damage.file, sound);
 }
 
 }  // namespace sunbook

@@ -5,7 +5,7 @@
 
 namespace sunbook {
 
-// Records numbered from 1, in segment files. Damage throws Failure, with the file and offset.
+// Records numbered from 1, in segment files. They throw Damage, with the file and offset.
 class LogStore {
  public:
   struct Options {
@@ -25,14 +25,21 @@ class LogStore {
   // From `first()` up to, but without, `end()`.
   Bytes read(Height height);
 
-  // Returns once the record is on the disk.
+  // A power cut can lose the records since the last `sync`.
   void append(ByteView payload);
-  // Makes sure of what an earlier process wrote and may not have synced.
+  // Also makes sure of what an earlier process wrote.
   void sync();
 
   // Removes the oldest segments while the log is larger than `keep_bytes`, but none that holds `needed` or
   // later.
   void prune(Height needed, u64 keep_bytes);
+
+  // Begins an empty log at `next`, as after a snapshot. The old files are set aside or removed.
+  void restart_at(Height next, bool keep_files);
+  // Sets a damaged file aside, with all before it. False, and nothing is done, if it holds `needed` or later.
+  bool cut_head(const Damage& damage, Height needed);
+  // For a log that is not open: sets aside what follows the damage, so that the log ends before it.
+  static void cut_tail(Disk& disk, const Hash& venue, const Damage& damage);
 
   [[noreturn]] void damaged(Height height, std::string_view what);
 
@@ -45,11 +52,13 @@ class LogStore {
   [[nodiscard]] Segment load(Height first) const;
   const Segment& segment_with(Height height);
   void start_segment();
+  void drop_first(bool keep_file);
 
   FileSeries series_;
   Options options_;
   Random salts_;
   std::vector<Height> firsts_;
+  Height synced_;  // the first record that may not be on the disk
   Segment last_;
   Segment older_;  // the one that was read last
 };

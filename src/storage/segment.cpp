@@ -9,40 +9,41 @@ using Checksum = std::array<u8, 16>;
 
 struct RecordHeader {
   Height height;
+  Height synced;
   u32 size;
   Checksum checksum;
 };
 
-Checksum checksum_of(u64 salt, Height height, ByteView payload) {
+Checksum checksum_of(u64 salt, const RecordHeader& header, ByteView payload) {
   Hash key{};
-  encode_at(encode_at(key.data(), salt), height);
+  encode_at(key.data(), std::array{salt, header.height.value, header.synced.value});
   return load<Checksum>(keyed_hash(key, {payload}).data());
 }
 
 // Looks at every offset, because the damage may have hit a length.
-bool holds_a_later_record(ByteView rest, u64 salt, Height damaged) {
+bool was_synced(ByteView rest, u64 salt, Height damaged) {
   for (; rest.size() >= SegmentIndex::record_header_size; rest = rest.subspan(1)) {
-    const auto height = load<Height>(rest.data());
-    if (height > damaged && height - damaged < 1U << 24U && open_record(rest, salt, height)) return true;
+    const auto [height, synced] = load<std::array<Height, 2>>(rest.data());
+    if (synced > damaged && height >= synced && height - damaged < 1U << 24U &&
+        open_record(rest, salt, height))
+      return true;
   }
   return false;
 }
 
 }  // namespace
 
-Bytes SegmentIndex::frame(ByteView payload) const {
-  Bytes record = encode(RecordHeader{.height = end(),
-                                     .size = static_cast<u32>(payload.size()),
-                                     .checksum = checksum_of(salt, end(), payload)});
-  record.append_range(payload);
-  return record;
+Bytes SegmentIndex::frame(ByteView payload, Height synced) const {
+  RecordHeader header{.height = end(), .synced = synced, .size = static_cast<u32>(payload.size())};
+  header.checksum = checksum_of(salt, header, payload);
+  return encode(header);
 }
 
 std::optional<ByteView> open_record(ByteView bytes, u64 salt, Height height) {
   Reader reader(bytes);
   const auto header = reader.read<RecordHeader>();
   const ByteView payload = reader.take(header.size);
-  if (!reader.ok() || header.height != height || header.checksum != checksum_of(salt, height, payload)) {
+  if (!reader.ok() || header.height != height || header.checksum != checksum_of(salt, header, payload)) {
     return std::nullopt;
   }
   return payload;
@@ -63,7 +64,7 @@ SegmentIndex scan_segment(const FileSeries& series, Height first, ByteView conte
   }
   const auto written = std::ranges::find_last_if(rest, [](u8 byte) { return byte != 0; });
   index.torn = written.empty() ? 0 : rest.size() - written.size() + 1;
-  if (index.torn > 0 && holds_a_later_record(rest, index.salt, index.end())) {
+  if (index.torn > 0 && was_synced(rest, index.salt, index.end())) {
     series.damaged(first, index.offsets.back(), "a record is damaged");
   }
   return index;

@@ -1,4 +1,4 @@
-// The format of one file of the log: a header, a salt, checksummed records, then zeros.
+// The format of one file of the log: a header, a salt, and checksummed records.
 #pragma once
 
 #include "storage/file_series.hpp"
@@ -11,7 +11,7 @@ inline constexpr FileSeries::Format segment_format{
 // Where the records of a segment are.
 struct SegmentIndex {
   static constexpr u64 first_offset = FileSeries::header_size + 2 * sizeof(u64);
-  static constexpr size_t record_header_size = 28;
+  static constexpr size_t record_header_size = 36;
 
   Height first;
   u64 salt{};                              // keeps what clients send from ever passing for a record
@@ -20,12 +20,12 @@ struct SegmentIndex {
 
   [[nodiscard]] Height end() const { return first + (offsets.size() - 1); }
 
-  // The bytes to write at the end for the next record.
-  [[nodiscard]] Bytes frame(ByteView payload) const;
+  // The header of the next record. Those before `synced` are known to be on the disk.
+  [[nodiscard]] Bytes frame(ByteView payload, Height synced) const;
 };
 
-// Finds the records in a file's content. Damage with a whole record after it cannot come from a crash, since
-// each record is synced before the next is written; that throws.
+// Finds the records in a file's content. A crash can tear only what was not synced, so it throws Damage for a
+// bad record that a later one says was synced.
 SegmentIndex scan_segment(const FileSeries& series, Height first, ByteView content);
 
 // The payload of the record that `bytes` begin with, if it is whole and has that height.

@@ -10,10 +10,10 @@ class SnapshotStore {
   SnapshotStore(Disk& disk, const Hash& venue);
 
   [[nodiscard]] std::vector<Height> heights() const { return series_.heights(); }
-  // Throws Failure if it is damaged.
+  // Throws Damage if it is damaged.
   [[nodiscard]] Bytes read(Height height) const;
   void write(Height height, ByteView content);
-  void remove(Height height) { series_.remove(height); }
+  void set_aside(Height height) { series_.set_aside(height); }
 
   [[noreturn]] void damaged(Height height, std::string_view what) const {
     series_.damaged(height, FileSeries::header_size, what);

@@ -1,0 +1,87 @@
+// How voters agree on a chain of consensus blocks. Nothing outside this folder knows by which protocol:
+// messages, notes, certificates and proofs are bytes to it.
+#pragma once
+
+#include "consensus/roster.hpp"
+#include "protocol/peer.hpp"
+#include "protocol/timing.hpp"
+
+namespace sunbook {
+
+// The last final block.
+struct Anchor {
+  Height height;
+  u64 round{};
+  Hash id{};
+};
+
+// The blocks between the anchor and a new one, oldest first.
+using Pending = std::vector<const ConsensusBlock*>;
+
+enum class Verdict : u8 { valid, invalid, waiting };
+
+// What an engine needs of its node. It asks again at every tick for whatever was not ready.
+class ConsensusHost : public Interface {
+ public:
+  // Whether this node knows of something that a leader should propose.
+  virtual bool has_work(const Pending& pending, u64 round, Time now) = 0;
+  // The next block, which may be empty only if `even_empty` is set or waiting would not help.
+  virtual std::optional<ConsensusBlock> build(const Pending& pending, u64 round, bool even_empty,
+                                              Time now) = 0;
+  // The data of a valid block is on the disk by the next `sync`.
+  virtual Verdict verify(const Pending& pending, const ConsensusBlock& block, NodeId leader, Time now) = 0;
+  // Whether the data of a block that was valid before a restart is still there.
+  [[nodiscard]] virtual bool holds(const ConsensusBlock& block) const = 0;
+
+  // The block after the anchor is final. False if the host cannot take it yet.
+  virtual bool decide(const Decision& decision, Time now) = 0;
+  virtual void accuse(NodeId voter, ByteView proof) = 0;
+
+  virtual void send(NodeId to, ByteView message) = 0;
+  // The journal. A note is kept until a block of its round, or a later one, is final.
+  virtual void note(u64 round, ByteView note) = 0;
+  virtual void sync() = 0;
+};
+
+struct ConsensusSetup {
+  const Venue& venue;
+  Roster roster;
+  NodeId self;
+  SigningKey key;
+  Timing timing;
+  Anchor anchor;
+  u64 nonce{};  // random, and new in each process
+};
+
+// What the journal held at the start.
+struct Memory {
+  u64 forgotten{};  // notes of this round and earlier ones may be gone
+  std::vector<Bytes> notes;
+};
+
+struct ConsensusStatus {
+  u64 round{};
+  u64 skipped_rounds{};  // since this process started
+  bool remembers{};      // it knows, or can bound, what it signed before it started
+  bool voting{};
+};
+
+class Consensus : public Interface {
+ public:
+  // Any bytes, from another voter.
+  virtual void receive(NodeId from, ByteView message, Time now) = 0;
+  // Call after each batch of messages or of the host's data, and by the time that it returns.
+  virtual Time tick(Time now) = 0;
+  // The host has learned of final blocks by itself.
+  virtual void advance(const Anchor& anchor) = 0;
+
+  [[nodiscard]] virtual ConsensusStatus status() const = 0;
+};
+
+std::unique_ptr<Consensus> make_consensus(const ConsensusSetup& setup, const Memory& memory,
+                                          ConsensusHost& host, Drops& drops);
+
+// Whether the certificate shows that the block is final.
+Result<> check_certificate(const Venue& venue, const Roster& roster, const Decision& decision);
+
+}  // namespace sunbook

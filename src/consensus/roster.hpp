@@ -1,0 +1,49 @@
+#pragma once
+
+#include "protocol/block.hpp"
+
+namespace sunbook {
+
+struct VoterSignature {
+  NodeId voter;
+  Signature signature{};
+};
+
+// Who decides, in one run of consensus.
+struct Roster {
+  Epoch epoch;
+  u8 instance{};                // which run within the epoch
+  std::vector<NodeId> voters;   // ascending
+  std::vector<NodeId> leaders;  // the voters that may propose
+
+  static Roster of(const Genesis& genesis) {
+    const std::vector<NodeId> voters = genesis.nodes_with(Role::voter);
+    return {.voters = voters, .leaders = voters};
+  }
+
+  [[nodiscard]] size_t quorum() const { return 2 * voters.size() / 3 + 1; }
+  // How many voters may fail in any way.
+  [[nodiscard]] size_t faults() const { return voters.size() - quorum(); }
+  [[nodiscard]] bool has(NodeId node) const { return std::ranges::binary_search(voters, node); }
+
+  // Whether the `voter` fields name a quorum of distinct voters, in ascending order.
+  template <class Signed>
+  [[nodiscard]] bool is_quorum(const std::vector<Signed>& items) const {
+    std::optional<NodeId> previous;
+    for (const Signed& item : items) {
+      if (!has(item.voter) || item.voter <= previous) return false;
+      previous = item.voter;
+    }
+    return items.size() >= quorum();
+  }
+
+  template <class T>
+  [[nodiscard]] bool certifies(const Venue& venue, const T& value,
+                               const std::vector<VoterSignature>& signatures) const {
+    return is_quorum(signatures) && std::ranges::all_of(signatures, [&](const VoterSignature& one) {
+             return venue.signed_by(one.voter, value, one.signature);
+           });
+  }
+};
+
+}  // namespace sunbook

@@ -1,0 +1,99 @@
+#include "node/archive_part.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "replication/catch_up.hpp"
+
+namespace sunbook {
+namespace {
+
+constexpr Duration sync_interval = seconds(1);
+
+}  // namespace
+
+ArchivePart::ArchivePart(Shared& shared, Archive archive, const Tip& tip)
+    : shared_(shared),
+      archive_(std::move(archive)),
+      snapshots_(archive_.snapshots.heights()),
+      round_(tip.round) {
+  sync();
+}
+
+void ArchivePart::append(const Batch& batch, Time now) {
+  for (const CommitPtr& commit : batch.commits()) {
+    invariant(commit->decision.block.height == archive_.log.end());
+    record_.resize(std::max(record_.size(), encoded_size(*commit)));
+    archive_.log.append({record_.data(), encode_at(record_.data(), *commit)});
+    round_ = commit->decision.block.round;
+  }
+  unsynced_bytes_ += batch.bytes();
+  // In time for a voter to reuse its other journal file.
+  const bool much = unsynced_bytes_ >= shared_.config.storage.journal_bytes / 4;
+  sync_at_ = std::min(sync_at_, much ? now : now + sync_interval);
+}
+
+Time ArchivePart::tick(Time now) {
+  if (now >= sync_at_) sync();
+  return sync_at_;
+}
+
+void ArchivePart::sync() {
+  archive_.log.sync();
+  shared_.durable_round = round_;
+  unsynced_bytes_ = 0;
+  sync_at_ = never;
+  prune();
+}
+
+// The log is kept from the older snapshot on, so that a damaged newer one is not the only way in.
+void ArchivePart::prune() {
+  if (snapshots_.size() > 1) archive_.log.prune(snapshots_.front(), shared_.config.storage.keep_log_bytes);
+  shared_.first_stored = archive_.log.first();
+  shared_.last_snapshot = snapshots_.empty() ? Height{} : snapshots_.back();
+}
+
+void ArchivePart::keep_snapshot(const Tip& tip, ByteView snapshot) {
+  sync();
+  archive_.snapshots.write(tip.height, snapshot);
+  snapshots_ = archive_.snapshots.heights();
+  if (tip.height >= archive_.log.end()) {
+    archive_.log.restart_at(tip.height + 1, shared_.config.storage.keeps_whole_log());
+    round_ = tip.round;
+  }
+  sync();
+  spdlog::info("snapshot at height {}: {} bytes", tip.height.value, snapshot.size());
+}
+
+Bytes ArchivePart::read(const Item& item) {
+  if (const auto* commits = std::get_if<CommitsFrom>(&item)) return read_commits(commits->height);
+  if (snapshots_.empty() || snapshots_.back() < std::get<LatestSnapshot>(item).least) return {};
+  try {
+    return archive_.snapshots.read(snapshots_.back());
+  } catch (const Damage& damage) {
+    spdlog::error("{}; it is set aside", damage.what());
+    archive_.snapshots.set_aside(snapshots_.back());
+    snapshots_.pop_back();
+    prune();
+    return {};
+  }
+}
+
+Bytes ArchivePart::read_commits(Height first) {
+  LogStore& log = archive_.log;
+  Bytes commits;
+  try {
+    for (Height height = first; height >= log.first() && height < log.end() &&
+                                height - first < commits_per_batch && commits.size() < bytes_per_batch;
+         ++height) {
+      commits.append_range(log.read(height));
+    }
+  } catch (const Damage& damage) {
+    // Damage that the node's own recovery would meet stops it, and is repaired when it starts again.
+    if (snapshots_.empty() || !log.cut_head(damage, snapshots_.back() + 1)) throw;
+    spdlog::error("{}; it is set aside, with the log before it", damage.what());
+    prune();
+  }
+  return commits;
+}
+
+}  // namespace sunbook

@@ -1,0 +1,105 @@
+#include "peer/peer_link.hpp"
+
+namespace sunbook {
+namespace {
+
+constexpr size_t most_partials = 4;
+
+PeerHeader header_of(ByteView datagram) { return Reader(datagram).read<PeerHeader>(); }
+
+}  // namespace
+
+PeerLink::PeerLink(const Membership& membership, const Secret& entropy, const Timing& timing,
+                   DatagramSink& network, Drops& drops)
+    : self_(membership.self), drops_(drops), outlet_(membership, Channel::control, network) {
+  for (const NodeId node : membership.venue.genesis().all_nodes())
+    peers_.push_back({.handshake = Handshake(membership, node, entropy, timing)});
+}
+
+void PeerLink::receive(std::span<const Datagram> datagrams, Handler& handler, Time now) {
+  jobs_.clear();
+  for (const Datagram& datagram : datagrams) {
+    const ByteView bytes = datagram.bytes;
+    const PeerHeader header = header_of(bytes);
+    if (bytes.size() <= peer_header_size + sizeof(Tag) || bytes.size() > max_datagram ||
+        header.from.value >= peers_.size() || header.from == self_ || header.channel > Channel::frames) {
+      drops_.count(Drop::malformed);
+      continue;
+    }
+    Peer& peer = peers_[header.from.value];
+    if (header.channel == Channel::hello) {
+      if (!peer.handshake.receive(bytes, drops_)) continue;
+      peer.windows = {};
+      outlet_.set_key(header.from, peer.handshake.keys()->to);
+      peer.handshake.tick(outlet_, now);  // its last hello must go ahead of anything under the new key
+      handler.on_key(header.from, peer.handshake.keys()->to);
+    } else if (const auto& keys = peer.handshake.keys()) {
+      jobs_.push_back({.key = &keys->from, .message = bytes.first(bytes.size() - sizeof(Tag))});
+    } else {
+      drops_.count(Drop::bad_tag);
+      peer.handshake.doubt();
+    }
+  }
+  tags_.resize(jobs_.size());
+  siphash_many(jobs_, tags_);
+  for (size_t i = 0; i < jobs_.size(); ++i) {
+    const ByteView tagged = jobs_[i].message;
+    if (tags_[i] == load<Tag>(tagged.data() + tagged.size())) {
+      open(tagged, handler, now);
+    } else {
+      drops_.count(Drop::bad_tag);
+      peers_[header_of(tagged).from.value].handshake.doubt();
+    }
+  }
+}
+
+void PeerLink::open(ByteView tagged, Handler& handler, Time now) {
+  const PeerHeader header = header_of(tagged);
+  Peer& peer = peers_[header.from.value];
+  if (!peer.windows[std::to_underlying(header.channel)].admit(header.number)) {
+    drops_.count(Drop::replayed);
+    return;
+  }
+  auto message = decode<PeerMessage>(tagged.subspan(peer_header_size));
+  std::optional<Bytes> whole;
+  if (const auto* fragment = message ? std::get_if<Fragment>(&*message) : nullptr) {
+    whole = assemble(peer, *fragment);
+    if (!whole) return;
+    message = decode<PeerMessage>(*whole);
+  }
+  // What is cut into slices by its sender never comes in fragments.
+  if (!message ||
+      (whole && (std::holds_alternative<Fragment>(*message) || std::holds_alternative<Frame>(*message) ||
+                 std::holds_alternative<Piece>(*message)))) {
+    drops_.count(Drop::malformed);
+    return;
+  }
+  handler.on_message(header.from, *message, now);
+}
+
+std::optional<Bytes> PeerLink::assemble(Peer& peer, const Fragment& fragment) {
+  if (fragment.size > max_peer_message || fragment.offset + fragment.bytes.size() > fragment.size) {
+    drops_.count(Drop::malformed);
+    return std::nullopt;
+  }
+  auto partial = std::ranges::find(peer.partials, fragment.message, &Partial::message);
+  if (partial == peer.partials.end()) {
+    if (peer.partials.size() == most_partials) peer.partials.pop_front();
+    partial = peer.partials.insert(peer.partials.end(), {.message = fragment.message});
+  }
+  partial->bytes.add(fragment.offset, fragment.bytes);
+  if (partial->bytes.prefix().size() < fragment.size) return std::nullopt;
+  Bytes whole = partial->bytes.take();
+  peer.partials.erase(partial);
+  return whole;
+}
+
+Time PeerLink::tick(Time now) {
+  Time due = never;
+  for (size_t i = 0; i < peers_.size(); ++i) {
+    if (i != self_.value) due = std::min(due, peers_[i].handshake.tick(outlet_, now));
+  }
+  return due;
+}
+
+}  // namespace sunbook

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "core/assembly.hpp"
+#include "peer/handshake.hpp"
+#include "peer/replay_window.hpp"
+
+namespace sunbook {
+
+// A node's end of its links: what comes out is from the peer that it names, whole, and not a repeat.
+class PeerLink {
+ public:
+  class Handler : public Interface {
+   public:
+    virtual void on_message(NodeId from, const PeerMessage& message, Time now) = 0;
+    // The peer has started, or started again. Any other outlet needs its key too.
+    virtual void on_key(NodeId peer, const TagKey& key) = 0;
+  };
+
+  PeerLink(const Membership& membership, const Secret& entropy, const Timing& timing, DatagramSink& network,
+           Drops& drops);
+
+  void receive(std::span<const Datagram> datagrams, Handler& handler, Time now);
+  Time tick(Time now);
+
+  PeerOutlet& outlet() { return outlet_; }
+  [[nodiscard]] const Handshake& handshake(NodeId peer) const { return peers_[peer.value].handshake; }
+
+ private:
+  struct Partial {
+    u64 message;
+    Assembly bytes{2 * max_peer_message};
+  };
+
+  struct Peer {
+    Handshake handshake;
+    std::array<ReplayWindow, 4> windows{};  // by channel
+    std::deque<Partial> partials;
+  };
+
+  void open(ByteView tagged, Handler& handler, Time now);
+  std::optional<Bytes> assemble(Peer& peer, const Fragment& fragment);
+
+  NodeId self_;
+  Drops& drops_;
+  PeerOutlet outlet_;
+  std::vector<Peer> peers_;
+  std::vector<TagJob> jobs_;
+  std::vector<Tag> tags_;
+};
+
+}  // namespace sunbook

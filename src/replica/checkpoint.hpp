@@ -1,0 +1,33 @@
+#pragma once
+
+#include "replica/tip.hpp"
+
+namespace sunbook {
+
+// All that a replica is at one height. Voters sign one for each second of log time.
+struct Checkpoint {
+  static constexpr std::string_view context = "sunbook v1 checkpoint";
+  Tip tip;
+  Hash state_root{};
+  Hash answers{};  // of the records and receipts that clients may still ask for
+};
+
+// What a voter signs, which is small enough to go with every status.
+struct CheckpointId {
+  static constexpr std::string_view context = "sunbook v1 checkpoint vote";
+  Height height;
+  Hash digest{};
+  auto operator<=>(const CheckpointId&) const = default;
+};
+
+inline CheckpointId id_of(const Venue& venue, const Checkpoint& checkpoint) {
+  return {.height = checkpoint.tip.height, .digest = venue.digest(checkpoint)};
+}
+
+// A snapshot begins with one.
+struct CertifiedCheckpoint {
+  Checkpoint checkpoint;
+  std::vector<VoterSignature> signatures;
+};
+
+}  // namespace sunbook

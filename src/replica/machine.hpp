@@ -1,0 +1,28 @@
+#pragma once
+
+#include "replica/replay.hpp"
+
+namespace sunbook {
+
+SUNBOOK_ENUM(EngineKind, fast, reference)
+
+// Either engine, as a replica uses it.
+class Machine : public Interface {
+ public:
+  virtual void apply(std::span<const Entry> entries, const ReceiptSink& receipts) = 0;
+
+  // In an order that `restore_row` takes.
+  virtual void for_each_row(const RowVisitor& visit) const = 0;
+  // Of its rows and the directory's.
+  virtual Hash root(Directory& directory) = 0;
+
+  // For queries. The reference engine's is a copy, which it makes when asked.
+  [[nodiscard]] virtual const EngineState& state() const = 0;
+};
+
+// `restore` is given a new fast engine's state to fill, and may refuse.
+Result<std::unique_ptr<Machine>> make_machine(EngineKind kind, const Venue& venue,
+                                              const EngineOptions& options, EventSink& sink,
+                                              const std::function<Result<>(EngineState&)>& restore);
+
+}  // namespace sunbook

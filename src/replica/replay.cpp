@@ -1,0 +1,46 @@
+#include "replica/replay.hpp"
+
+#include <boost/container/static_vector.hpp>
+
+#include "engine/lane.hpp"
+
+namespace sunbook {
+namespace {
+
+bool admits_a_stranger(const Entry& entry, const Directory& directory) {
+  if (entry.kind != EntryKind::control) return false;
+  const auto control = decode<Control>(entry.payload);
+  const auto* admit = control ? std::get_if<AdmitAccount>(&*control) : nullptr;
+  if (admit == nullptr) return false;
+  const NameRow* account = directory.find(admit->account);
+  return account == nullptr || account->owner != admit->owner;
+}
+
+}  // namespace
+
+void for_each_batch(const Block& block, const Directory& directory,
+                    const std::function<void(std::span<const Entry>)>& apply) {
+  for (ByteView rest = block.entries; !rest.empty();) {
+    boost::container::static_vector<Entry, 32> batch;
+    while (!rest.empty() && batch.size() < batch.capacity()) {
+      const Entry entry = take_entry(rest).value();
+      if (!admits_a_stranger(entry, directory)) batch.push_back(entry);
+    }
+    apply({batch.data(), batch.size()});
+  }
+}
+
+void apply_batch(Engine& engine, std::span<const Entry> entries, const ReceiptSink& receipts) {
+  Lookahead lookahead(engine.state().market);
+  for (const Entry& entry : entries) {
+    if (const auto request = Request::parse(entry.payload)) look_ahead(lookahead, *request);
+  }
+  lookahead.fetch_orders();
+  lookahead.fetch_neighbours();
+  for (const Entry& entry : entries) {
+    if (const auto receipt = engine.apply(entry)) receipts(*receipt);
+  }
+  engine.flush();
+}
+
+}  // namespace sunbook

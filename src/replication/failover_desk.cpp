@@ -1,0 +1,152 @@
+#include "replication/failover_desk.hpp"
+
+namespace sunbook {
+namespace {
+
+bool is_for(const Report& report, Tenure tenure, u64 attempt) {
+  return report.group == first_group && report.tenure == tenure && report.attempt == attempt;
+}
+
+}  // namespace
+
+void FailoverDesk::receive(NodeId from, const SignedReport& report) {
+  if (report.voter != from) {
+    context_.drops.count(Drop::malformed);
+    return;
+  }
+  const auto known = reports_.find(from);
+  if (known == reports_.end() ||
+      std::pair(known->second.report.report.attempt, known->second.report.report.tenure) <
+          std::pair(report.report.attempt, report.report.tenure)) {
+    reports_[from] = {.report = report, .checked = false};
+  }
+}
+
+void FailoverDesk::hear(NodeId from, const std::optional<Claim>& claim, Time now) {
+  if (claim && context_.venue.genesis().can_sequence(from)) {
+    claims_[from] = {*claim, now};
+  } else {
+    claims_.erase(from);
+  }
+}
+
+bool FailoverDesk::resigned(const Failover& term) const {
+  const auto claim = claims_.find(term.sequencer);
+  return claim != claims_.end() && claim->second.first.tenure == term.tenure + 1;
+}
+
+// The next in turn that is ready, which is the same node again only if no other is.
+std::optional<Failover> FailoverDesk::successor(const Failover& term, Time now) const {
+  std::optional<Failover> best;
+  const auto rank = [&](NodeId node) {
+    if (term.tenure == Tenure{}) return context_.venue.genesis().has_role(node, Role::sequencer) ? 0 : 1;
+    return static_cast<int>(static_cast<u8>(node.value - term.sequencer.value - 1));
+  };
+  for (const auto& [node, heard] : claims_) {
+    const auto& [claim, time] = heard;
+    if (claim.tenure == term.tenure + 1 && now < time + context_.timing.leisure() * 3 &&
+        (!best || rank(node) < rank(best->sequencer))) {
+      best = {.group = first_group, .tenure = claim.tenure, .sequencer = node, .run = claim.run};
+    }
+  }
+  return best;
+}
+
+bool FailoverDesk::stop(const BlockReceiver& receiver, Tip final_tip, u64 attempt, Time latest, Time now) {
+  const NodeId self = context_.membership.self;
+  if (reports_.contains(self) && is_for(reports_[self].report.report, final_tip.term.tenure, attempt))
+    return false;
+
+  // Time in the log never goes back, so one wrong clock would stop every timer for good.
+  Tip& end = final_tip;
+  reported_.clear();
+  for (const BlockReceiver::Held& held : receiver.blocks()) {
+    if (held.block->header.time <= latest) reported_.push_back(held.block);
+  }
+  if (!reported_.empty()) end.advance(context_.venue, reported_.back()->header);
+  if (auto last = end.block == receiver.tip().block ? end.cut_block(receiver.unclosed()) : std::nullopt;
+      last && last->header.time <= latest) {
+    end.advance(context_.venue, last->header);
+    reported_.push_back(pool_.add(end.header, std::move(*last)));
+  }
+
+  const Report report{.group = first_group,
+                      .tenure = end.term.tenure,
+                      .attempt = attempt,
+                      .height = end.block,
+                      .header = end.header};
+  const Signature signature = context_.venue.sign(context_.membership.keys.signing, report);
+  reports_[self] = {.report = {.voter = self, .report = report, .signature = signature}, .checked = true};
+  stopped_ = true;
+  repeat_at_ = now;
+  return true;
+}
+
+bool FailoverDesk::stopped_for(Tenure tenure, u64 attempt) const {
+  return stopped_ && is_for(reports_.at(context_.membership.self).report.report, tenure, attempt);
+}
+
+Time FailoverDesk::tick(Time now) {
+  if (!stopped_) reported_.clear();
+  if (stopped_ && now >= repeat_at_) {
+    context_.send_to(roster_.voters, reports_.at(context_.membership.self).report);
+    repeat_at_ = now + context_.timing.heartbeat();
+  }
+  return std::min(stopped_ ? repeat_at_ : never, plan_at_.second > now ? plan_at_.second : never);
+}
+
+bool FailoverDesk::has_quorum(Tenure tenure, u64 attempt) const {
+  const auto counts = [&](const auto& filed) { return is_for(filed.second.report.report, tenure, attempt); };
+  return std::cmp_greater_equal(std::ranges::count_if(reports_, counts), roster_.quorum());
+}
+
+std::optional<Chain> FailoverDesk::holding(const Tip& parent, const Report& report, NodeId source, Time now) {
+  if (report.height <= parent.block) return Chain{};
+  if (report.height - parent.block > most_unfinal_blocks + 1) return std::nullopt;
+  return fetcher_.get({.first = parent.block + 1, .last = report.height, .header = report.header}, source, {},
+                      now);
+}
+
+std::optional<FailoverDesk::Plan> FailoverDesk::plan(const Tip& parent, u64 attempt, Time now) {
+  const auto next = successor(parent.term, now);
+  if (!next || !stopped_for(parent.term.tenure, attempt) || !has_quorum(parent.term.tenure, attempt))
+    return std::nullopt;
+  Plan made;
+  std::vector<Chain> holdings;
+  for (auto filed = reports_.begin(); filed != reports_.end();) {
+    const auto& [voter, report, signature] = filed->second.report;
+    if (is_for(report, parent.term.tenure, attempt)) {
+      if (!std::exchange(filed->second.checked, true) &&
+          !context_.venue.signed_by(voter, report, signature)) {
+        context_.drops.count(Drop::bad_signature);
+        filed = reports_.erase(filed);
+        continue;
+      }
+      if (auto chain = holding(parent, report, voter, now)) {
+        made.reports.push_back(filed->second.report);
+        holdings.push_back(std::move(*chain));
+      }
+    }
+    ++filed;
+  }
+  if (holdings.size() < roster_.quorum()) return std::nullopt;
+  if (plan_at_.first != attempt) plan_at_ = {attempt, now + context_.timing.retry()};
+  if (holdings.size() < roster_.voters.size() && now < plan_at_.second) return std::nullopt;
+
+  auto [blocks, complete] = salvage(context_.venue, parent, holdings, roster_.faults() + 1);
+  made.blocks = std::move(blocks);
+  if (complete) made.failover = next;
+  return made;
+}
+
+std::optional<Salvage> FailoverDesk::follow(const Tip& parent, const std::vector<SignedReport>& reports,
+                                            NodeId source, Time now) {
+  std::vector<Chain> holdings;
+  for (const SignedReport& one : reports) {
+    if (auto chain = holding(parent, one.report, source, now)) holdings.push_back(std::move(*chain));
+  }
+  if (holdings.size() < reports.size()) return std::nullopt;
+  return salvage(context_.venue, parent, holdings, roster_.faults() + 1);
+}
+
+}  // namespace sunbook

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "replication/block_receiver.hpp"
+#include "replication/chain_fetcher.hpp"
+#include "replication/salvage.hpp"
+
+namespace sunbook {
+
+// A voter's part in a failover: its own report, the others', and the nodes that are ready to take over.
+//
+// An attempt is one round of consensus. A voter signs at most one report for it, and supports a failover only
+// while it stays stopped for it, so the report of an old false alarm can never cut the log short.
+class FailoverDesk {
+ public:
+  struct Plan {
+    std::vector<SignedReport> reports;
+    Chain blocks;
+    std::optional<Failover> failover;  // missing if the blocks are only the first of those to be saved
+  };
+
+  FailoverDesk(const PeerContext& context, BlockPool& pool, ChainFetcher& fetcher)
+      : context_(context), roster_(Roster::of(context.venue.genesis())), pool_(pool), fetcher_(fetcher) {}
+
+  void receive(NodeId from, const SignedReport& report);
+  void hear(NodeId from, const std::optional<Claim>& claim, Time now);
+  // Whether the tenure's own node has said that the process which it names is gone.
+  [[nodiscard]] bool resigned(const Failover& term) const;
+
+  // Reports what the receiver holds of the blocks up to time `latest`. True if that is a new report.
+  bool stop(const BlockReceiver& receiver, Tip final_tip, u64 attempt, Time latest, Time now);
+  void resume() { stopped_ = false; }
+  [[nodiscard]] bool stopped_for(Tenure tenure, u64 attempt) const;
+  Time tick(Time now);
+
+  [[nodiscard]] bool has_quorum(Tenure tenure, u64 attempt) const;
+  [[nodiscard]] std::optional<Failover> successor(const Failover& term, Time now) const;
+
+  // For the leader. It waits a moment for the last reports.
+  std::optional<Plan> plan(const Tip& parent, u64 attempt, Time now);
+  // What those reports save, once their blocks are here.
+  std::optional<Salvage> follow(const Tip& parent, const std::vector<SignedReport>& reports, NodeId source,
+                                Time now);
+
+ private:
+  struct Filed {
+    SignedReport report;
+    bool checked;
+  };
+
+  std::optional<Chain> holding(const Tip& parent, const Report& report, NodeId source, Time now);
+
+  const PeerContext& context_;
+  Roster roster_;
+  BlockPool& pool_;
+  ChainFetcher& fetcher_;
+  std::map<NodeId, Filed> reports_;  // each voter's latest
+  std::map<NodeId, std::pair<Claim, Time>> claims_;
+  bool stopped_ = false;
+  Chain reported_;  // kept for whoever needs to download it
+  Time repeat_at_ = never;
+  std::pair<u64, Time> plan_at_;  // for an attempt
+};
+
+}  // namespace sunbook

@@ -1,0 +1,46 @@
+#include "replication/gatekeeper.hpp"
+
+namespace sunbook {
+namespace {
+
+constexpr Duration burst = millis(200);
+
+struct Rule {
+  bool allowed;
+  Duration cost;  // zero where the receiver bounds the work itself
+};
+
+}  // namespace
+
+bool Gatekeeper::admit(NodeId from, const PeerMessage& message, Time now) {
+  const Genesis& genesis = context_.venue.genesis();
+  const NodeId self = context_.membership.self;
+  const bool from_voter = genesis.has_role(from, Role::voter);
+  const bool to_voter = genesis.has_role(self, Role::voter);
+  const Rule stream{.allowed = genesis.can_sequence(from)};
+  const Rule rule = std::visit(
+      Overloaded{
+          [&](const Frame&) { return stream; },
+          [&](const SignedHeader&) { return stream; },
+          [&](const Repair&) {
+            return Rule{genesis.can_sequence(self) && (from_voter || stream.allowed), micros(250)};
+          },
+          [&](const Decision&) { return Rule{.allowed = from_voter && !to_voter}; },
+          [&](const Status& status) { return Rule{from_voter || !status.root, millis(1)}; },
+          [&](const Transaction& one) {
+            return Rule{one.body.group == whole_venue ? to_voter : genesis.can_sequence(self), micros(100)};
+          },
+          [&](const ConsensusMessage&) { return Rule{from_voter && to_voter, micros(10)}; },
+          [&](const SignedReport&) { return Rule{from_voter && to_voter, micros(100)}; },
+          [&](const Equivocation&) { return Rule{from_voter && to_voter, millis(10)}; },
+          [](const auto&) { return Rule{.allowed = true}; },
+      },
+      message);
+  Peer& peer = peers_[from.value];
+  if (rule.allowed && now >= peer.muted_until && peer.throttles[message.index()].admit(now, rule.cost, burst))
+    return true;
+  context_.drops.count(rule.allowed ? Drop::flood : Drop::wrong_role);
+  return false;
+}
+
+}  // namespace sunbook

@@ -1,0 +1,108 @@
+#include "sequencer/log_writer.hpp"
+
+namespace sunbook {
+namespace {
+
+constexpr size_t ring_size = 32 * max_block_size;
+constexpr size_t most_blocks = 8192;
+constexpr size_t spare_blocks = 4;
+
+}  // namespace
+
+LogWriter::LogWriter(const Membership& membership, PeerSender& peers, bool prefault)
+    : membership_(membership),
+      peers_(peers),
+      receivers_(membership.venue.genesis().nodes_with(Role::voter)),
+      ring_(ring_size, prefault ? ring_size : 0),
+      closed_(most_blocks) {
+  receivers_.append_range(membership.venue.genesis().sequencing_nodes());  // this node keeps a final log too
+}
+
+void LogWriter::begin(const Tip& tip) {
+  tip_ = tip;
+  final_ = tip.block;
+  last_stamp_ = tip.time;
+}
+
+bool LogWriter::has_room_keeping(BlockHeight height) const {
+  if (height > tip_.block) return true;
+  const size_t used = (start_ + ring_size - closed(height).start) % ring_size + size_;
+  // One more block's worth may be skipped where the ring wraps.
+  return used + (spare_blocks + 1) * max_block_size <= ring_size &&
+         tip_.block - height + 1 + spare_blocks < most_blocks;
+}
+
+void LogWriter::send_slices(NodeId to, StreamPosition at, ByteView bytes) {
+  while (!bytes.empty()) {
+    const ByteView slice = bytes.first(std::min(bytes.size(), max_slice));
+    peers_.send_quietly(to, Frame{.at = at, .bytes = slice});
+    at.offset += static_cast<u32>(slice.size());
+    bytes = bytes.subspan(slice.size());
+  }
+}
+
+void LogWriter::broadcast(const PeerMessage& message) {
+  for (const NodeId receiver : receivers_) peers_.send(receiver, message);
+  peers_.flush();
+}
+
+void LogWriter::send_frames() {
+  if (sent_ == size_) return;
+  for (const NodeId receiver : receivers_)
+    send_slices(receiver, open_at(sent_), {&ring_[start_ + sent_], size_ - sent_});
+  peers_.flush();
+  sent_ = size_;
+}
+
+void LogWriter::send_heartbeat() {
+  for (const NodeId receiver : receivers_) peers_.send_quietly(receiver, Frame{.at = open_at(sent_)});
+  peers_.flush();
+}
+
+void LogWriter::close_block(Time now) {
+  invariant(!closed_.full());
+  send_frames();
+  last_stamp_ = std::max({now, last_stamp_, tip_.time + Duration{1}});
+  const Venue& venue = membership_.venue;
+  const BlockHeader header = tip_.next_header({&ring_[start_], size_}, last_stamp_);
+  const SignedHeader head{.header = header, .signature = venue.sign(membership_.keys.signing, header)};
+  closed_.push_back({.head = head, .start = start_, .closed_at = now});
+  tip_.advance(venue, header);
+  broadcast(head);
+
+  start_ += size_;
+  if (start_ + max_block_size > ring_size) start_ = 0;
+  size_ = sent_ = 0;
+  // Final blocks stay while there is room, for a peer that has fallen a little behind.
+  while (!closed_.empty() && oldest() <= final_ && !has_room_keeping(oldest())) closed_.pop_front();
+}
+
+void LogWriter::repair(NodeId peer, const Repair& asked) {
+  StreamPosition at = asked.from;
+  if (at.tenure != tip_.term.tenure || at.block < oldest() || at.block > tip_.block + 1) return;
+  for (size_t budget = max_burst_slices * max_slice; budget >= max_slice && at < asked.until;
+       at = {.tenure = at.tenure, .block = at.block + 1}) {
+    const Closed* whole = at.block <= tip_.block ? &closed(at.block) : nullptr;
+    const ByteView block = whole != nullptr ? ByteView(&ring_[whole->start], whole->head.header.size)
+                                            : ByteView(&ring_[start_], sent_);
+    const ByteView rest = block.subspan(std::min<size_t>(at.offset, block.size()));
+    const size_t wanted = at.block == asked.until.block ? asked.until.offset - at.offset : rest.size();
+    send_slices(peer, at, rest.first(std::min({rest.size(), wanted, budget})));
+    if (whole == nullptr || rest.size() > std::min(wanted, budget)) break;
+    peers_.send_quietly(peer, whole->head);
+    budget -= std::min(budget, rest.size() + max_slice);
+  }
+  peers_.flush();
+  peers_.send(peer, Frame{.at = open_at(sent_)});  // wakes the peer
+  peers_.flush();
+}
+
+bool LogWriter::finalize(const BlockHeader& header) {
+  const Venue& venue = membership_.venue;
+  if (header.height > tip_.block || venue.digest(header) != venue.digest(closed(header.height).head.header))
+    return false;
+  final_ = header.height;
+  return true;
+}
+
+}  // namespace sunbook

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <boost/circular_buffer.hpp>
+
+#include "core/slab.hpp"
+#include "peer/membership.hpp"
+#include "protocol/entry.hpp"
+#include "replica/tip.hpp"
+
+namespace sunbook {
+
+// The sequencer's end of the log. It stamps entries, streams them as frames, closes and signs blocks, and
+// keeps the latest for repairs.
+class LogWriter {
+ public:
+  // With `prefault` its memory is touched at once, so that no order waits for a page.
+  LogWriter(const Membership& membership, PeerSender& peers, bool prefault);
+
+  // Once, before all else.
+  void begin(const Tip& tip);
+
+  // While this holds, a block's worth of entries may be appended, and the block closed.
+  [[nodiscard]] bool has_room() const { return has_room_keeping(final_ + 1); }
+
+  // Returns the entry's stamp.
+  Time append(EntryKind kind, ByteView payload, Time now) {
+    if (size_ + entry_header_size + payload.size() > max_block_size) close_block(now);
+    last_stamp_ = std::max(now, last_stamp_ + Duration{1});
+    write_entry(&ring_[start_ + size_], {.stamp = last_stamp_, .kind = kind, .payload = payload});
+    size_ += static_cast<u32>(entry_header_size + payload.size());
+    return last_stamp_;
+  }
+
+  // Sends whatever has been appended and not yet sent.
+  void send_frames();
+  void send_heartbeat();
+  void close_block(Time now);
+  void repair(NodeId peer, const Repair& asked);
+  // False if the final log has another block than this one's at that height.
+  bool finalize(const BlockHeader& header);
+
+  [[nodiscard]] bool block_is_empty() const { return size_ == 0; }
+  [[nodiscard]] BlockHeight last_closed() const { return tip_.block; }
+  // When the oldest block that is not final was closed.
+  [[nodiscard]] Time waiting_since() const {
+    return unfinal_blocks() == 0 ? never : closed(final_ + 1).closed_at;
+  }
+  [[nodiscard]] u64 unfinal_blocks() const { return tip_.block - final_; }
+
+ private:
+  struct Closed {
+    SignedHeader head;
+    size_t start;
+    Time closed_at;
+  };
+
+  [[nodiscard]] StreamPosition open_at(u32 offset) const {
+    return {.tenure = tip_.term.tenure, .block = tip_.block + 1, .offset = offset};
+  }
+  [[nodiscard]] BlockHeight oldest() const { return tip_.block + 1 - closed_.size(); }
+  [[nodiscard]] const Closed& closed(BlockHeight height) const { return closed_[height - oldest()]; }
+  [[nodiscard]] bool has_room_keeping(BlockHeight height) const;
+  void send_slices(NodeId to, StreamPosition at, ByteView bytes);
+  void broadcast(const PeerMessage& message);
+
+  const Membership& membership_;
+  PeerSender& peers_;
+  std::vector<NodeId> receivers_;
+  Tip tip_;
+  BlockHeight final_;
+  Time last_stamp_;
+  Slab<u8> ring_;
+  boost::circular_buffer<Closed> closed_;
+  size_t start_ = 0;  // of the open block
+  u32 size_ = 0;
+  u32 sent_ = 0;
+};
+
+}  // namespace sunbook

@@ -1,0 +1,185 @@
+#include "sequencer/responder.hpp"
+
+namespace sunbook {
+namespace {
+
+constexpr size_t records_per_poll = 32 * max_records;
+constexpr size_t events_per_flush = 16'384;
+constexpr size_t keys_at_a_time = 16;
+constexpr size_t spare_marks = 65'536;
+
+}  // namespace
+
+Responder::Responder(const Membership& membership, const EngineState& state, bool prefault,
+                     DatagramSink& clients)
+    : membership_(membership),
+      state_(state),
+      history_(state.limits.sessions, {.most = state.limits.history_records,
+                                       .expected = prefault ? state.limits.history_records : 0}),
+      outbox_(clients),
+      links_(membership.venue.limits().sessions),
+      marks_(links_.size() + spare_marks) {
+  unsent_.reserve(links_.size());
+  unmarked_.reserve(links_.size());
+}
+
+void Responder::adopt(const History& history) {
+  Bytes saved;
+  history.save(saved);
+  Reader reader(saved);
+  invariant(history_.restore(reader, state_).has_value());
+  for (u32 slot = 0; slot < state_.session_slots_used; ++slot) {
+    links_[slot].session = state_.sessions[slot].id;
+    unkeyed_.push_back(slot);
+  }
+}
+
+bool Responder::prepare_keys() {
+  for (size_t left = keys_at_a_time; left > 0 && !unkeyed_.empty(); --left, unkeyed_.pop_back()) {
+    const SessionRow& row = state_.sessions[unkeyed_.back()];
+    if (row.open != 0) find(row.id);
+  }
+  return !unkeyed_.empty();
+}
+
+void Responder::begin(Tenure tenure) {
+  tenure_ = tenure;
+  unmarked_.clear();
+  for (u32 slot = 0; slot < state_.session_slots_used; ++slot) {
+    const SessionRow& row = state_.sessions[slot];
+    SessionLink& link = links_[slot];
+    link.unmarked = false;
+    link.sent = link.final_record = row.next_record;
+    link.final_packet = row.next_packet;
+    if (link.caller.known()) notify(link, ResponseKind::stale_poll, link.caller);
+  }
+  outbox_.flush();
+}
+
+void Responder::derive_keys(SessionLink& link) const {
+  // The engine opens no session whose key would fail the exchange.
+  const PublicKey& key = state_.session(link.session).key;
+  link.keys = derive_session_keys(shared_secret(membership_.keys.exchange, key).value(), key, Epoch{},
+                                  membership_.self);
+  link.has_keys = true;
+}
+
+void Responder::consume(std::span<const Event> events, bool more) {
+  for (auto rest = events; !rest.empty(); rest = rest.subspan(history_.add(rest))) {
+    const SessionId session = rest.front().session;
+    if (const SessionLink& link = links_[state_.slot_of(session)]; !link.unsent || link.session != session)
+      list_unsent(session);
+  }
+  // A long entry, such as an uncross, sends its first records at once, and the rest in well-filled datagrams.
+  if (more && streamed_ % events_per_flush == 0) flush();
+  streamed_ = more ? streamed_ + events.size() : 0;
+}
+
+void Responder::list_unsent(SessionId session) {
+  if (session == SessionId{}) return;
+  SessionLink& link = links_[state_.slot_of(session)];
+  if (link.session != session) {
+    outbox_.flush();  // it may point at the old session's key
+    link = {.session = session,
+            .unsent = link.unsent,
+            .unmarked = link.unmarked,
+            .sent = {1},
+            .final_record = {1},
+            .final_packet = {1}};
+    if (tenure_ == Tenure{}) unkeyed_.push_back(state_.slot_of(session));
+  }
+  if (!std::exchange(link.unsent, true)) unsent_.push_back(state_.slot_of(session));
+  list_unmarked(link);
+}
+
+void Responder::flush() {
+  for (const u32 slot : unsent_) {
+    SessionLink& link = links_[slot];
+    const History::Span kept = history_.span(link.session);
+    if (link.address.known()) send_records(link, std::max(link.sent, kept.first), kept.next);
+    link.sent = kept.next;
+    link.unsent = false;
+  }
+  unsent_.clear();
+  outbox_.flush();
+}
+
+u8* Responder::start(const SessionLink& link, const Address& to, ResponseHeader header) {
+  header.session = link.session;
+  header.tenure = tenure_;
+  header.poll = static_cast<u32>(link.last_poll);
+  if (header.kind != ResponseKind::final_mark) header.packet = state_.session(link.session).next_packet;
+  return encode_at(outbox_.add(to, link.keys.response, sizeof header + header.count * sizeof(Record)),
+                   header);
+}
+
+void Responder::send_records(const SessionLink& link, RecordSeq first, RecordSeq end) {
+  for (; first < end; first = first + max_records) {
+    const auto count = static_cast<u8>(std::min(end - first, max_records));
+    u8* out = start(link, link.address, {.kind = ResponseKind::records, .count = count, .record = first});
+    history_.copy(link.session, first, count, out);
+  }
+}
+
+void Responder::send_mark(const SessionLink& link) {
+  start(link, link.address,
+        {.kind = ResponseKind::final_mark, .record = link.final_record, .packet = link.final_packet});
+}
+
+void Responder::notify(const SessionLink& link, ResponseKind kind, const Address& to) {
+  start(link, to, {.kind = kind, .record = {kind == ResponseKind::stale_poll ? link.last_poll : 0}});
+}
+
+// Anyone can replay a packet from any address, so records go only to the session's own.
+void Responder::answer_duplicate(const SessionLink& link, PacketSeq number, const Address& from) {
+  const History::Span kept = history_.span(link.session);
+  const u64 age = state_.session(link.session).next_packet - number;
+  const RecordSeq first =
+      std::max(kept.first,
+               age <= link.answers.size() ? link.answers[number.value % link.answers.size()] : RecordSeq{});
+  if (!link.address.known() || first >= kept.next) {
+    notify(link, ResponseKind::wrong_number, from);
+  } else {
+    send_records(link, first, std::min(kept.next, first + max_records));
+  }
+}
+
+void Responder::answer_poll(const SessionLink& link, RecordSeq first) {
+  const History::Span kept = history_.span(link.session);
+  if (first != RecordSeq{} && first < kept.next) {
+    if (first < kept.first)
+      start(link, link.address, {.kind = ResponseKind::history_gone, .record = kept.first});
+    first = std::max(first, kept.first);
+    send_records(link, first, std::min(kept.next, first + records_per_poll));
+  }
+  send_mark(link);
+  start(link, link.address, {.kind = ResponseKind::status, .record = kept.next});
+}
+
+// A session that finds no room waits for a later block, which makes its mark late but never early.
+void Responder::block_closed(BlockHeight height) {
+  for (; !unmarked_.empty() && !marks_.full(); unmarked_.pop_back()) {
+    const SessionRow& row = state_.sessions[unmarked_.back()];
+    links_[unmarked_.back()].unmarked = false;
+    marks_.push_back(
+        {.block = height, .session = row.id, .record = row.next_record, .packet = row.next_packet});
+  }
+}
+
+void Responder::finalize(BlockHeight height) {
+  const auto end = std::ranges::upper_bound(marks_, height, {}, &Mark::block);
+  // Newest first, so that a session in several of these blocks gets one mark.
+  for (auto mark = std::make_reverse_iterator(end); mark != marks_.rend(); ++mark) {
+    SessionLink& link = links_[state_.slot_of(mark->session)];
+    if (link.session != mark->session ||
+        (mark->record <= link.final_record && mark->packet <= link.final_packet))
+      continue;
+    link.final_record = mark->record;
+    link.final_packet = mark->packet;
+    if (link.address.known()) send_mark(link);
+  }
+  marks_.erase_begin(static_cast<size_t>(end - marks_.begin()));
+  outbox_.flush();
+}
+
+}  // namespace sunbook

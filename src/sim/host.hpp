@@ -1,0 +1,92 @@
+#pragma once
+
+#include <deque>
+
+#include "node/node.hpp"
+#include "sim/memory_disk.hpp"
+#include "sim/network.hpp"
+
+namespace sunbook::sim {
+
+// What all machines of a simulation share.
+struct Ground {
+  Ground(u64 seed, Time start) : random(seed), scheduler(start) {}
+
+  Random random;
+  Scheduler scheduler;
+  Network network{scheduler, random};
+  Duration wake_up = micros(20);  // the longest that a thread usually takes to run
+};
+
+// A machine that runs a real node. Each part is a thread of its own, which wakes a little late.
+class Host {
+ public:
+  Host(Ground& ground, const Venue& venue, NodeConfig node_config, const NodeKeys& node_keys);
+  ~Host() { kill(); }
+  Host(const Host&) = delete;
+  Host& operator=(const Host&) = delete;
+
+  // Does nothing if it is running. A fault of the disk can stop it again at once.
+  void start();
+  // What was written stays, synced or not.
+  void kill();
+  void cut_power();
+  // What arrives meanwhile waits, as much of it as a socket holds.
+  void pause() { paused_ = true; }
+  void resume();
+
+  [[nodiscard]] bool running() const { return node != nullptr && !paused_; }
+  [[nodiscard]] Time clock() const { return ground_.scheduler.now() + clock_error; }
+  [[nodiscard]] NodeId id() const { return config.self; }
+  [[nodiscard]] std::string_view name() const { return config.identity().name.view(); }
+  [[nodiscard]] bool leading() const { return node != nullptr && node->shared().office == Office::leading; }
+
+  static constexpr std::string_view died_sending = "it died while sending";
+
+  const Machine machine;
+  NodeConfig config;
+  NodeKeys keys;
+  MemoryDisk disk;
+  std::unique_ptr<Node> node;
+  Duration clock_error;      // it wraps round for a clock that is behind
+  u64 sends_left = ~u64{0};  // after which it dies, in the middle of whatever it is doing
+  bool honest = true;
+  std::string failure;  // why it last stopped by itself
+
+  // Each may be empty. `on_send` returns false to keep the packet off the network.
+  std::function<bool(const Packet&)> on_send;
+  std::function<void(const Packet&)> on_receive;
+  std::function<void()> after_step;
+  std::function<void()> on_failure;
+
+ private:
+  class Thread final : public Mailbox {
+   public:
+    Thread(Host& host, Part& (*part_of)(Node&));
+    void post(Task task) override;
+    void wake();
+
+    std::vector<Task> tasks;
+    std::vector<Packet> packets;
+
+   private:
+    void run();
+
+    Host& host_;
+    Part& (*part_of_)(Node&);
+    Alarm alarm_;
+  };
+
+  void send(Packet packet);
+  void arrive(Thread& thread, Packet packet);
+  void fail(const Failure& why);
+
+  Ground& ground_;
+  const Venue& venue_;
+  Socket peer_socket_;
+  Socket order_socket_;
+  std::deque<Thread> threads_;
+  bool paused_ = false;
+};
+
+}  // namespace sunbook::sim

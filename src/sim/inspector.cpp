@@ -1,0 +1,91 @@
+#include "sim/inspector.hpp"
+
+#include <fmt/format.h>
+
+#include "sim/wire.hpp"
+
+namespace sunbook::sim {
+namespace {
+
+constexpr Duration report_interval = millis(10);  // what a report shows never goes away while a node runs
+
+}  // namespace
+
+void Inspector::watch(Host& host) {
+  host.after_step = [this, &host, seen = Seen{}]() mutable {
+    if (host.honest) after_step(host, seen);
+  };
+  host.on_send = [this, &host](const Packet& packet) {
+    if (host.honest) see_sent(host, packet);
+    return true;
+  };
+  host.disk.on_write = [this, &host](const std::string& name, ByteView bytes) {
+    if (!host.honest || !name.ends_with(".log")) return;
+    if (const auto commit = decode<Commit>(bytes); commit && commit->decision.block.height != Height{})
+      oracle_.see(*commit);
+  };
+}
+
+void Inspector::watch(Trader& trader) {
+  trader.after_final = [this, id = trader.setup.id](RecordSeq number, const Record& record) {
+    oracle_.see(id, number, record);
+  };
+}
+
+void Inspector::after_step(Host& host, Seen& seen) {
+  const Tip& tip = host.node->log().tip();
+  if (std::exchange(seen.log, tip.height) != tip.height) oracle_.see(tip);
+
+  const StatePart& state = host.node->state();
+  if (std::exchange(seen.root, state.root().height) != state.root().height)
+    oracle_.see_root(seen.root, state.root().hash);
+  // The oracle adds up the reference engine's money itself.
+  const Height applied = state.replica().tip().height;
+  if (std::exchange(seen.state, applied) != applied && host.config.engine == EngineKind::fast) {
+    std::vector<Row> rows;
+    for_each_row(state.replica().state(), [&](const Row& row) { rows.push_back(row); });
+    check_money(rows);
+  }
+  if (world_.scheduler.now() < seen.report_at) return;
+  seen.report_at = world_.scheduler.now() + report_interval;
+  read_report(host);
+}
+
+void Inspector::read_report(Host& host) {
+  NodeReport report;
+  host.node->log().fill(report, host.clock());
+  for (const PeerReport& peer : report.peers) {
+    if (!world_.hosts[peer.node.value].honest) {
+      if (!peer.evidence.empty()) accused_.insert(peer.node);
+    } else if (!peer.evidence.empty() || peer.root_differs) {
+      throw Violation(
+          fmt::format("{} accuses {}, which is honest", host.name(), world_.hosts[peer.node.value].name()));
+    }
+  }
+  if (report.drops.of(Drop::bad_signature) > 0 && std::ranges::all_of(world_.hosts, &Host::honest))
+    throw Violation(fmt::format("{} blames an honest node for a bad signature", host.name()));
+  snapshots_ = std::max(snapshots_, report.log.snapshots_installed);
+  halts_ = std::max(halts_, host.node->trade().counters().gate_halts);
+}
+
+void Inspector::see_sent(const Host& host, const Packet& packet) {
+  const auto message = peer_message(host, packet);
+  if (!message) return;
+  if (const auto* consensus = std::get_if<ConsensusMessage>(&*message)) votes_.see(host, *consensus);
+  if (const auto* head = std::get_if<SignedHeader>(&*message)) check_gate(head->header);
+}
+
+// Past the gate a sequencer closes only the block that says so, and the one that was open.
+void Inspector::check_gate(const BlockHeader& header) {
+  if (!closed_.try_emplace({header.tenure, header.height}, header.time).second) return;
+  const BlockHeight first = oracle_.final_block() + 1;
+  const auto oldest = closed_.find({header.tenure, first});
+  const auto earlier = closed_.find({header.tenure, header.height - 2});
+  if (oldest == closed_.end() || earlier == closed_.end() || header.height < first + 2) return;
+  const Timing& timing = world_.shape.timing;
+  if (earlier->second - oldest->second > timing.gate || header.height - first - 2 > timing.gate_blocks)
+    throw Violation(fmt::format("block {} was closed though finality had stopped before block {}",
+                                header.height.value, first.value));
+}
+
+}  // namespace sunbook::sim

@@ -1,0 +1,49 @@
+// The keys of simulated venues.
+#pragma once
+
+#include "protocol/transaction.hpp"
+
+namespace sunbook::sim {
+
+// Anyone can forge these, but a wrong key, message or signature still fails, and they cost one hash.
+class CheapSignatures final : public SignatureScheme {
+ public:
+  [[nodiscard]] SigningKey key_from(const Secret& seed) const override {
+    return {.seed = seed, .public_key = hash({seed})};
+  }
+
+  [[nodiscard]] Signature sign(const SigningKey& key, ByteView message) const override {
+    return signature_of(key.public_key, message);
+  }
+
+  [[nodiscard]] bool verify(const PublicKey& key, ByteView message,
+                            const Signature& signature) const override {
+    return signature == signature_of(key, message);
+  }
+
+ private:
+  static Signature signature_of(const PublicKey& key, ByteView message) {
+    Signature signature;
+    expand({key, message}, signature);
+    return signature;
+  }
+};
+
+inline const SignatureScheme& cheap_signatures() {
+  static const CheapSignatures scheme;
+  return scheme;
+}
+
+// The key of an account's owner, or of the admin.
+inline SigningKey key_of(AccountId signer, const SignatureScheme& scheme = cheap_signatures()) {
+  return scheme.key_from(hash({encode(signer)}));
+}
+
+inline NodeKeys keys_of(NodeId node, const SignatureScheme& scheme = cheap_signatures()) {
+  return NodeKeys::from(Secret{static_cast<u8>(node.value + 1)}, scheme);
+}
+
+// Noon UTC on day 20,000.
+inline constexpr Time start_time = Time{} + seconds(u64{20'000} * 86'400 + 43'200) + tai_minus_utc;
+
+}  // namespace sunbook::sim

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "sim/world.hpp"
+
+namespace sunbook::sim {
+
+SUNBOOK_ENUM(Fault,
+             // The network.
+             loss, duplication, reordering, corruption, delay, one_way_partition, partition, lone_sequencer,
+             lost_votes,
+             // Processes.
+             pause, kill, power_cut, death_in_a_write, death_in_a_send, sequencer_death, sequencer_pause,
+             blackout, quorum_loss, long_absence,
+             // Disks and clocks.
+             full_disk, bit_rot, lost_disk, clock_skew, clock_step)
+
+// Inflicts faults. Each is an episode that ends by itself, and episodes may overlap.
+class Mischief {
+ public:
+  using Narrator = std::function<void(std::string_view)>;
+
+  Mischief(World& world, Narrator narrator);
+
+  void begin(Fault fault);
+  // Ends every episode, and starts every node but those that are left dead.
+  void heal();
+
+  // For good. It takes from the same allowance as a voter that lies or loses its disk.
+  void leave_a_voter_dead();
+  [[nodiscard]] bool is_dead(const Host& host) const { return dead_.contains(host.id()); }
+
+ private:
+  using Undo = std::function<void()>;
+
+  Duration some_time();
+  void for_a_while(Undo undo, Duration span);
+  template <class T>
+  void change_weather(T Weather::* field, T value);
+  void sever(const std::vector<std::pair<Machine, Machine>>& links);
+  void split(const std::vector<Machine>& side, bool both_ways);
+  void lose_votes();
+
+  Host& pick(const std::vector<Host*>& hosts) { return *hosts[world_.random.below(hosts.size())]; }
+  Host& any_host() { return world_.hosts[world_.random.below(world_.hosts.size())]; }
+  Host* pick_victim();
+  [[nodiscard]] size_t spare_voters() const;
+  void take_down(Host& host, bool power, Duration span);
+  void revive(Host& host);
+  void pause(Host& host);
+  void lose_quorum();
+  void kill_sequencer();
+  void damage_disk(bool wipe);
+  void set_clock(Host& host, Duration most);
+
+  World& world_;
+  Narrator narrate_;
+  std::map<u64, Undo> episodes_;
+  u64 begun_ = 0;
+  std::map<const Host*, u32> held_down_;
+  std::set<NodeId> dead_;
+  std::set<NodeId> victims_;  // voters whose disks may be damaged
+};
+
+}  // namespace sunbook::sim

@@ -1,0 +1,189 @@
+#include <fmt/format.h>
+
+#include "sim/scenario.hpp"
+#include "sim/traffic.hpp"
+
+namespace sunbook::sim {
+namespace {
+
+template <class T>
+T one_of(Random& random, const std::vector<T>& choices) {
+  return choices[random.below(choices.size())];
+}
+
+bool is_a_voters(Treason treason) { return treason < Treason::equivocating_sequencer; }
+
+Shape draw_shape(const Scenario& scenario, u64 seed) {
+  Random random(~seed);
+  std::vector<u32> voters = scenario.voters;
+  if (std::ranges::any_of(scenario.treasons, is_a_voters))
+    std::erase_if(voters, [](u32 count) { return count < 4; });
+  Shape shape{.voters = one_of(random, voters),
+              .standbys = one_of<u32>(random, {1, 1, 1, 0, 2}),
+              .observers = one_of<u32>(random, {0, 0, 1}),
+              .start = start_time + millis(random.below(1000))};
+  if (!scenario.treasons.empty()) shape.standbys = std::max(shape.standbys, 1U);
+  if (seed % 64 == 63) shape.scheme = &ed25519();
+
+  const Timing quick{.silence = millis(15), .gate = millis(100)};
+  shape.timing =
+      scenario.snapshots ? Timing{} : one_of<Timing>(random, {Timing::colo(), quick, quick, Timing{}});
+  shape.storage.segment_bytes = one_of<u64>(random, {4096, 32'768});
+  shape.storage.journal_bytes = one_of<u64>(random, {8192, 65'536});
+  shape.storage.snapshot_bytes = scenario.snapshots ? 1 : one_of<u64>(random, {1, 100'000});
+  if (scenario.snapshots || random.percent(50)) shape.storage.keep_log_bytes = 1;
+  if (random.percent(30)) shape.storage.snapshot_gap = 20;
+  return shape;
+}
+
+class Run {
+ public:
+  Run(const Scenario& scenario, u64 seed, const Mischief::Narrator& narrator)
+      : scenario_(scenario), narrator_(narrator), world_(seed, draw_shape(scenario, seed)) {}
+
+  void play() {
+    open();
+    betray();
+    Mischief& mischief = mischief_.emplace(world_, [this](std::string_view text) { narrate(text); });
+    if (scenario_.bare_quorum) mischief.leave_a_voter_dead();
+
+    const Duration silence = world_.shape.timing.silence;
+    const Duration span = scenario_.snapshots ? seconds(6) : std::max(silence * 30, millis(150));
+    traffic_.start(span / 120);
+    for (const Time end = world_.scheduler.now() + span; world_.scheduler.now() < end;) {
+      world_.scheduler.run_for({world_.random.below(span.value / 6)});
+      if (!scenario_.faults.empty()) mischief.begin(one_of(world_.random, scenario_.faults));
+    }
+    mischief.heal();
+    if (scenario_.promise == Scenario::Promise::none && world_.random.percent(60))
+      mischief.leave_a_voter_dead();
+    world_.scheduler.run_for(span / 8);
+    traffic_.stop();
+    traffic_.settle();
+    await_agreement();
+    check_promise();
+  }
+
+  [[nodiscard]] RunResult result(std::string violation) {
+    const Tip& tip = inspector_.oracle().tip();
+    RunResult result{.violation = std::move(violation),
+                     .trace = world_.network.trace(),
+                     .figures = {.events = world_.scheduler.events(),
+                                 .commits = tip.height.value,
+                                 .failovers = std::max(tip.term.tenure.value, 1U) - 1U,
+                                 .gate_halts = inspector_.gate_halts(),
+                                 .snapshots_installed = inspector_.snapshots_installed()}};
+    for (const Trader& trader : world_.traders) {
+      result.figures.messages += trader.sent.size();
+      result.figures.voided += trader.voided;
+    }
+    for (const NodeId node : world_.venue.genesis().all_nodes())
+      result.figures.convictions += inspector_.has_accused(node) ? 1U : 0U;
+    if (!result.violation.empty())
+      std::ranges::for_each(world_.hosts, [this](Host& host) { describe(host); });
+    return result;
+  }
+
+ private:
+  void narrate(std::string_view text) const {
+    if (narrator_)
+      narrator_(fmt::format("{:>9} us  {}",
+                            (world_.scheduler.now() - world_.shape.start).value / micros(1).value, text));
+  }
+
+  static NodeReport report_of(Host& host) {
+    NodeReport report;
+    host.node->log().fill(report, host.clock());
+    return report;
+  }
+
+  void describe(Host& host) const {
+    if (!host.node) return narrate(fmt::format("{} is down", host.name()));
+    const Gauges gauges = report_of(host).gauges;
+    const Tip& tip = host.node->log().tip();
+    narrate(fmt::format(
+        "{}: height {}, certified {}, block {}, tenure {}, view {}, voting {}, suspects {}, leads {}",
+        host.name(), tip.height.value, gauges.certified_height, tip.block.value, tip.term.tenure.value,
+        gauges.view, gauges.voting, gauges.suspects_sequencer, host.leading()));
+  }
+
+  void open() {
+    const Shape& shape = world_.shape;
+    narrate(fmt::format("{} voters, {} standbys, {} observers; silence {} ms", shape.voters, shape.standbys,
+                        shape.observers, shape.timing.silence.value / millis(1).value));
+    for (Host& host : world_.hosts) {
+      if (!world_.venue.genesis().can_sequence(host.id()) && world_.random.percent(20))
+        host.config.engine = EngineKind::reference;
+      inspector_.watch(host);
+      world_.scheduler.after(micros(world_.random.below(3000)), [&host] { host.start(); });
+    }
+    traffic_.open_for_business();
+    // Until a voter has voted once, its empty disk could as well be a lost one, and it counts as a fault.
+    world_.run_until("a new voter does not begin to vote", [&] {
+      return std::ranges::all_of(world_.voters(),
+                                 [](Host* voter) { return report_of(*voter).gauges.voting != 0; });
+    });
+  }
+
+  void betray() {
+    if (scenario_.treasons.empty()) return;
+    const Treason treason = one_of(world_.random, scenario_.treasons);
+    std::vector<Host*> candidates =
+        is_a_voters(treason) ? world_.voters() : std::vector{&world_.hosts.front()};
+    const size_t most = is_a_voters(treason) ? Roster::of(world_.venue.genesis()).faults() : 1;
+    for (u32 left = world_.random.between(1, static_cast<u32>(std::max<size_t>(most, 1))); left > 0; --left) {
+      Host* host = one_of(world_.random, candidates);
+      std::erase(candidates, host);
+      narrate(fmt::format("{} turns to {}", host->name(), name_of(treason)));
+      traitors_.push_back(corrupt(world_, *host, treason));
+    }
+  }
+
+  // Every node that is left catches up, and every voter votes again.
+  void await_agreement() {
+    const Height settled = inspector_.oracle().tip().height;
+    const bool wait_for_root =
+        world_.shape.timing.silence > millis(50);  // a second is long in the other profiles
+    world_.run_until("a node does not catch up", [&] {
+      return std::ranges::all_of(world_.hosts, [&](Host& host) {
+        if (!host.honest || mischief_->is_dead(host)) return true;
+        if (!host.node || host.node->state().replica().tip().height < settled) return false;
+        const Gauges gauges = report_of(host).gauges;
+        return (gauges.voting != 0 || host.config.identity().role != Role::voter) &&
+               (!wait_for_root || gauges.certified_height > 0);
+      });
+    });
+  }
+
+  void check_promise() {
+    const RunFigures figures = result({}).figures;
+    if (scenario_.promise != Scenario::Promise::none && figures.voided > 0)
+      throw Violation("a response that was sent did not stand");
+    if (scenario_.promise == Scenario::Promise::undisturbed && figures.failovers + figures.gate_halts > 0)
+      throw Violation("the venue failed over or halted without a fault");
+  }
+
+  const Scenario& scenario_;
+  const Mischief::Narrator& narrator_;
+  World world_;
+  Inspector inspector_{world_};
+  Traffic traffic_{world_, inspector_};
+  std::vector<std::unique_ptr<Traitor>> traitors_;
+  std::optional<Mischief> mischief_;
+};
+
+}  // namespace
+
+RunResult run_scenario(const Scenario& scenario, u64 seed, const Mischief::Narrator& narrator) {
+  // Or the scenarios would all draw the same shapes.
+  const u64 own_seed = (draw(hash({bytes_of(scenario.name)}), "seed") << 32U) + seed;
+  Run run(scenario, own_seed, narrator);
+  try {
+    run.play();
+    return run.result({});
+  } catch (const std::exception& error) {
+    return run.result(error.what());
+  }
+}
+
+}  // namespace sunbook::sim

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "sim/mischief.hpp"
+#include "sim/traitor.hpp"
+
+namespace sunbook::sim {
+
+// A venue opens, trades while faults are drawn from a list, heals, and must then settle every order. Each
+// seed also draws the timing profile, the storage limits, the engines, and the nodes besides the voters.
+struct Scenario {
+  enum class Promise : u8 {
+    none,
+    nothing_voided,  // every response that was sent stands
+    undisturbed,     // the same, with no failover and no halt
+  };
+
+  std::string_view name;
+  std::string_view about;
+  std::vector<Fault> faults;
+  std::vector<Treason> treasons;                 // one is drawn
+  std::vector<u32> voters{4, 4, 4, 1, 2, 5, 7};  // likewise; with a lying voter, only from 4 up
+  bool bare_quorum = false;  // a voter is dead from the start, and not only after the faults
+  bool snapshots = false;    // the run is long enough for them, and the log is pruned
+  Promise promise = Promise::none;
+};
+
+const std::vector<Scenario>& scenarios();
+
+// What happened in a run that passed.
+struct RunFigures {
+  u64 events{};
+  u64 messages{};
+  u64 commits{};
+  u64 failovers{};
+  u64 voided{};  // records
+  u64 gate_halts{};
+  u64 snapshots_installed{};
+  u64 convictions{};
+};
+
+struct RunResult {
+  std::string violation;  // empty if it passed
+  u64 trace{};            // a hash of every datagram and its time
+  RunFigures figures;
+};
+
+// `narrator` is told of each fault as it happens, and of each node's state at a failure.
+RunResult run_scenario(const Scenario& scenario, u64 seed, const Mischief::Narrator& narrator = {});
+
+}  // namespace sunbook::sim

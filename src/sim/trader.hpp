@@ -1,0 +1,45 @@
+#pragma once
+
+#include "client/session.hpp"
+#include "sim/host.hpp"
+
+namespace sunbook::sim {
+
+// A machine with a real client, which remembers all that it is told and checks the order of it.
+class Trader final : private Listener {
+ public:
+  Trader(Ground& ground, const SessionSetup& session_setup);
+
+  // False if the session has no room.
+  bool submit(const Message& message);
+  void submit_barrier();
+  // It neither hears nor sends while it sleeps.
+  void sleep() { asleep_ = true; }
+  void wake();
+  [[nodiscard]] bool asleep() const { return asleep_; }
+
+  const Machine machine;
+  const SessionSetup setup;
+  Socket socket;
+  Outbox outbox{socket};
+  Session session;
+  std::vector<Message> sent;
+  std::map<RecordSeq, Record> unfinal;
+  std::map<RecordSeq, Record> final;
+  u64 voided = 0;
+  u64 lost = 0;
+  std::function<void(RecordSeq, const Record&)> after_final;
+
+ private:
+  void on_executed(RecordSeq number, const Record& record) override;
+  void on_final(RecordSeq number, const Record& record) override;
+  void on_voided(RecordSeq first) override;
+  void on_lost(RecordSeq first, RecordSeq next) override;
+  void tick();
+
+  Ground& ground_;
+  Alarm alarm_;
+  bool asleep_ = false;
+};
+
+}  // namespace sunbook::sim

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "sim/inspector.hpp"
+
+namespace sunbook::sim {
+
+// What the venue's users do: an admin who sets it up and goes on adding accounts, and traders.
+class Traffic {
+ public:
+  Traffic(World& world, Inspector& inspector) : world_(world), inspector_(inspector) {}
+
+  // Returns once the traders are attached.
+  void open_for_business();
+  // Bursts come about `pace` apart, until `stop`.
+  void start(Duration pace);
+  void stop() { trading_ = false; }
+  // Until all that was sent is final, and known to whoever it concerns.
+  void settle();
+
+ private:
+  Transaction order(AccountId signer, const Action& action);
+  Transaction add_account();
+  void repost();
+  void await_transactions();
+  void burst(Duration pace);
+  Message next_message();
+
+  World& world_;
+  Inspector& inspector_;
+  Alarm poster_{world_.scheduler, [this] { repost(); }};
+  std::vector<Transaction> pending_;
+  u32 accounts_ = 0;
+  bool trading_ = false;
+};
+
+}  // namespace sunbook::sim

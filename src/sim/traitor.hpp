@@ -1,0 +1,50 @@
+#pragma once
+
+#include "consensus/simplex/messages.hpp"
+#include "sim/world.hpp"
+
+namespace sunbook::sim {
+
+SUNBOOK_ENUM(Treason,
+             // Voters.
+             equivocating_leader, voter_without_data, twins, forged_certificates, retired_key, false_reports,
+             false_archive, garbage,
+             // The first sequencer.
+             equivocating_sequencer, mute_sequencer)
+
+// A real node, with something between it and the network that has its keys. By itself it changes nothing.
+class Traitor : public Interface {
+ public:
+  Traitor(World& world, Host& host);
+
+ protected:
+  // What the node would send, and what it is sent.
+  virtual void outgoing(NodeId to, const PeerMessage& message) { send(to, message); }
+  virtual void outgoing_vote(NodeId to, const simplex::Message& message) { send_vote(to, message); }
+  virtual void incoming_vote(const simplex::Message& /*message*/) {}
+
+  void send(NodeId to, const PeerMessage& message);
+  void send_vote(NodeId to, const simplex::Message& message) { send(to, ConsensusMessage{encode(message)}); }
+  [[nodiscard]] simplex::SignedVote sign(simplex::VoteKind kind, const ConsensusBlock& block) const;
+  // Splits the other nodes in two, differently for each number.
+  [[nodiscard]] bool on_far_side(NodeId node, u64 number) const {
+    return ((scramble(number ^ salt_) >> node.value) & 1U) != 0;
+  }
+
+  World& world_;
+  Host& host_;
+  const Venue& venue_;
+  std::vector<NodeId> voters_;
+
+ private:
+  u64 salt_;
+  Membership membership_;
+  Socket socket_;
+  PeerOutlet outlet_;
+};
+
+// Makes a traitor of a fitting node. It may return null, and have changed the world in other ways.
+std::unique_ptr<Traitor> corrupt(World& world, Host& host, Treason treason);
+std::unique_ptr<Traitor> make_lying_voter(World& world, Host& host, Treason treason);
+
+}  // namespace sunbook::sim

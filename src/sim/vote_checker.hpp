@@ -1,0 +1,26 @@
+#pragma once
+
+#include "consensus/simplex/messages.hpp"
+#include "sim/host.hpp"
+
+namespace sunbook::sim {
+
+// Reads the Simplex votes of honest voters off the wire. None may contradict an earlier one, whatever has
+// happened to its voter's disk, and each must be synced, with the data that it is for, before it leaves.
+class VoteChecker {
+ public:
+  explicit VoteChecker(const Venue& venue) : venue_(venue) {}
+
+  // Throws Violation.
+  void see(const Host& sender, const ConsensusMessage& message);
+
+ private:
+  void see(const Host& sender, const simplex::SignedVote& vote);
+
+  const Venue& venue_;
+  std::map<std::pair<NodeId, simplex::View>, std::vector<simplex::Vote>> votes_;
+  std::map<Hash, BlockHeader> last_headers_;  // by proposal
+  Bytes last_seen_;
+};
+
+}  // namespace sunbook::sim
