@@ -4,6 +4,8 @@ LOCK := toolchain/conda-linux-64.lock
 TOOLS := $(CACHE)/env-$(shell sha256sum $(LOCK) | cut -c1-12)
 PRESET ?= release
 SECONDS_EACH ?= 60
+MINUTES ?= 10
+FIRST_SEED ?= $(shell date +%s)
 SOURCES = $(shell find src bench examples tests -name '*.cpp' -o -name '*.hpp')
 
 export SUNBOOK_TOOLS := $(TOOLS)
@@ -13,7 +15,7 @@ export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell nproc)
 
-.PHONY: build run test lint format fuzz lock clean configure
+.PHONY: build run test soak mutants lint format fuzz lock clean configure
 
 build: configure
 	cmake --build --preset $(PRESET) --target sunbook
@@ -25,9 +27,16 @@ test: configure
 	cmake --build --preset $(PRESET)
 	ctest --preset $(PRESET)
 
+soak: build
+	build/$(PRESET)/sunbook sim --seeds $(FIRST_SEED)..4294967295 --seconds $$(($(MINUTES) * 60))
+
+mutants: $(TOOLS)/.ready
+	tools/mutants build/mutants $(sort $(wildcard tests/mutants/$(or $(MUTANT),*).patch))
+
 lint: $(TOOLS)/.ready
 	clang-format --dry-run --Werror $(SOURCES)
 	tools/check-includes
+	for patch in tests/mutants/*.patch; do git apply --check $$patch || exit 1; done
 	cmake --preset sanitize --log-level=WARNING
 	tools/tidy build/sanitize "$(CACHE)/tidy"
 
@@ -43,7 +52,7 @@ lock:
 	tools/lock toolchain/environment.yml $(LOCK)
 
 clean:
-	rm -rf build/release build/sanitize build/clang build/fuzz
+	rm -rf build/release build/sanitize build/clang build/fuzz build/mutants
 
 configure: $(TOOLS)/.ready
 	@grep -qsF "$(TOOLS)/" build/$(PRESET)/CMakeCache.txt && test -f build/$(PRESET)/build.ninja || \

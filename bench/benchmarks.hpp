@@ -7,6 +7,7 @@ namespace sunbook::bench {
 struct Settings {
   u64 seed = 1;
   u64 percent = 100;
+  u64 seconds = 0;           // of peak load on a cluster, if not the usual
   std::string only = "all";  // workload
   std::optional<LoadedScript> script;
 
@@ -55,6 +56,7 @@ inline double median(std::vector<double> samples) {
 void book(const Settings& settings, Figures& figures);
 void engine(const Settings& settings, Figures& figures);
 void auction(const Settings& settings, Figures& figures);
+void cluster(const Settings& settings, Figures& figures);
 void udp(const Settings& settings, Figures& figures);
 
 }  // namespace sunbook::bench

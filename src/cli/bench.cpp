@@ -14,11 +14,13 @@ struct Options {
   std::string workload;
   u64 seed = 1;
   u64 scale = 100;
+  u64 seconds = 0;
   bool json = false;
 };
 
 void run(const Options& options) {
-  bench::Settings settings{.seed = options.seed, .percent = options.scale, .only = options.workload};
+  bench::Settings settings{
+      .seed = options.seed, .percent = options.scale, .seconds = options.seconds, .only = options.workload};
   if (!options.script.empty()) settings.script = LoadedScript::read(ScriptFile(options.script).reader());
   if (options.workload == "real" && !settings.script) throw InputError("the real workload needs --script");
 
@@ -29,6 +31,7 @@ void run(const Options& options) {
     if (options.name == "book") bench::book(settings, figures);
     if (options.name == "engine") bench::engine(settings, figures);
     if (options.name == "auction") bench::auction(settings, figures);
+    if (options.name == "cluster") bench::cluster(settings, figures);
     if (options.name == "udp") bench::udp(settings, figures);
   }
   nlohmann::ordered_json report = nlohmann::ordered_json::object();
@@ -46,12 +49,13 @@ void add_bench(Arguments program) {
   const auto options = std::make_shared<Options>();
   options->workload = "all";
   Arguments command = program.command("bench", "Run a benchmark", "sunbook bench engine --json");
-  command.choice("name", options->name, {"book", "engine", "auction", "udp"}, "Which one");
+  command.choice("name", options->name, {"book", "engine", "auction", "udp", "cluster"}, "Which one");
   command.choice("--workload", options->workload, {"all", "quote", "taker", "deep", "real"},
                  "For book and engine");
   command.text("--script", options->script, "An order script, for the real workload");
   command.number("--seed", options->seed, 0, ~u64{0}, "Of the generated workloads");
   command.number("--scale", options->scale, 1, 400, "The workloads' size, in percent");
+  command.number("--seconds", options->seconds, 1, 86'400, "For cluster: how long the peak load lasts");
   command.flag("--json", options->json, "Print JSON");
   command.on_run([options] { run(*options); });
 }

@@ -21,12 +21,11 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr size_t most_failures = 10;
-
 struct Options {
   std::string scenario = "*";
   std::string seeds = "1..10";
   u64 seconds = 0;
+  u64 failures = 10;
   u64 jobs = allowed_cpus().size();
   bool list = false;
   bool verbose = false;
@@ -94,7 +93,7 @@ class Campaign {
     if (result.violation.empty()) return;
     fmt::println(stderr, "{}\n  {}", result.violation, current_command);
     failures_.push_back({{"violation", result.violation}, {"command", current_command}});
-    enough_ = failures_.size() >= most_failures;
+    enough_ = failures_.size() >= options_.failures;
   }
 
   const Options& options_;
@@ -152,6 +151,7 @@ void add_sim(Arguments program) {
   command.text("--scenario", options->scenario, "A name, or a pattern with * and ?");
   command.text("--seeds", options->seeds, "A..B, both included; each runs every chosen scenario");
   command.number("--seconds", options->seconds, 1, 100'000'000, "Begin no run after this long");
+  command.number("--failures", options->failures, 1, 1'000'000, "Begin no run after this many have failed");
   command.number("--jobs", options->jobs, 1, 1024, "Runs at a time");
   command.flag("--list", options->list, "Only list the scenarios");
   command.flag("--verbose", options->verbose, "Tell of each fault, and show the nodes' own logs");

@@ -50,6 +50,7 @@ class Session {
   [[nodiscard]] bool attached() const { return attached_; }
   // Every submitted message is final, and its records have been reported.
   [[nodiscard]] bool settled() const { return attached_ && submitted_ == 0 && records_.caught_up(); }
+  [[nodiscard]] size_t unfinal_messages() const { return submitted_; }
   // Why the session can send no more, or empty.
   [[nodiscard]] std::string_view ended() const { return ended_; }
   // When a packet last became accepted or final, or a record last came.

@@ -130,7 +130,8 @@ bool LogPart::has_room() const { return !installing_ && shared_.backlog < most_b
 void LogPart::commit(CommitPtr commit, Time now) {
   ++counters_.commits;
   counters_.log_bytes += encoded_size(*commit);
-  if (commit->decision.block.failover) ++counters_.failovers;
+  if (const auto& failover = commit->decision.block.failover; failover && failover->tenure > Tenure{1})
+    ++counters_.failovers;
   if (!commit->blocks.empty() && shared_.current) latency_.add(now - commit->blocks.front()->header.time);
   courier_.add(std::move(commit));
 }

@@ -160,7 +160,7 @@ void Mischief::pause(Host& host) {
 // One voter more than the venue can do without, for longer than the gate.
 void Mischief::lose_quorum() {
   std::vector<Host*> voters = world_.voters();
-  for (size_t left = Roster::of(world_.venue.genesis()).faults() + 1; left > 0; --left) {
+  for (size_t left = world_.shape.faults() + 1; left > 0; --left) {
     Host& host = pick(voters);
     std::erase(voters, &host);
     take_down(
@@ -180,7 +180,7 @@ size_t Mischief::spare_voters() const {
   for (const Host* voter : world_.voters()) {
     if (!voter->honest) faulty.insert(voter->id());
   }
-  return Roster::of(world_.venue.genesis()).faults() - faulty.size();
+  return world_.shape.faults() - faulty.size();
 }
 
 void Mischief::leave_a_voter_dead() {

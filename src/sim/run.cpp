@@ -130,7 +130,7 @@ class Run {
     const Treason treason = one_of(world_.random, scenario_.treasons);
     std::vector<Host*> candidates =
         is_a_voters(treason) ? world_.voters() : std::vector{&world_.hosts.front()};
-    const size_t most = is_a_voters(treason) ? Roster::of(world_.venue.genesis()).faults() : 1;
+    const size_t most = is_a_voters(treason) ? world_.shape.faults() : 1;
     for (u32 left = world_.random.between(1, static_cast<u32>(std::max<size_t>(most, 1))); left > 0; --left) {
       Host* host = one_of(world_.random, candidates);
       std::erase(candidates, host);

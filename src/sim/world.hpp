@@ -23,6 +23,9 @@ struct Shape {
       .segment_bytes = 32'768, .snapshot_bytes = 16'384, .journal_bytes = 65'536, .page_bytes = 512};
   const SignatureScheme* scheme = &cheap_signatures();
   Time start = start_time;
+
+  // Not taken from the roster, whose quorum is among the things under test.
+  [[nodiscard]] u32 faults() const { return (voters - 1) / 3; }
 };
 
 // A whole venue and its clients in one thread, on a virtual clock, network and disks. The nodes come in this

@@ -32,24 +32,21 @@ Time Simplex::tick(Time now) {
     tree_.clear_need();
     signer_.recall(view_, tree_.anchor().round);
     count_votes(now);
-    if (unsynced_.empty()) deliver(now);
-    const size_t cast_before = unsynced_.size();
+    deliver(now);
     due = act(now);
-    // Its own votes may complete a quorum, and what follows from that can share their sync.
     again = !unsynced_.empty();
-    if (again && unsynced_.size() == cast_before) release_votes();
+    if (again) release_votes(now);
   }
   return std::min(due, repeat_if_stuck(now));
 }
 
-void Simplex::cast(const SignedVote& vote, Time now) {
-  tally_.add(setup_.self, vote, now);
-  unsynced_.push_back(vote);
-}
-
-void Simplex::release_votes() {
+// Not even this voter counts a vote until it is synced, since a torn write could still take its data.
+void Simplex::release_votes(Time now) {
   host_.sync();
-  for (const SignedVote& vote : std::exchange(unsynced_, {})) broadcast(vote);
+  for (const SignedVote& vote : std::exchange(unsynced_, {})) {
+    broadcast(vote);
+    tally_.add(setup_.self, vote, now);
+  }
 }
 
 void Simplex::count_votes(Time now) {
@@ -101,7 +98,8 @@ Time Simplex::act(Time now) {
   for (const Vote& notarized : std::exchange(to_finalize_, {})) {
     if (signer_.may_sign(VoteKind::finalize, notarized.view) &&
         tally_.certificate(notarized.view, VoteKind::finalize) == nullptr) {
-      cast(signer_.sign(VoteKind::finalize, notarized.view, notarized.height, notarized.block), now);
+      unsynced_.push_back(
+          signer_.sign(VoteKind::finalize, notarized.view, notarized.height, notarized.block));
     }
   }
   progress_.entered = std::min(progress_.entered, now);
@@ -120,7 +118,7 @@ Time Simplex::act(Time now) {
   }
   if (!signer_.may_sign(VoteKind::nullify, view_) || !unsynced_.empty()) return due;
   if (!give_up && now < deadline()) return std::min(due, deadline());
-  cast(signer_.sign(VoteKind::nullify, view_), now);
+  unsynced_.push_back(signer_.sign(VoteKind::nullify, view_));
   return never;
 }
 
@@ -144,7 +142,7 @@ Verdict Simplex::consider_proposal(Time now) {
   if (verdict == Verdict::invalid) drops_.count(Drop::invalid);
   if (verdict == Verdict::valid) {
     host_.note(view_, encode(Note{block}));
-    cast(signer_.sign(VoteKind::notarize, view_, block.height, id), now);
+    unsynced_.push_back(signer_.sign(VoteKind::notarize, view_, block.height, id));
     progress_.voted = now;
   }
   return verdict;

@@ -54,8 +54,7 @@ class Simplex final : public Consensus {
   Verdict consider_proposal(Time now);
   [[nodiscard]] bool hopeless() const;
   [[nodiscard]] Time deadline() const;
-  void cast(const SignedVote& vote, Time now);
-  void release_votes();
+  void release_votes(Time now);
 
   [[nodiscard]] NodeId leader(View view) const {
     return setup_.roster.leaders[view % setup_.roster.leaders.size()];

@@ -1,0 +1,134 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "runtime/clock.hpp"
+#include "trading_floor.hpp"
+
+namespace sunbook::bench {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr u64 paced_rate = 100'000;
+constexpr double mebibyte = 1 << 20;
+
+u64 highest(const Devnet& devnet, const char* field) {
+  u64 value = 0;
+  for (const NodeId node : devnet.layout().genesis().all_nodes())
+    value = std::max(value, devnet.status(node).at(field).get<u64>());
+  return value;
+}
+
+// A backlog that the replicas have yet to apply is work that is not done.
+void await_replicas(const Devnet& devnet) {
+  const u64 height = highest(devnet, "final_height");
+  for (const NodeId node : devnet.layout().genesis().all_nodes()) {
+    while (devnet.status(node).at("final_height") < height) sleep_for(millis(1));
+  }
+}
+
+// Of all nodes together.
+void add_footprint(const Devnet& devnet, const std::string& when, Figures& figures) {
+  u64 pages = 0;
+  u64 stored = 0;
+  for (const NodeConfig& node : devnet.layout().configs()) {
+    u64 mapped = 0;
+    u64 resident = 0;
+    std::ifstream(fmt::format("/proc/{}/statm", devnet.pid(node.self))) >> mapped >> resident;
+    pages += resident;
+    std::error_code removed;
+    for (const fs::directory_entry& file : fs::directory_iterator(node.data)) {
+      const u64 size = file.file_size(removed);
+      stored += removed ? 0 : size;
+    }
+  }
+  figures.add(fmt::format("cluster.memory_mb.{}", when),
+              static_cast<u64>(static_cast<double>(pages) * getpagesize() / mebibyte));
+  figures.add(fmt::format("cluster.disk_mb.{}", when),
+              static_cast<u64>(static_cast<double>(stored) / mebibyte));
+}
+
+void measure_load(const fs::path& directory, const Workload& workload, const Settings& settings,
+                  Figures& figures) {
+  Devnet devnet(directory, own_program());
+  TradingFloor floor(devnet, workload);
+  floor.set_up();
+
+  Latency finality;
+  floor.pace(paced_rate, millis(500), finality);
+  finality.clear();
+  floor.pace(paced_rate, millis(settings.scaled(10'000)), finality);
+  figures.add("cluster.finality.p50_ms", finality.nanos_at(50) / 1e6);
+  figures.add("cluster.finality.p99_ms", finality.nanos_at(99) / 1e6);
+
+  const Duration span = settings.seconds != 0 ? seconds(settings.seconds) : millis(settings.scaled(10'000));
+  const u64 before = floor.final_messages();
+  const Time start = clock_now();
+  u64 quarters = 1;
+  floor.flood(span, [&] {
+    if (settings.seconds != 0 && quarters < 4 && clock_now() > start + span / 4 * quarters)
+      add_footprint(devnet, fmt::format("at_{}_percent", 25 * quarters++), figures);
+  });
+  await_replicas(devnet);
+  figures.add("cluster.final_msgs_per_s",
+              static_cast<u64>(1e9 / per(clock_now() - start, floor.final_messages() - before)));
+  add_footprint(devnet, "at_end", figures);
+  figures.add("cluster.false_failovers", highest(devnet, "tenure") - 1);
+  figures.add("cluster.gate_halts", highest(devnet, "gate_halts"));
+  floor.tally.report("cluster", figures);
+}
+
+void measure_failover(const fs::path& directory, const Workload& workload, const Settings& settings,
+                      Figures& figures) {
+  Devnet devnet(directory, own_program(), {.settings = "timing.silence_ms = 15\n"});
+  TradingFloor floor(devnet, workload);
+  floor.set_up();
+  const std::vector<NodeId> nodes = devnet.layout().genesis().sequencing_nodes();
+  const auto has_role = [&](std::string_view role) {
+    return [&devnet, role](NodeId node) {
+      const auto status = devnet.status(node);
+      return !status.is_null() && status.at("ready") == true && status.at("role") == role;
+    };
+  };
+
+  Latency outage;
+  Latency unused;
+  const u32 kills = std::max(settings.scaled(15), 1U);
+  for (u32 kill = 0; kill < kills; ++kill) {
+    auto sequencer = nodes.end();
+    for (const Time deadline = clock_now() + seconds(30); sequencer == nodes.end(); floor.idle(millis(20))) {
+      if (clock_now() > deadline) throw Failure("the standby does not become ready");
+      if (std::ranges::any_of(nodes, has_role("standby")))
+        sequencer = std::ranges::find_if(nodes, has_role("sequencer"));
+    }
+    floor.pace(paced_rate / 10, millis(200), unused);
+    const Time killed = clock_now();
+    devnet.kill(*sequencer);
+    floor.idle(millis(2));  // or the dying process might still answer
+    floor.trade_once();
+    outage.add(clock_now() - killed);
+    floor.settle();
+    devnet.restart(*sequencer);
+  }
+  figures.add("cluster.failover.p50_ms", outage.nanos_at(50) / 1e6);
+  figures.add("cluster.failover.max_ms", outage.nanos_at(100) / 1e6);
+  figures.add("cluster.failover.kills", kills);
+  figures.add(
+      "cluster.failover.tenures",
+      devnet.status(devnet.layout().genesis().nodes_with(Role::voter).front()).at("tenure").get<u64>());
+  figures.add("cluster.failover.voided", floor.voided());
+}
+
+}  // namespace
+
+void cluster(const Settings& settings, Figures& figures) {
+  const Workload workload = make_workload("quote", {.seed = settings.seed});
+  const ScratchDirectory scratch;  // removed last, since that keeps the disk and a core busy
+  measure_failover(scratch.path() / "failover", workload, settings, figures);
+  measure_load(scratch.path() / "load", workload, settings, figures);
+}
+
+}  // namespace sunbook::bench
