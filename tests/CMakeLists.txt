@@ -12,9 +12,10 @@ function(sunbook_tests folder)
   gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 endfunction()
 
-sunbook_tests(unit sunbook_script sunbook_storage sunbook_node)
+sunbook_tests(unit sunbook_script sunbook_sim)
 sunbook_tests(engine sunbook_engine sunbook_reference)
-sunbook_tests(venue sunbook_node sunbook_client sunbook_reference)
+sunbook_tests(venue sunbook_sim)
+sunbook_tests(sim sunbook_sim)
 sunbook_tests(allocation sunbook_bench)
 sunbook_tests(process sunbook_devnet)
 target_compile_definitions(test_process PRIVATE SUNBOOK_PROGRAM="$<TARGET_FILE:sunbook>"

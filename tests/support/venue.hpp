@@ -1,46 +1,14 @@
 // Keys and venues for tests.
 #pragma once
 
-#include "protocol/transaction.hpp"
+#include "sim/keys.hpp"
 
 namespace sunbook::test {
 
-// Anyone can forge these, but a wrong key, message or signature still fails, and they cost one hash.
-class CheapSignatures final : public SignatureScheme {
- public:
-  [[nodiscard]] SigningKey key_from(const Secret& seed) const override {
-    return {.seed = seed, .public_key = hash({seed})};
-  }
-
-  [[nodiscard]] Signature sign(const SigningKey& key, ByteView message) const override {
-    return signature_of(key.public_key, message);
-  }
-
-  [[nodiscard]] bool verify(const PublicKey& key, ByteView message,
-                            const Signature& signature) const override {
-    return signature == signature_of(key, message);
-  }
-
- private:
-  static Signature signature_of(const PublicKey& key, ByteView message) {
-    Signature signature;
-    expand({key, message}, signature);
-    return signature;
-  }
-};
-
-inline const SignatureScheme& cheap_signatures() {
-  static const CheapSignatures scheme;
-  return scheme;
-}
-
-// The key of an account's owner, or of the admin.
-inline SigningKey key_of(AccountId signer, const SignatureScheme& scheme = cheap_signatures()) {
-  return scheme.key_from(hash({encode(signer)}));
-}
-
-// Noon UTC on day 20,000.
-inline constexpr Time start_time = Time{} + seconds(u64{20'000} * 86'400 + 43'200) + tai_minus_utc;
+using sim::cheap_signatures;
+using sim::key_of;
+using sim::keys_of;
+using sim::start_time;
 
 // A venue without nodes, which is all that an engine needs.
 inline Venue make_venue(const Limits& limits, const SignatureScheme& scheme = cheap_signatures()) {

@@ -20,15 +20,16 @@ class Packets : public testing::Test {
 
   [[nodiscard]] Bytes request(u64 number, const Message& message, u16 epoch = 0) const {
     return make_request({.session = session.id, .epoch = epoch, .number = {number}}, {&message, 1},
-                        session.keys.request);
+                        session.sequencers[0].keys.request);
   }
 
   std::vector<Answer> ask(const Bytes& bytes, const Address& from, Duration waited = {}) {
     std::vector<Answer> answers;
-    for (const World::Sent& sent : world.inject(bytes, from, waited)) {
-      if (sent.from != world.sequencer.orders.address) continue;
-      answers.push_back(
-          {sent.to, Response::open(sent.bytes, session.keys.response).value().header(), sent.bytes});
+    for (const Packet& sent : world.inject(bytes, from, waited)) {
+      if (sent.from != world.primary.config.listen.orders) continue;
+      answers.push_back({sent.to,
+                         Response::open(sent.bytes, session.sequencers[0].keys.response).value().header(),
+                         sent.bytes});
     }
     return answers;
   }
@@ -55,7 +56,7 @@ TEST_F(Packets, TheFrameLeavesBeforeTheResponse) {
   const Bytes bytes = request(1, buy(1, 100, 5));
   const auto sent = world.inject(bytes, home);
   ASSERT_EQ(sent.size(), 2U);
-  EXPECT_EQ(sent[0].to, world.voter.peer.address);
+  EXPECT_EQ(sent[0].to, world.voter.config.listen.peer);
   EXPECT_TRUE(std::ranges::contains_subrange(sent[0].bytes, bytes));
   EXPECT_EQ(sent[1].to, home);
 }
@@ -86,11 +87,11 @@ TEST_F(Packets, ALatePacketIsBusyAndKeepsItsNumber) {
 }
 
 TEST_F(Packets, AClosedSessionIsToldSoOnceThatIsFinal) {
-  world.voter.paused = true;
-  world.post(world.sequencer, {world.next_transaction(account, CloseSession{session.id})});
+  world.voter.pause();
+  world.submit(world.primary, {world.next_transaction(account, CloseSession{session.id})});
   world.run_for(millis(10));
   expect_notice(request(1, buy(1, 100, 5)), ResponseKind::busy, 1);
-  world.voter.paused = false;
+  world.voter.resume();
   world.run_for(millis(100));
   expect_notice(request(1, buy(1, 100, 5)), ResponseKind::closed, 1);
 }
@@ -116,11 +117,10 @@ TEST_F(Packets, AReplayedPollCannotDrawTheSessionAway) {
   EXPECT_EQ(answers[0].header.kind, ResponseKind::records);
   EXPECT_EQ(answers[1].header.kind, ResponseKind::final_mark);
   EXPECT_EQ(answers[2].header.kind, ResponseKind::status);
-  for (const bool restart : {false, true}) {
-    if (restart) {
-      world.crash(world.sequencer);
-      world.start(world.sequencer);
-      world.run_for(millis(50));
+  for (const bool restarted : {false, true}) {
+    if (restarted) {
+      restart(world.primary);
+      world.run_until("a new tenure", [&] { return world.primary.leading(); });
     }
     const auto replayed = ask(poll, elsewhere);
     ASSERT_EQ(replayed.size(), 1U);

@@ -9,7 +9,7 @@ namespace {
 TEST(Sessions, NothingIsFinalWithoutTheVoterAndTheGateCloses) {
   World world;
   Trader& trader = world.add_trader();
-  world.voter.paused = true;
+  world.voter.pause();
   trader.submit(buy(1, 100, 5));
   world.run_for(millis(600));
   trader.submit(buy(2, 100, 5));
@@ -19,7 +19,7 @@ TEST(Sessions, NothingIsFinalWithoutTheVoterAndTheGateCloses) {
   EXPECT_EQ(world.counters().gate_halts, 1U);
   EXPECT_GT(world.counters().busy, 0U);
 
-  world.voter.paused = false;
+  world.voter.resume();
   world.settle();
   EXPECT_EQ(describe(trader.final), "opened; ack 1 100 5; ack 2 100 5");
 }
@@ -27,35 +27,29 @@ TEST(Sessions, NothingIsFinalWithoutTheVoterAndTheGateCloses) {
 TEST(Sessions, AFinalMarkCoversNoLaterBlock) {
   World world;
   Trader& trader = world.add_trader();
-  bool voter_is_heard = false;
-  bool stream_flows = true;
-  world.blocked = [&](const World::Sent& sent) {
-    const bool stream = sent.to == world.voter.peer.address &&
-                        sent.bytes[sizeof(PeerHeader)] <= PeerMessage(SignedHeader{}).index();
-    return stream ? !stream_flows : sent.from == world.voter.peer.address && !voter_is_heard;
-  };
+  world.voter.pause();
   trader.submit(buy(1, 100, 5));
   world.run_for(millis(10));
-  stream_flows = false;
+  world.lose<Frame, SignedHeader>();
   trader.submit(buy(2, 100, 5));
   world.run_for(millis(10));
-  voter_is_heard = true;
+  world.voter.resume();
   world.run_for(millis(50));
   EXPECT_EQ(describe(trader.final), "opened; ack 1 100 5");
   EXPECT_EQ(describe(trader.unfinal), "ack 2 100 5");
 }
 
 TEST(Sessions, TheGateClosesBeforeUnfinalBlocksOutgrowTheirBuffer) {
-  World world(1, [](NodeConfig& config) { config.timing.gate = seconds(60); });
+  World world([](Shape& shape) { shape.timing.gate = seconds(60); });
   Trader& trader = world.add_trader();
   Trader& other = world.add_trader();
-  world.voter.paused = true;
+  world.voter.pause();
   for (int i = 0; i < 9000; ++i) {
     (i % 2 == 0 ? trader : other).submit(Message::cancel({1}));
     world.run_for(millis(1));
   }
   EXPECT_EQ(world.counters().gate_halts, 1U);
-  world.voter.paused = false;
+  world.voter.resume();
   world.settle();
   EXPECT_EQ(trader.final.size() + other.final.size(), 9002U);
 }
@@ -67,12 +61,14 @@ TEST(Sessions, SilenceCancelsOrdersAndHeartbeatsKeepThem) {
   Trader& exempt = world.add_trader(0);
   for (Trader& trader : world.traders) trader.submit(buy(1, 100, 5));
   world.settle();
-  silent.asleep = exempt.asleep = true;
+  silent.sleep();
+  exempt.sleep();
   world.run_for(millis(950));
   EXPECT_EQ(world.counters().disconnects, 0U);
   world.run_for(seconds(3));
   EXPECT_EQ(world.counters().disconnects, 1U);
-  silent.asleep = exempt.asleep = false;
+  silent.wake();
+  exempt.wake();
   world.settle();
   EXPECT_EQ(describe(awake.final), "opened; ack 1 100 5");
   EXPECT_EQ(describe(exempt.final), "opened; ack 1 100 5");
@@ -85,15 +81,16 @@ TEST(Sessions, TheVenuesOwnSilenceCancelsNothing) {
   trader.submit(buy(1, 100, 5));
   for (const int outage : {0, 1, 2}) {
     world.settle();
-    trader.asleep = true;
-    world.voter.paused = outage == 0;
-    world.sequencer.paused = outage == 1;
-    if (outage == 2) world.crash(world.sequencer);
+    trader.sleep();
+    if (outage == 0) world.voter.pause();
+    if (outage == 1) world.primary.pause();
+    if (outage == 2) world.primary.cut_power();
     world.run_for(seconds(5));
-    world.voter.paused = world.sequencer.paused = false;
-    if (outage == 2) world.start(world.sequencer);
+    world.primary.start();
+    world.primary.resume();
+    world.voter.resume();
     world.run_for(millis(100));
-    trader.asleep = false;
+    trader.wake();
   }
   world.settle();
   EXPECT_EQ(describe(trader.final), "opened; ack 1 100 5");
@@ -110,8 +107,8 @@ TEST(Sessions, AHaltEndsInAnAuctionEvenAcrossARestart) {
   buyer.submit(buy(2, 110, 5));
   seller.submit(sell(1, 100, 5));
   world.run_for(millis(500));
-  world.crash(world.sequencer);
-  world.start(world.sequencer);
+  world.primary.cut_power();
+  world.primary.start();
   world.run_for(millis(450));
   EXPECT_EQ(describe(seller.final), "opened; ack 1 100 5");
   world.run_for(millis(100));
@@ -120,13 +117,13 @@ TEST(Sessions, AHaltEndsInAnAuctionEvenAcrossARestart) {
 }
 
 TEST(Sessions, DayOrdersExpireAtMidnight) {
-  World world;
+  const Time midnight = start_of(date_of(start_time) + 1);
+  World world([&](Shape& shape) { shape.start = {midnight.value - seconds(2).value}; });
   Trader& trader = world.add_trader();
   trader.submit(buy(1, 100, 5, TimeInForce::day));
   trader.submit(buy(2, 100, 5));
   world.settle();
-  world.now = start_of(date_of(world.now) + 1) + Duration{0 - millis(200).value};
-  world.run_for(millis(190));
+  world.run_for(midnight - world.now() - millis(10));
   EXPECT_EQ(describe(trader.final), "opened; ack 1 100 5; ack 2 100 5");
   world.run_for(millis(20));
   EXPECT_EQ(describe(trader.final), "opened; ack 1 100 5; ack 2 100 5; out 1 100 5 expired");
@@ -144,7 +141,7 @@ TEST(Sessions, ALongAnswerArrivesWholeOverALossyNetwork) {
   Trader& trader = world.add_trader();
   for (u32 id = 0; id < 20'000; ++id) trader.submit(buy(id, 1 + id % 90, 1));
   world.settle();
-  world.faults.loss_percent = 10;
+  world.network.weather.loss_percent = 10;
   trader.submit(Message::cancel_all());
   world.settle();
   EXPECT_EQ(trader.final.size(), 40'002U);
@@ -152,18 +149,18 @@ TEST(Sessions, ALongAnswerArrivesWholeOverALossyNetwork) {
 }
 
 TEST(Sessions, AFullHistoryCostsOnlyTheClientThatIsAwayAndTellsIt) {
-  World world(1, [](NodeConfig& config) { config.history_records = 1024; });
+  World world([](Shape& shape) { shape.limits.history_records = 1024; });
   Trader& away = world.add_trader();
   Trader& present = world.add_trader();
   away.submit(sell(1, 100, 1'000'000));
   world.settle();
-  away.asleep = true;
+  away.sleep();
   for (u32 i = 0; i < 10'000; ++i) {
     present.submit(buy(1, 100, 1));
-    if (i % 20 == 0) world.step();
+    if (i % 20 == 0) world.run_for(micros(500));
   }
   world.settle();
-  away.asleep = false;
+  away.wake();
   world.settle();
   EXPECT_EQ(present.final.size(), 10'001U);
   EXPECT_GT(away.lost, 0U);
@@ -174,8 +171,8 @@ TEST(Sessions, ALaterClientTakesOverTheSessionAndItsOrders) {
   World world;
   Trader& first = world.add_trader();
   first.submit(buy(1, 100, 5));
-  world.run_until([&] { return !first.unfinal.empty(); });
-  first.asleep = true;
+  world.run_until("an answer", [&] { return !first.unfinal.empty(); });
+  first.sleep();
   SessionSetup setup = first.setup;
   setup.first_record.reset();
   Trader& second = world.attach(setup);
@@ -183,7 +180,7 @@ TEST(Sessions, ALaterClientTakesOverTheSessionAndItsOrders) {
   world.settle();
   EXPECT_EQ(describe(second.final), "out 1 100 5 cancel");
 
-  first.asleep = false;
+  first.wake();
   world.run_for(seconds(1));
   EXPECT_EQ(first.session.ended(), "another client is using the session");
 }
@@ -192,8 +189,9 @@ TEST(Sessions, AClientWithASlowerClockStillTakesOver) {
   World world;
   const SessionSetup setup = world.open_session(world.add_account());
   const Message poll = Message::poll({1}, {});
-  world.inject(
-      make_request({.session = setup.id, .number = {never.value / 2}}, {&poll, 1}, setup.keys.request), {});
+  world.inject(make_request({.session = setup.id, .number = {never.value / 2}}, {&poll, 1},
+                            setup.sequencers[0].keys.request),
+               {});
   EXPECT_EQ(describe(world.attach(setup).final), "opened");
 }
 
@@ -203,9 +201,10 @@ TEST(Sessions, ClosingEndsTheSessionAfterItsLastRecords) {
   Trader& trader = world.attach(world.open_session(account));
   trader.submit(buy(1, 100, 5));
   world.settle();
-  trader.asleep = true;
+  trader.sleep();
   world.transact(account, CloseSession{});
-  trader.asleep = false;
+  world.run_for(millis(10));  // so that it misses the final mark too
+  trader.wake();
   world.run_for(seconds(1));
   EXPECT_EQ(describe(trader.final), "opened; ack 1 100 5; out 1 100 5 closed; closed");
   EXPECT_FALSE(trader.session.submit(buy(2, 100, 5)));
