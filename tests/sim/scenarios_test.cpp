@@ -1,0 +1,79 @@
+// A few fixed seeds of each scenario. `sunbook sim` runs many more.
+#include <gtest/gtest.h>
+#include <spdlog/spdlog.h>
+
+#include "sim/scenario.hpp"
+
+namespace sunbook::sim {
+namespace {
+
+constexpr u64 seeds = 4;
+
+RunResult run_quietly(const Scenario& scenario, u64 seed) {
+  spdlog::set_level(spdlog::level::off);
+  return run_scenario(scenario, seed);
+}
+
+// What must happen in a scenario, or it would pass without testing what it is named for.
+struct Aim {
+  std::string_view scenario;
+  std::string_view name;
+  u64 RunFigures::* figure;
+};
+
+constexpr std::array aims{
+    Aim{"REP-sequencer-crash", "failovers", &RunFigures::failovers},
+    Aim{"REP-lone-sequencer", "failovers", &RunFigures::failovers},
+    Aim{"REP-lone-sequencer", "voided", &RunFigures::voided},
+    Aim{"REP-gate", "gate halts", &RunFigures::gate_halts},
+    Aim{"REP-blackout", "failovers", &RunFigures::failovers},
+    Aim{"REP-equivocating-sequencer", "convictions", &RunFigures::convictions},
+    Aim{"REP-mute-sequencer", "failovers", &RunFigures::failovers},
+    Aim{"REP-false-reports", "failovers", &RunFigures::failovers},
+    Aim{"REP-snapshot-transfer", "snapshots installed", &RunFigures::snapshots_installed},
+    Aim{"REP-retired-key", "failovers", &RunFigures::failovers},
+};
+
+class EachScenario : public testing::TestWithParam<size_t> {};
+
+TEST_P(EachScenario, PassesAndDoesWhatItClaims) {
+  const Scenario& scenario = scenarios()[GetParam()];
+  RunFigures sum;
+  for (u64 seed = 0; seed < seeds; ++seed) {
+    const RunResult result = run_quietly(scenario, seed);
+    EXPECT_EQ(result.violation, "") << "seed " << seed;
+    EXPECT_GT(result.figures.messages, 0U) << "seed " << seed;
+    sum = sum_of_fields(sum, result.figures);
+  }
+  for (const Aim& aim : aims) {
+    EXPECT_TRUE(aim.scenario != scenario.name || sum.*aim.figure > 0) << "no " << aim.name;
+  }
+}
+
+std::string test_name(const testing::TestParamInfo<size_t>& parameter) {
+  std::string name(scenarios()[parameter.param].name);
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
+INSTANTIATE_TEST_SUITE_P(Simulator, EachScenario, testing::Range(size_t{0}, scenarios().size()), test_name);
+
+TEST(Simulator, EveryAimNamesAScenario) {
+  for (const Aim& aim : aims)
+    EXPECT_TRUE(std::ranges::contains(scenarios(), aim.scenario, &Scenario::name)) << aim.scenario;
+}
+
+TEST(Simulator, ASeedDecidesTheWholeRun) {
+  for (const std::string_view name : {"REP-everything", "REP-garbage"}) {
+    const auto scenario = std::ranges::find(scenarios(), name, &Scenario::name);
+    ASSERT_NE(scenario, scenarios().end());
+    const RunResult first = run_quietly(*scenario, 1);
+    EXPECT_NE(run_quietly(*scenario, 2).trace, first.trace);
+    const RunResult again = run_quietly(*scenario, 1);
+    EXPECT_EQ(again.trace, first.trace);
+    EXPECT_EQ(encode(again.figures), encode(first.figures));
+  }
+}
+
+}  // namespace
+}  // namespace sunbook::sim
