@@ -1,24 +1,46 @@
 // Writes a valid log without a sequencer or a voter.
 #pragma once
 
-#include "consensus/certificate.hpp"
+#include "consensus/simplex/messages.hpp"
 #include "protocol/entry.hpp"
-#include "replication/tip.hpp"
+#include "replica/tip.hpp"
 #include "support/venue.hpp"
 
 namespace sunbook::test {
-
-inline NodeKeys node_keys(NodeId node) { return NodeKeys::from(Secret{1, node.value}, cheap_signatures()); }
 
 // Node 0 is the sequencer, and the voters follow it.
 inline Venue venue_with_voters(u8 voters, const Limits& limits = {}) {
   Genesis genesis = make_venue(limits).genesis();
   for (u8 node = 0; node <= voters; ++node) {
-    genesis.nodes.push_back(node_keys({node}).identity(*Name::from("node" + std::to_string(node)),
-                                                       node == 0 ? Role::sequencer : Role::voter));
+    genesis.nodes.push_back(keys_of({node}).identity(*Name::from("node" + std::to_string(node)),
+                                                     node == 0 ? Role::sequencer : Role::voter));
   }
   return Venue(genesis, cheap_signatures());
 }
+
+template <class T>
+std::vector<VoterSignature> signatures_of(const Venue& venue, const Bytes& nodes, const T& value) {
+  std::vector<VoterSignature> signatures;
+  signatures.reserve(nodes.size());
+  for (const u8 node : nodes)
+    signatures.push_back({.voter = {node}, .signature = venue.sign(keys_of({node}).signing, value)});
+  return signatures;
+}
+
+inline simplex::Vote finalize_vote(const Venue& venue, const ConsensusBlock& block) {
+  return {.kind = simplex::VoteKind::finalize,
+          .view = block.round,
+          .height = block.height,
+          .block = id_of(venue, block)};
+}
+
+inline Decision decided_by(const Venue& venue, const Bytes& nodes, const ConsensusBlock& block) {
+  const simplex::Finality proof{.view = block.round,
+                                .signatures = signatures_of(venue, nodes, finalize_vote(venue, block))};
+  return {.block = block, .certificate = encode(proof)};
+}
+
+inline std::string_view verdict(const Result<>& result) { return result ? "valid" : result.error(); }
 
 inline void add_entry(Bytes& entries, const Entry& entry) {
   const size_t start = entries.size();
@@ -26,28 +48,30 @@ inline void add_entry(Bytes& entries, const Entry& entry) {
   write_entry(&entries[start], entry);
 }
 
-// The next block, closed at its last entry's stamp, or just after the tip if it has none.
-inline Block block_after(const Venue& venue, const Tip& tip, const Bytes& entries) {
-  const BlockHeader header =
-      tip.next_header(entries, std::max(ordered_prefix(entries, tip.time).second, tip.time + Duration{1}));
-  return {.head = {.header = header, .signature = venue.sign(node_keys({0}).signing, header)},
-          .entries = entries};
+// Adds the next block, closed just after its last entry, and moves the tip past it.
+inline void add_block(const Venue& venue, Tip& tip, Chain& chain, const Bytes& entries) {
+  const auto cut = tip.cut_block(entries);
+  const BlockHeader header = tip.next_header(entries, (cut ? cut->header.time : tip.time) + Duration{1});
+  chain.push_back(std::make_shared<const Block>(header, entries));
+  tip.advance(venue, header);
 }
 
-// As the only voter would.
-inline void certify(const Venue& venue, Decision& decision) {
-  decision.certificate = {sign_finalize(venue, {1}, node_keys({1}).signing, decision.block)};
-}
-
-// `content` gives the transactions and the failover.
-inline Commit commit_after(const Venue& venue, const Tip& tip, std::vector<Block> blocks,
-                           ConsensusBlock content = {}) {
+// As the only voter would make it. `content` gives the transactions and the failover.
+inline Commit commit_after(const Venue& venue, const Tip& tip, Chain blocks, ConsensusBlock content = {}) {
   content.height = tip.height + 1;
+  content.round = tip.round + 1;
   content.parent = tip.decision;
-  content.ranges = ranges_of(venue, blocks);
-  Commit commit{.decision = {.block = std::move(content)}, .blocks = std::move(blocks)};
-  certify(venue, commit.decision);
-  return commit;
+  if (content.failover) {
+    const Report report{.tenure = tip.term.tenure, .attempt = content.round};
+    content.reports = {
+        {.voter = {1}, .report = report, .signature = venue.sign(keys_of({1}).signing, report)}};
+  }
+  if (!blocks.empty()) {
+    const BlockHeader& last = blocks.back()->header;
+    const Signature signature = content.failover ? Signature{} : venue.sign(keys_of({0}).signing, last);
+    content.ranges = {{.first = tip.block + 1, .last = {.header = last, .signature = signature}}};
+  }
+  return {.decision = decided_by(venue, {1}, content), .blocks = std::move(blocks)};
 }
 
 }  // namespace sunbook::test

@@ -1,4 +1,4 @@
-// What makes a log valid: entry proofs, certificates and commits.
+// What makes a log valid: entry proofs and commits.
 #include "chain.hpp"
 
 #include <gtest/gtest.h>
@@ -56,57 +56,15 @@ TEST(EntriesRoot, ProvesEveryLeafAndNothingAltered) {
   }
 }
 
-std::string_view verdict(const Result<>& result) { return result ? "valid" : result.error(); }
-
-Decision signed_by(const Venue& venue, const std::vector<u8>& nodes) {
-  Decision decision;
-  for (const u8 node : nodes)
-    decision.certificate.push_back(sign_finalize(venue, {node}, node_keys({node}).signing, decision.block));
-  return decision;
-}
-
-TEST(Certificate, NeedsMoreThanTwoThirdsOfTheVoters) {
-  for (const auto& [voters, quorum] : {std::pair<u8, size_t>{1, 1}, {4, 3}, {5, 4}}) {
-    const Venue venue = venue_with_voters(voters);
-    for (u32 subset = 0; subset < 1U << voters; ++subset) {
-      std::vector<u8> nodes;
-      for (u8 node = 1; node <= voters; ++node) {
-        if ((subset >> (node - 1) & 1U) != 0) nodes.push_back(node);
-      }
-      EXPECT_EQ(verdict(check_certificate(venue, signed_by(venue, nodes))),
-                nodes.size() >= quorum ? "valid" : "a certificate has too few votes");
-    }
-  }
-}
-
-TEST(Certificate, CountsOnlyDistinctVoters) {
-  const Venue venue = venue_with_voters(4);
-  for (const auto& nodes : {Bytes{1, 2, 2}, {1, 2, 1}, {2, 1, 3}, {0, 1, 2}, {1, 2, 5}, {1, 2, 3, 255}}) {
-    EXPECT_EQ(verdict(check_certificate(venue, signed_by(venue, nodes))),
-              "a certificate has a repeated or unknown voter");
-  }
-}
-
-TEST(Certificate, HoldsForOneVenueAndBlock) {
-  const Venue venue = venue_with_voters(4);
-  const Decision good = signed_by(venue, {1, 2, 3});
-  std::array bad{good, good, signed_by(venue_with_voters(5), {1, 2, 3})};
-  bad[0].block.parent[0] = 1;
-  bad[1].certificate[2].voter = {4};
-  for (const Decision& decision : bad)
-    EXPECT_EQ(verdict(check_certificate(venue, decision)), "a certificate has a bad signature");
-}
-
 // A valid commit with two blocks and a transaction, in the first tenure.
 class CheckCommit : public ::testing::Test {
  protected:
   CheckCommit() {
-    tip.advance(venue, commit_after(venue, tip, {}, {.failover = Failover{.tenure = {1}}}));
-    const Block first = block_after(venue, tip, some_entries(2));
-    Tip between = tip;
-    between.advance(venue, first.head.header);
-    good = commit_after(venue, tip, {first, block_after(venue, between, some_entries(2, between.time))},
-                        {.transactions = {creation(admin, 1)}});
+    tip.advance(venue, commit_after(venue, tip, {}, {.failover = Failover{.tenure = {1}}}).decision.block);
+    Chain blocks;
+    for (Tip end = tip; blocks.size() < 2;) add_block(venue, end, blocks, some_entries(2, end.time));
+    good = commit_after(venue, tip, blocks, {.transactions = {creation(admin, 1)}});
+    failover = commit_after(venue, tip, blocks, {.failover = Failover{.tenure = {2}}});
   }
 
   [[nodiscard]] Transaction creation(AccountId signer, u64 nonce) const {
@@ -114,36 +72,35 @@ class CheckCommit : public ::testing::Test {
   }
 
   // The voter certifies the change, so that its signature is not what gives it away.
-  void expect_certified(std::string_view expected, const std::function<void(ConsensusBlock&)>& change) const {
-    Commit commit = good;
+  void expect_certified(std::string_view expected, Commit commit,
+                        const std::function<void(ConsensusBlock&)>& change) const {
     change(commit.decision.block);
-    certify(venue, commit.decision);
+    commit.decision = decided_by(venue, {1}, commit.decision.block);
     expect(expected, commit);
   }
 
   // The sequencer signs the change to the last block too.
   void expect_signed(std::string_view expected,
                      const std::function<void(BlockHeader&, Bytes&)>& change) const {
-    std::vector<Block> blocks = good.blocks;
-    auto& [head, entries] = blocks.back();
-    change(head.header, entries);
-    head.signature = venue.sign(node_keys({0}).signing, head.header);
-    expect(expected, commit_after(venue, tip, blocks));
+    Block last = *good.blocks.back();
+    change(last.header, last.entries);
+    expect(expected, commit_after(venue, tip, {good.blocks.front(), std::make_shared<const Block>(last)}));
   }
 
   void expect(std::string_view expected, const Commit& commit) const {
-    const std::string_view found = verdict(check_commit(venue, tip, commit));
+    const std::string_view found = verdict(audit_commit(venue, tip, commit));
     EXPECT_TRUE(found.contains(expected)) << "expected " << expected << ", found " << found;
   }
 
   Venue venue = venue_with_voters(1);
   Tip tip;
   Commit good;
+  Commit failover;
 };
 
 TEST_F(CheckCommit, TakesACommitOnce) {
   expect("valid", good);
-  tip.advance(venue, good);
+  tip.advance(venue, good.decision.block);
   expect("does not follow", good);
 }
 
@@ -159,48 +116,69 @@ TEST_F(CheckCommit, RefusesAChangeToAnyByte) {
 
 TEST_F(CheckCommit, RefusesBadDecisionsThoughCertified) {
   using Decided = ConsensusBlock;
-  expect_certified("does not follow", [](Decided& block) { ++block.height; });
-  expect_certified("does not follow", [](Decided& block) { ++block.epoch; });
-  expect_certified("does not follow", [](Decided& block) { block.parent = {}; });
-  expect_certified("not those", [](Decided& block) { block.ranges.clear(); });
-  expect_certified("not those", [](Decided& block) { ++block.ranges[0].first; });
-  expect_certified("not those", [](Decided& block) { block.ranges[0].last_header = {}; });
-  expect_certified("failover", [](Decided& block) { block.failover = Failover{.tenure = {3}}; });
-  expect_certified("failover",
-                   [](Decided& block) { block.failover = Failover{.group = {1}, .tenure = {2}}; });
-  expect_certified("failover",
-                   [](Decided& block) { block.failover = Failover{.tenure = {2}, .sequencer = {1}}; });
-  expect_certified("valid", [&](Decided& block) { block.transactions.push_back(creation(admin, 2)); });
-  expect_certified("bad transaction",
+  expect_certified("does not follow", good, [](Decided& block) { ++block.height; });
+  expect_certified("does not follow", good, [](Decided& block) { ++block.epoch; });
+  expect_certified("does not follow", good, [](Decided& block) { --block.round; });
+  expect_certified("does not follow", good, [](Decided& block) { block.parent = {}; });
+  expect_certified("not those", good, [](Decided& block) { block.ranges.clear(); });
+  expect_certified("not those", good, [](Decided& block) { block.ranges[0].last.header.previous = {}; });
+  expect_certified("a range", good, [](Decided& block) { ++block.ranges[0].first; });
+  expect_certified("a range", good, [](Decided& block) { block.ranges.push_back(block.ranges[0]); });
+  expect_certified("valid", good, [&](Decided& block) { block.transactions.push_back(creation(admin, 2)); });
+  expect_certified("bad transaction", good,
                    [&](Decided& block) { block.transactions.push_back(creation(admin, 1)); });
-  expect_certified("bad transaction", [&](Decided& block) { block.transactions = {creation({1}, 1)}; });
-  expect_certified("bad transaction", [](Decided& block) { block.transactions[0].signature = {}; });
+  expect_certified("bad transaction", good, [&](Decided& block) { block.transactions = {creation({1}, 1)}; });
+  expect_certified("bad transaction", good, [](Decided& block) { block.transactions[0].signature = {}; });
+}
+
+TEST_F(CheckCommit, RefusesBadFailoversThoughCertified) {
+  using Decided = ConsensusBlock;
+  expect("valid", failover);
+  expect_certified("wrong tenure or node", failover, [](Decided& block) { ++block.failover->tenure; });
+  expect_certified("wrong tenure or node", failover, [](Decided& block) { block.failover->group = {1}; });
+  expect_certified("wrong tenure or node", failover, [](Decided& block) { block.failover->sequencer = {1}; });
+  expect_certified("quorum of reports", failover, [](Decided& block) { block.reports.clear(); });
+  expect_certified("quorum of reports", failover, [](Decided& block) { ++block.round; });
+  expect_certified("quorum of reports", failover, [](Decided& block) { ++block.reports[0].report.tenure; });
+  expect_certified("a report has a bad", failover, [](Decided& block) { ++block.reports[0].report.height; });
 }
 
 TEST_F(CheckCommit, RefusesBadBlocksThoughSigned) {
-  expect_signed("valid", [](BlockHeader& header, Bytes&) { ++header.time.value; });
-  expect_signed("too early", [](BlockHeader& header, Bytes&) { --header.time.value; });
+  expect_signed("valid", [](BlockHeader& header, Bytes&) { --header.time.value; });
+  expect_signed("too early", [](BlockHeader& header, Bytes&) { header.time.value -= 2; });
   expect_signed("does not match", [](BlockHeader& header, Bytes&) { ++header.height; });
   expect_signed("does not match", [](BlockHeader& header, Bytes&) { ++header.tenure; });
   expect_signed("does not match", [](BlockHeader& header, Bytes&) { ++header.size; });
   expect_signed("does not match", [](BlockHeader& header, Bytes&) { header.previous = {}; });
   expect_signed("does not match", [](BlockHeader&, Bytes& entries) { ++entries.back(); });
   expect_signed("malformed", [](BlockHeader&, Bytes& entries) { entries.pop_back(); });
-  expect_signed("out of order", [](BlockHeader&, Bytes& entries) { entries = some_entries(2); });
+  expect_signed("out of order", [](BlockHeader&, Bytes& entries) { entries.append_range(some_entries(1)); });
+  expect_signed("too early", [](BlockHeader& header, Bytes& entries) {
+    entries = some_entries(2);
+    header.entries_root = entries_root(entries);
+  });
   expect_signed("too large",
                 [](BlockHeader& header, Bytes& entries) { entries = some_entries(2049, header.time); });
   tip = {};
-  expect("before any tenure", commit_after(venue, tip, {block_after(venue, tip, {})}));
+  expect("before any tenure", commit_after(venue, tip, good.blocks));
 }
 
-TEST_F(CheckCommit, OnlyAFailoversLastBlockMayBeUnsigned) {
-  const ConsensusBlock failover{.failover = Failover{.tenure = {2}}};
-  std::vector<Block> blocks = good.blocks;
-  blocks[1].head.signature = {};
-  expect("valid", commit_after(venue, tip, blocks, failover));
-  expect("bad signature", commit_after(venue, tip, blocks));
-  blocks[0].head.signature = {};
-  expect("bad signature", commit_after(venue, tip, blocks, failover));
+TEST_F(CheckCommit, TheLastHeaderIsSignedUnlessReportsVouchForIt) {
+  const auto signed_with = [](const Signature& signature) {
+    return [=](ConsensusBlock& block) { block.ranges[0].last.signature = signature; };
+  };
+  const SignedHeader& last = good.decision.block.ranges[0].last;
+  expect_certified("bad signature", good, signed_with({}));
+  expect_certified("bad signature", good, signed_with(venue.sign(keys_of({1}).signing, last.header)));
+  expect_certified("bad signature", failover, signed_with(last.signature));
+}
+
+TEST_F(CheckCommit, TheLastHeaderCoversTheBlocksBeforeIt) {
+  Block first = *good.blocks[0];
+  ++first.entries.back();
+  first.header.entries_root = entries_root(first.entries);
+  good.blocks[0] = std::make_shared<const Block>(first);
+  expect("does not match its place", good);
 }
 
 }  // namespace

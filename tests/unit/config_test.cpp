@@ -72,11 +72,13 @@ TEST_F(Config, TheLeastThatWillDoGetsDefaults) {
   EXPECT_EQ(config.nodes.at(1).peer, Address::loopback(3));
   EXPECT_EQ(config.http, Address::loopback(4));
   EXPECT_EQ(config.timing.gate, Timing{}.gate);
+  EXPECT_EQ(config.engine, EngineKind::fast);
 }
 
 TEST_F(Config, ValuesAreReadInTheirUnits) {
   const std::string tuning =
-      "cpu = 0\n[timing]\ngate_ms = 7\ndeadline_us = 9\n[storage]\nsegment_mb = 2\nkeep_log_mb = 0\n";
+      "cpu = 0\n[timing]\ngate_ms = 7\ndeadline_us = 9\n[storage]\nsegment_mb = 2\nkeep_log_mb = "
+      "0\njournal_mb = 3\n";
   const NodeConfig config = read_config(file("node.toml", with(node_text, "name", "'vote'") + tuning));
   EXPECT_EQ(config.self, NodeId{1});
   EXPECT_EQ(config.cpu, 0U);
@@ -84,6 +86,29 @@ TEST_F(Config, ValuesAreReadInTheirUnits) {
   EXPECT_EQ(config.timing.deadline, micros(9));
   EXPECT_EQ(config.storage.segment_bytes, 2U << 20U);
   EXPECT_EQ(config.storage.keep_log_bytes, ~u64{0});
+  EXPECT_EQ(config.storage.journal_bytes, 3U << 20U);
+}
+
+TEST_F(Config, AProfileSetsEveryTimeoutAndAKeyOverridesOne) {
+  const auto timing = [&](const std::string& keys) {
+    return encode(read_config(file("node.toml", node_text + "[timing]\n" + keys)).timing);
+  };
+  EXPECT_EQ(timing("profile = 'shared'"), encode(Timing{}));
+  EXPECT_EQ(timing("profile = 'colo'"),
+            encode(Timing{.silence = millis(2), .gate_blocks = 8, .deadline = micros(1)}));
+  EXPECT_EQ(timing("gate_blocks = 20\nprofile = 'colo'"),
+            encode(Timing{.silence = millis(2), .gate_blocks = 20, .deadline = micros(1)}));
+}
+
+TEST_F(Config, OnlyANodeThatCannotSequenceMayRunTheReferenceEngine) {
+  const std::string text = with(node_text, "engine", "'reference'");
+  EXPECT_EQ(read_config(file("node.toml", with(text, "name", "'vote'"))).engine, EngineKind::reference);
+
+  genesis.nodes.push_back(NodeKeys::from({3}).identity(*Name::from("spare"), Role::standby));
+  file("genesis.toml", genesis_text(genesis));
+  const std::string spare = "nodes.spare.peer = '127.0.0.1:5'\nnodes.spare.orders = '127.0.0.1:6'\n";
+  expect_config_error(with(text, "name", "'spare'") + spare,
+                      R"(engine must be "fast" on a sequencer or a standby)");
 }
 
 TEST_F(Config, ABadValueNamesTheFileAndKey) {
@@ -109,7 +134,14 @@ TEST_F(Config, ABadValueNamesTheFileAndKey) {
                         {"storage.segment_mb", "257"},
                         {"storage.snapshot_mb", "0"},
                         {"storage.keep_log_mb", "'all'"},
-                        {"history_records", "10"},
+                        {"storage.journal_mb", "0"},
+                        {"storage.journal_mb", "257"},
+                        {"timing.profile", "'fast'"},
+                        {"timing.gate_blocks", "0"},
+                        {"timing.gate_blocks", "8001"},
+                        {"engine", "'slow'"},
+                        {"engine", "'reference'"},
+                        {"history_records", "100000"},
                         {"busy_poll", "'yes'"},
                         {"cpu", "1024"}};
   for (const auto& [key, value] : changes) expect_config_error(with(node_text, key, value), key + ' ');
@@ -130,9 +162,12 @@ TEST_F(Config, ABadGenesisNamesTheFileAndKey) {
   };
   expect_named("",
                {{"version", "2"}, {"name", "'a/b'"}, {"time", "-1"}, {"admin_key", "'00'"}, {"extra", "1"}});
-  expect_named("limits.", {{"orders", "0"}, {"assets", ""}, {"books", "4097"}, {"sessions", "3"}});
+  expect_named(
+      "limits.",
+      {{"orders", "0"}, {"assets", ""}, {"books", "4097"}, {"sessions", "3"}, {"history_records", "0"}});
   expect_named("nodes.0.", {{"role", "'king'"}, {"signing_key", "'xy'"}, {"exchange_key", ""}});
-  expect_genesis_error(with(text, "role", "'voter'"), "nodes must be one sequencer and one voter");
+  expect_genesis_error(with(text, "role", "'voter'"),
+                       "nodes must include one sequencer and at least one voter");
   expect_genesis_error(with(text, "exchange_key", '"' + to_hex(PublicKey{}) + '"'),
                        "nodes has an exchange_key");
   genesis.nodes[1].signing_key = genesis.nodes[0].signing_key;

@@ -2,31 +2,13 @@
 #include <gtest/gtest.h>
 
 #include "core/decimal.hpp"
+#include "hex.hpp"
 #include "protocol/packet.hpp"
 #include "protocol/peer.hpp"
 #include "protocol/state.hpp"
 
 namespace sunbook::test {
 namespace {
-
-std::string repeated(std::string_view hex, size_t count) {
-  std::string text;
-  while (count-- > 0) text += hex;
-  return text;
-}
-
-template <class Array>
-Array filled(u8 byte) {
-  Array array;
-  array.fill(byte);
-  return array;
-}
-
-// Spaces part the fields.
-void expect_hex(ByteView bytes, std::string hex) {
-  std::erase(hex, ' ');
-  EXPECT_EQ(to_hex(bytes), hex);
-}
 
 const Transaction credit{
     .body = {.signer = {2},
@@ -95,11 +77,14 @@ void expect_only_the_whole_decodes(const T& value) {
 }
 
 TEST(Codec, RoundTripsAndRefusesEveryOtherLength) {
-  const Decision decision{
-      .block = {.ranges = {{.last = {3}}}, .transactions = {credit, {}}, .failover = Failover{.run = 8}},
-      .certificate = {{.voter = {1}}, {.voter = {2}}}};
+  const Decision decision{.block = {.ranges = {{.first = {3}}},
+                                    .transactions = {credit, {}},
+                                    .reports = {{.voter = {1}}},
+                                    .failover = Failover{.run = 8}},
+                          .certificate = {1, 2}};
+  const Chain blocks{std::make_shared<Block>(BlockHeader{}, Bytes{1, 2, 3}), std::make_shared<Block>()};
   expect_only_the_whole_decodes(credit);
-  expect_only_the_whole_decodes(Commit{.decision = decision, .blocks = {{.entries = {1, 2, 3}}, {}}});
+  expect_only_the_whole_decodes(Commit{.decision = decision, .blocks = blocks});
   expect_only_the_whole_decodes(Row{BookRow{.id = {1}, .uncross_at = {2}}});
   expect_only_the_whole_decodes(PeerMessage{Frame{.at = {.offset = 3}, .bytes = bytes_of("entries")}});
 }

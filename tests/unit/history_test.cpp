@@ -1,4 +1,4 @@
-#include "replication/history.hpp"
+#include "replica/history.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,8 +1,8 @@
 #include "core/codec.hpp"
 #include "errors.hpp"
+#include "sim/memory_disk.hpp"
 #include "storage/log_store.hpp"
 #include "storage/snapshot_store.hpp"
-#include "support/memory_disk.hpp"
 
 namespace sunbook::test {
 namespace {
@@ -19,7 +19,10 @@ Bytes payload(Height height) {
 }
 
 void fill(LogStore& log, Height end) {
-  while (log.end() < end) log.append(payload(log.end()));
+  while (log.end() < end) {
+    log.append(payload(log.end()));
+    log.sync();
+  }
 }
 
 class Storage : public ::testing::Test {
@@ -40,6 +43,20 @@ class Storage : public ::testing::Test {
     return log.end();
   }
 
+  Damage damage_found() {
+    try {
+      read_back();
+    } catch (const Damage& damage) {
+      return damage;
+    }
+    throw std::logic_error("no damage was found");
+  }
+
+  size_t files_aside() {
+    return static_cast<size_t>(
+        std::ranges::count_if(disk.list(), [](const std::string& name) { return name.ends_with(".aside"); }));
+  }
+
   // In the first file.
   static u64 offset_of(Height height) {
     u64 offset = SegmentIndex::first_offset;
@@ -53,17 +70,26 @@ class Storage : public ::testing::Test {
   // Appends until the disk fails, cuts the power, and returns whether the log was finished by then.
   bool crash_after(u64 steps, Height end, Random& random) {
     LogStore log = open();
+    Height synced = log.end();
     disk.steps_left = steps;
-    const bool failed = static_cast<bool>(fails_with<Failure>("the disk failed", [&] { fill(log, end); }));
+    const bool failed = static_cast<bool>(fails_with<Failure>("the disk failed", [&] {
+      while (log.end() < end) {
+        log.append(payload(log.end()));
+        if (random.percent(60)) continue;
+        log.sync();
+        synced = log.end();
+      }
+    }));
     disk.cut_power(random);
-    EXPECT_LE(read_back() - log.end(), 1U) << "after " << steps << " steps";
+    EXPECT_GE(read_back(), synced) << "after " << steps << " steps";
+    EXPECT_LE(read_back(), log.end() + 1) << "after " << steps << " steps";
     return !failed;
   }
 
-  MemoryDisk disk;
+  sim::MemoryDisk disk;
 };
 
-TEST_F(Storage, APowerCutAtAnyStepLosesNoAppendedRecord) {
+TEST_F(Storage, APowerCutAtAnyStepLosesNoSyncedRecord) {
   Random random(1);
   for (int round = 0; round < 20 && !HasFailure(); ++round) {
     bool finished = false;
@@ -108,6 +134,73 @@ TEST_F(Storage, DamageBeforeTheLastRecordNamesTheFileAndOffset) {
   }
 }
 
+TEST_F(Storage, ABadRecordIsATornTailUntilALaterOneSaysThatItWasSynced) {
+  LogStore log = open();
+  fill(log, {2});
+  while (log.end() < Height{5}) log.append(payload(log.end()));
+  ++content()[offset_of({3}) - 1];
+  EXPECT_EQ(read_back(), Height{2});
+  EXPECT_GT(open().torn_bytes(), offset_of({4}) - offset_of({2}));
+
+  log.sync();
+  log.append(payload(log.end()));
+  EXPECT_EQ(damage_found().offset, offset_of({2}));
+}
+
+TEST_F(Storage, WholeRecordsBehindATornOneNeverComeBack) {
+  LogStore log = open();
+  while (log.end() < Height{5}) log.append(payload(log.end()));
+  ++content()[offset_of({3}) - 1];
+  write_up_to({3});
+  EXPECT_EQ(read_back(), Height{3});
+}
+
+TEST_F(Storage, CuttingTheTailKeepsAllBeforeTheDamage) {
+  for (const auto& [offset, end] : {std::pair{offset_of({4}) - 1, Height{3}}, {u64{9}, Height{1}}}) {
+    disk.files.clear();
+    write_up_to({20});
+    ++content()[offset];
+    const Bytes damaged = content();
+    const size_t files = disk.files.size();
+    LogStore::cut_tail(disk, venue, damage_found());
+    EXPECT_EQ(read_back(), end);
+    EXPECT_EQ(files_aside(), files);
+    EXPECT_EQ(content(first_file + ".aside"), damaged);
+    write_up_to({20});
+    EXPECT_EQ(read_back(), Height{20});
+  }
+}
+
+TEST_F(Storage, CuttingTheHeadSparesWhatIsNeeded) {
+  write_up_to({30});
+  const std::vector<Height> firsts = FileSeries(disk, segment_format, venue).heights();
+  ++content(disk.list().at(1)).back();
+  const Damage damage = damage_found();
+  LogStore log = open();
+  EXPECT_FALSE(log.cut_head(damage, firsts.at(2) - 1));
+  EXPECT_FALSE(log.cut_head(Damage("in the last file", firsts.back(), 0), {99}));
+  EXPECT_EQ(files_aside(), 0U);
+  EXPECT_TRUE(log.cut_head(damage, firsts[2]));
+  EXPECT_EQ(log.first(), firsts[2]);
+  EXPECT_EQ(files_aside(), 2U);
+  EXPECT_EQ(read_back(), Height{30});
+}
+
+TEST_F(Storage, ARestartedLogBeginsAtTheGivenHeight) {
+  for (const bool keep_files : {false, true}) {
+    disk.files.clear();
+    LogStore log = open();
+    fill(log, {20});
+    const size_t files = disk.files.size();
+    log.restart_at({100}, keep_files);
+    EXPECT_EQ(files_aside(), keep_files ? files : 0);
+    EXPECT_EQ(open().first(), Height{100});
+    EXPECT_EQ(open().end(), Height{100});
+    fill(log, {110});
+    EXPECT_EQ(read_back(), Height{110});
+  }
+}
+
 TEST_F(Storage, TheEndOfAnOlderFileIsNeverTakenForATornTail) {
   write_up_to({20});
   content().resize(offset_of({4}) + 5);
@@ -133,8 +226,10 @@ TEST_F(Storage, RefusesAnotherVenueVersionOrName) {
   disk.create("00000000000000000009.log", content());
   EXPECT_TRUE(fails_with<Failure>("the file's name", [&] { return open(); }));
   disk.remove("00000000000000000009.log");
-  content()[8] = 2;
-  EXPECT_TRUE(fails_with<Failure>(at(8) + "format version 2", [&] { return open(); }));
+  FileSeries::Format later = segment_format;
+  later.version = 2;
+  disk.create(first_file, FileSeries(disk, later, venue).header({1}));
+  EXPECT_TRUE(fails_with<Failure>(first_file + ": format version 2", [&] { return open(); }));
 }
 
 TEST_F(Storage, IgnoresOtherFiles) {

@@ -1,0 +1,111 @@
+// A later version must read what this one left on a disk.
+#include "chain.hpp"
+#include "hex.hpp"
+#include "replica/checkpoint.hpp"
+#include "sim/memory_disk.hpp"
+#include "storage/journal.hpp"
+#include "storage/log_store.hpp"
+
+namespace sunbook::test {
+namespace {
+
+const Hash venue_id = filled<Hash>(0xaa);
+
+TEST(FixedBytes, LogFile) {
+  sim::MemoryDisk disk;
+  LogStore log(disk, venue_id, {});
+  log.append(Bytes{7, 8, 9});
+  log.sync();
+  log.append({});
+  const ByteView file = disk.files.at("00000000000000000001.log")->current;
+  expect_hex(file.first(76), "53554e424c4f4700 01000000" + repeated("aa", 32) +
+                                 "0100000000000000 306321d3eedd726a e3198f1ff8b24151 1ce670e0074dbeae");
+  expect_hex(file.subspan(76, 39),
+             "0100000000000000 0100000000000000 03000000 677b6d7f9470c8edb5c2ec0aeb747e7a 070809");
+  expect_hex(file.subspan(115),
+             "0200000000000000 0200000000000000 00000000 8f6499e36a37f22b89afb822748620f9");
+}
+
+TEST(FixedBytes, JournalFile) {
+  sim::MemoryDisk disk;
+  Journal::Recovered recovered;
+  Journal journal(disk, venue_id, {.file_size = 1024, .page_size = 512}, recovered);
+  journal.keep(5, u16{0x0706});
+  journal.note(4, Bytes{8, 9});
+  journal.sync();
+  const ByteView file = disk.files.at("00000000000000000000.journal")->current;
+  expect_hex(file.first(60),
+             "53554e42564f5445 01000000" + repeated("aa", 32) + "0000000000000000 f654bae7b01bbcfa");
+  expect_hex(file.subspan(60, 64),
+             "0100000000000000 e3198f1ff8b24151 0000000000000000 0004000000000000 "
+             "a10ca45c3369ec747c38fc4f06e6d2c376f98cd12e11577a95800dfcd79460b0");
+  expect_hex(file.subspan(512, 50),
+             "e3198f1ff8b24151 0000000000000000 0500000000000000 02000000 01000000 "
+             "6241d792f7e796a472116c6240996e9a 0607");
+  const ByteView notes = file.subspan(562, 58);
+  expect_hex(notes,
+             "e3198f1ff8b24151 0000000000000000 0400000000000000 0a000000 00000000 "
+             "6768b0c4d9278b32522b70a9414aa2c1 01000000 02000000 0809");
+  expect_hex(file.subspan(620), repeated("00", 346) + to_hex(notes));
+}
+
+TEST(FixedBytes, JournalNote) {
+  const simplex::Vote vote{.epoch = {1},
+                           .instance = 2,
+                           .kind = simplex::VoteKind::finalize,
+                           .view = 3,
+                           .height = {4},
+                           .block = filled<Hash>(0xbb)};
+  expect_hex(encode(simplex::Note{simplex::SignedVote{.vote = vote, .signature = filled<Signature>(0xcc)}}),
+             "01 01000000 02 02 0300000000000000 0400000000000000" + repeated("bb", 32) + repeated("cc", 64));
+  expect_hex(encode(simplex::Note{simplex::Floor{.any = 5, .finalize = 6}}),
+             "03 0500000000000000 0600000000000000");
+}
+
+TEST(FixedBytes, CommitWithItsCertificate) {
+  const BlockHeader header{.height = {5}};
+  const ConsensusBlock block{
+      .epoch = {1},
+      .height = {2},
+      .round = 3,
+      .parent = filled<Hash>(0xaa),
+      .ranges = {{.first = {4}, .last = {.header = header, .signature = filled<Signature>(0xbb)}}},
+      .reports = {{.voter = {6},
+                   .report = {.group = {7},
+                              .tenure = {8},
+                              .attempt = 9,
+                              .height = {10},
+                              .header = filled<Hash>(0xcc)},
+                   .signature = filled<Signature>(0xdd)}},
+      .failover = Failover{.group = {11}, .tenure = {12}, .sequencer = {13}, .run = 14}};
+  const simplex::Finality proof{.view = 15,
+                                .descendants = {filled<Hash>(0xee)},
+                                .signatures = {{.voter = {16}, .signature = filled<Signature>(0xff)}}};
+  const Commit commit{.decision = {.block = block, .certificate = encode(proof)},
+                      .blocks = {std::make_shared<Block>(header, Bytes{17, 18})}};
+
+  const std::string place = "01000000 0200000000000000 0300000000000000" + repeated("aa", 32);
+  const std::string ranges = "01000000 0400000000000000" + to_hex(encode(header)) + repeated("bb", 64);
+  const std::string reports =
+      "01000000 06 0700 08000000 0900000000000000 0a00000000000000" + repeated("cc", 32) + repeated("dd", 64);
+  const std::string failover = "01 0b00 0c000000 0d 0e00000000000000";
+  const std::string certificate =
+      "72000000 00 0f00000000000000 01000000" + repeated("ee", 32) + "01000000 10" + repeated("ff", 64);
+  const std::string blocks = "01000000" + to_hex(encode(header)) + "02000000 1112";
+  expect_hex(encode(commit), place + ranges + "00000000" + reports + failover + certificate + blocks);
+}
+
+// Stored signatures are over these.
+TEST(FixedBytes, SignedDigests) {
+  const Venue venue = venue_with_voters(1);
+  const ConsensusBlock block{.height = {1}, .round = 2};
+  const Checkpoint checkpoint{.tip = {.height = {1}, .round = 2}, .state_root = {3}, .answers = {4}};
+  expect_hex(venue.id(), "0d0451eecc1bb57d9c6151e098b0c7e2184e584c514059704ce369e3cd0e625c");
+  expect_hex(venue.digest(finalize_vote(venue, block)),
+             "ec62d0f529766cd6b6f060313e4ccb4a7dff96886ef34d36805afcdda7b8b4c9");
+  expect_hex(venue.digest(id_of(venue, checkpoint)),
+             "aebdf567fb101ed70a6798f9b268485f320466d6049f74596db2c2ec55ea7847");
+}
+
+}  // namespace
+}  // namespace sunbook::test
