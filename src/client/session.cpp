@@ -136,6 +136,7 @@ void Session::handle(const Response& response, Time now) {
       break;
     case ResponseKind::closed:
       ended_ = "the session was closed";
+      paused_ = true;  // so that it polls for its last records
       retry_at_ = now;
       break;
     default: break;

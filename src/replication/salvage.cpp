@@ -33,21 +33,23 @@ Salvage salvage(const Venue& venue, Tip parent, const std::vector<Chain>& holdin
     }
     if (next.size() < support) return saved;
 
-    const auto whole = std::ranges::find_if(headers, [&](const Hash& header) {
-      return std::cmp_greater_equal(std::ranges::count(headers, header), support);
-    });
+    // Voters that are equally far behind report the same cut block, which must not hide a longer one.
+    const auto extent = [](const Block& one) { return std::pair(one.entries.size(), one.header.time); };
     BlockPtr block;
-    if (whole != headers.end()) {
-      block = next[static_cast<size_t>(whole - headers.begin())];
-    } else if (auto cut = parent.cut_block(shared_prefix(next, support))) {
-      block = std::make_shared<const Block>(std::move(*cut));
-    } else {
-      return saved;
+    for (size_t i = 0; i < next.size(); ++i) {
+      if (std::cmp_greater_equal(std::ranges::count(headers, headers[i]), support) &&
+          (!block || extent(*next[i]) > extent(*block))) {
+        block = next[i];
+      }
     }
+    auto cut = parent.cut_block(shared_prefix(next, support));
+    const bool last = cut && (!block || cut->entries.size() > block->entries.size());
+    if (last) block = std::make_shared<const Block>(std::move(*cut));
+    if (!block) return saved;
     size += encoded_size(block);
     saved.complete = size <= max_range_size;
     if (saved.complete) saved.blocks.push_back(block);
-    if (!saved.complete || whole == headers.end()) return saved;
+    if (!saved.complete || last) return saved;
     parent.advance(venue, block->header);
   }
 }

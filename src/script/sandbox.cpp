@@ -11,6 +11,7 @@ Genesis Sandbox::genesis(u32 orders, u32 sessions) {
   limits.sessions = sessions;
   limits.assets = 2;
   limits.books = 1;
+  limits.history_records = Limits{}.history_records;
   return {.limits = limits};
 }
 
