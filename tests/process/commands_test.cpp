@@ -9,8 +9,8 @@ namespace {
 using Commands = Program;
 
 TEST_F(Commands, EachHasHelpWithAnExample) {
-  for (const char* name :
-       {"match", "devnet", "node", "send", "status", "replay", "admin", "keygen", "genesis", "bench"}) {
+  for (const char* name : {"match", "devnet", "node", "send", "status", "replay", "admin", "keygen",
+                           "genesis", "bench", "sim"}) {
     EXPECT_TRUE(succeed({name, "--help"}).contains(fmt::format("sunbook {} ", name))) << name;
     fail(2, "--help", {name, "--no-such-option"});
   }
@@ -73,6 +73,27 @@ TEST_F(Commands, TheBookAndEngineBenchmarksDoTheSameWork) {
     EXPECT_EQ(book.value("book" + count, 0), engine.value("engine" + count, 0)) << count;
   }
   EXPECT_EQ(run("auction").value("auction.fills", 0), 10'000);
+}
+
+TEST_F(Commands, SimListsItsScenariosAndRefusesBadChoices) {
+  EXPECT_TRUE(succeed({"sim", "--list"}).contains("REP-everything"));
+  const auto listed = nlohmann::json::parse(succeed({"sim", "--list", "--json", "--scenario", "REP-gat?"}));
+  ASSERT_EQ(listed.at("scenarios").size(), 1U);
+  EXPECT_EQ(listed["scenarios"][0].value("name", ""), "REP-gate");
+  for (const char* seeds : {"x", "1..", "..2", "1..2..3", "1.5", "4294967296", "5..4"})
+    fail(2, "--seeds must", {"sim", "--seeds", seeds});
+  fail(2, "no scenario matches", {"sim", "--scenario", "nothing*"});
+}
+
+TEST_F(Commands, SimRepeatsItsTraceWhateverTheJobs) {
+  const auto run = [&](const char* seeds, const char* jobs) {
+    return nlohmann::json::parse(
+        succeed({"sim", "--scenario", "REP-gate", "--seeds", seeds, "--jobs", jobs, "--json"}));
+  };
+  const auto first = run("1..3", "1");
+  EXPECT_EQ(first.value("runs", 0), 3);
+  EXPECT_EQ(run("1..3", "2"), first);
+  EXPECT_NE(run("4..6", "1").at("trace"), first.at("trace"));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <list>
 
 #include "core/random.hpp"
 #include "devnet/devnet.hpp"
@@ -15,9 +16,13 @@ TEST_F(DevnetRuns, BotsTradeAndAnInterruptStopsEveryProcess) {
   NodeClient venue = DevnetLayout(dir).client(seconds(30));
   eventually([&] { return venue.get("/v1/books/1").at("trades").size() > 3; });
   const auto nodes = nlohmann::json::parse(succeed({"status", "--dir", dir, "--json"})).at("nodes");
-  ASSERT_EQ(nodes.size(), 2U);
-  EXPECT_EQ(nodes[0].value("role", ""), "sequencer");
-  EXPECT_GT(nodes[1].value("final_height", 0), 0);
+  ASSERT_EQ(nodes.size(), 6U);
+  for (const auto& node : nodes) {
+    const std::string role = node.at("role");
+    const bool sequences = node.value("name", "").starts_with("tyo-seq-");
+    EXPECT_TRUE(sequences ? role == "sequencer" || role == "standby" : role == "voter") << node;
+    EXPECT_GT(node.value("final_height", 0), 0);
+  }
   fail(1, "running", {"devnet", "--dir", dir});
   fail(1, "another process", {"node", "--config", manifest["nodes"][0]["config"]});
 
@@ -25,6 +30,18 @@ TEST_F(DevnetRuns, BotsTradeAndAnInterruptStopsEveryProcess) {
   for (const auto& node : manifest["nodes"]) EXPECT_NE(kill(node["pid"].get<int>(), 0), 0);
   EXPECT_FALSE(std::filesystem::exists(dir + "/devnet.json"));
   fail(1, "no status", {"status", "--dir", dir});
+  fail(2, "has 4", {"devnet", "--dir", dir, "--voters", "7"});
+}
+
+TEST_F(DevnetRuns, TheOptionsShapeANewDevnet) {
+  fail(2, "--reference-voters", {"devnet", "--dir", dir, "--voters", "1", "--reference-voters", "2"});
+  start_devnet(
+      {"--no-bots", "--voters", "1", "--reference-voters", "1", "--standbys", "0", "--observers", "1"});
+  const auto nodes = nlohmann::json::parse(succeed({"status", "--dir", dir, "--json"})).at("nodes");
+  ASSERT_EQ(nodes.size(), 3U);
+  EXPECT_EQ(nodes[1].value("engine", ""), "reference");
+  EXPECT_EQ(nodes[2].value("role", ""), "observer");
+  EXPECT_EQ(send("new,alice,1,sell,101,10\n"), "ack,alice,1,101,10,\n");
 }
 
 TEST_F(DevnetRuns, SendGivesEachAccountWhatMatchGives) {
@@ -131,11 +148,11 @@ TEST_F(DevnetRuns, TheAdminRunsABookFromItsCreation) {
 
 TEST_F(DevnetRuns, ACreditThatTimedOutCanBeLookedUp) {
   start_devnet();
-  const int voter = manifest["nodes"][1]["pid"];
-  kill(voter, SIGSTOP);
+  const std::array<int, 2> voters{manifest["nodes"][3]["pid"], manifest["nodes"][4]["pid"]};
+  for (const int voter : voters) kill(voter, SIGSTOP);
   Child credit(scratch.path(), {"admin", "credit", "bob", "USD", "1", "--dir", dir, "--timeout", "1"});
   EXPECT_EQ(credit.finish(), 1);
-  kill(voter, SIGCONT);
+  for (const int voter : voters) kill(voter, SIGCONT);
   const std::string errors = credit.errors();
   ASSERT_TRUE(errors.contains("sunbook admin outcome ")) << errors;
 
@@ -169,7 +186,7 @@ TEST(Udp, RunsOfDatagramsArriveAsTheyWereSent) {
 }
 
 TEST_F(DevnetRuns, APacketThatWaitedOutAStallIsTurnedAwayAndSentAgain) {
-  start_devnet();
+  start_devnet({"--no-bots", "--standbys", "0"});  // or the stall would end the tenure
   NodeClient venue = DevnetLayout(dir).client(seconds(30));
   DevnetWallet wallet(DevnetLayout(dir), venue);
   const SessionTicket ticket =
@@ -193,10 +210,7 @@ TEST_F(DevnetRuns, APacketThatWaitedOutAStallIsTurnedAwayAndSentAgain) {
   sleep_for(millis(150));
   kill(sequencer, SIGCONT);
   eventually(settled);
-  const auto metrics =
-      http_call(DevnetLayout(dir).urls().front(), {.method = "GET", .target = "/metrics"}, seconds(30));
-  EXPECT_TRUE(metrics.value().body.contains("\nsunbook_busy_total "));
-  EXPECT_FALSE(metrics.value().body.contains("\nsunbook_busy_total 0\n"));
+  EXPECT_GT(metric(DevnetLayout(dir).configs().front().http, "sunbook_busy_total"), 0U);
 }
 
 TEST_F(DevnetRuns, IdleConnectionsLockNobodyOut) {
@@ -209,7 +223,7 @@ TEST_F(DevnetRuns, IdleConnectionsLockNobodyOut) {
     const int fd = idle.emplace_back(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket").get();
     ASSERT_EQ(connect(fd, reinterpret_cast<sockaddr*>(&address), size), 0);
   }
-  EXPECT_TRUE(succeed({"status", "--url", node.http.text()}).contains("sequencer"));
+  EXPECT_TRUE(succeed({"status", "--url", node.http.text()}).contains("tyo-seq-0"));
 }
 
 TEST_F(DevnetRuns, IdenticalCreditsAtTheSameTimeAllCount) {

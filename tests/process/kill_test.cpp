@@ -1,114 +1,121 @@
-#include <fmt/format.h>
-
+// Faults of processes and their files, each while `send` runs.
 #include <csignal>
 
-#include "core/random.hpp"
-#include "devnet/layout.hpp"
-#include "process/program.hpp"
-#include "runtime/clock.hpp"
+#include "process/cluster.hpp"
 
 namespace sunbook::test {
 namespace {
 
-// An id is used only once, so that a message applied twice would show as a reject or a second fill.
-std::string random_script(Random& random, u32 rows) {
-  std::string script = "op,account,id,side,price,qty,tif\n";
-  u32 account = 0;
-  for (u32 row = 1; row <= rows; ++row) {
-    if (random.below(150) == 0) account = random.below(4);
-    if (random.percent(35)) {
-      script += fmt::format("{},t{},{},,,1\n", random.percent(80) ? "cancel" : "reduce", account,
-                            row - random.below(std::min(row, 30U)));
-    } else {
-      script +=
-          fmt::format("new,t{},{},{},{},{},{}\n", account, row, random.percent(50) ? "buy" : "sell",
-                      random.between(990, 1010), random.between(1, 50), random.percent(10) ? "ioc" : "");
-    }
-  }
-  return script;
-}
+namespace fs = std::filesystem;
 
-class Kills : public Program {
+class Kills : public Cluster {
  protected:
-  // With small segments and frequent snapshots, so that kills also hit those.
-  void start_with_busy_storage() {
-    start_devnet();
-    stop_devnet();
-    for (const auto& node : manifest["nodes"]) {
-      std::string text = read_file(node["config"].get<std::string>());
-      text.insert(text.find("keep_log_mb"), "segment_mb = 1\nsnapshot_mb = 1\n");
-      write_file(node["config"].get<std::string>(), text);
-    }
-    start_devnet({});
+  void survive(const std::function<void()>& fault) {
+    trade(10'000, fault);
+    await_ready();
   }
 
-  void kill_node(size_t index) {
-    if (restarted[index]) {
-      EXPECT_FALSE(restarted[index]->process().wait()) << restarted[index]->errors();
-      restarted[index].reset();
-      return;
-    }
-    const int pid = manifest["nodes"][index]["pid"];
-    ASSERT_EQ(kill(pid, SIGKILL), 0);
-    eventually([&] { return kill(pid, 0) != 0; });
+  void crash(const std::vector<NodeId>& victims) {
+    kill_nodes(victims);
+    for (const NodeId node : victims) restart(node);
   }
 
-  void start_node(size_t index) {
-    restarted[index].emplace(scratch.path(), Command{"node", "--config", manifest["nodes"][index]["config"]});
+  void trade_until_a_snapshot(NodeId node) {
+    await("a snapshot", [&] {
+      trade(30'000);
+      return !files_of(node, ".snapshot").empty();
+    });
   }
 
-  nlohmann::json replay(size_t index, const Command& options = {},
+  void damage(NodeId voter, const std::function<void(const fs::path&)>& spoil) {
+    survive([&] {
+      kill_nodes({voter});
+      for (const char* extension : {".log", ".journal", ".snapshot"}) {
+        for (const fs::path& path : files_of(voter, extension)) spoil(path);
+      }
+      restart(voter);
+    });
+  }
+
+  nlohmann::json replay(NodeId node, const Command& options = {},
                         const std::string& program = SUNBOOK_PROGRAM) {
-    Command command{"replay", "--json", "--config", manifest["nodes"][index]["config"]};
+    Command command{"replay", "--json", "--config", config(node).file};
     command.append_range(options);
     Child child(scratch.path(), command, program);
     EXPECT_EQ(child.finish(), 0) << child.errors();
     return nlohmann::json::parse(child.out());
   }
 
-  std::array<std::optional<Child>, 2> restarted;
+  // The root of live nodes, which came through restarts and snapshots, against logs that are replayed whole.
+  void expect_one_history(const std::vector<NodeId>& replayed) {
+    expect_the_events_of_match();
+    const Json agreed = await_one_root();
+    running.reset();
+    for (const NodeId node : replayed) {
+      EXPECT_EQ(replay(node, {"--height", agreed.at("root_height").dump()}).value("state_root", "?"),
+                agreed.value("state_root", ""));
+    }
+  }
 };
 
 TEST_F(Kills, NothingFinalIsLostOrAppliedTwice) {
-  const char* asked = std::getenv("SUNBOOK_KILLS");
-  const u32 kills = asked != nullptr ? static_cast<u32>(std::stoul(asked)) : 12;
-  Random random(kills);
-  const u32 rows = kills * 12'000;
-  const std::string script = file("load.csv", random_script(random, rows));
-  start_with_busy_storage();
-
-  Child sender(scratch.path(), {"send", script, "--dir", dir, "--rate", "25000"});
+  start();
+  const NodeId voter = voters().front();
+  trade_until_a_snapshot(voter);
+  const u32 kills = kills_wanted(6);
   for (u32 done = 0; done < kills; ++done) {
-    // Waiting for events makes every kill hit a venue that is under load.
-    const size_t printed = sender.out().size();
-    eventually([&] { return sender.out().size() > printed + 1000 || sender.process().wait(); });
-    sleep_for(micros(random.below(150'000)));
-    const u32 victims = done < 3 ? done + 1 : random.between(1, 3);
-    for (const size_t node : {0U, 1U}) {
-      if ((victims >> node & 1U) != 0) kill_node(node);
-    }
-    sleep_for(micros(random.below(50'000)));
-    for (const size_t node : {0U, 1U}) {
-      if ((victims >> node & 1U) != 0) start_node(node);
-    }
+    const u64 tenure = figure(voter, "tenure");
+    const std::array<std::vector<NodeId>, 3> victims{{{sequencer()}, {voters()[random.below(4)]}, nodes()}};
+    survive([&] { crash(victims[done % 3]); });
+    if (done % 3 != 1) await("a new tenure", [&] { return figure(voter, "tenure") > tenure; });
   }
-  ASSERT_EQ(sender.finish(), 0) << sender.errors();
-  EXPECT_TRUE(by_account(sender.out()) == by_account(succeed({"match", script})));
+  expect_one_history({nodes().front(), voter, nodes().back()});
 
-  // The root of a live node, which came through restarts and snapshots, against both logs replayed whole.
-  const auto status = DevnetLayout(dir).client(seconds(30)).get("/v1/status");
-  EXPECT_GT(status.value("tenure", 0), 3);
-  stop_devnet();
-  for (std::optional<Child>& node : restarted) node.reset();
-  const Command to_root{"--height", status.at("root_height").dump()};
-  for (const size_t node : {0U, 1U})
-    EXPECT_EQ(replay(node, to_root).value("state_root", "?"), status.value("state_root", ""));
-
-  const nlohmann::json whole = replay(1);
+  const nlohmann::json whole = replay(voter);
   EXPECT_GT(whole.value("snapshots_checked", 0), 0);
   if (const char* other = std::getenv("SUNBOOK_OTHER_BUILD")) {
-    EXPECT_EQ(replay(1, {}, other), whole);
+    EXPECT_EQ(replay(voter, {}, other), whole);
   }
+}
+
+TEST_F(Kills, AStoppedSequencerComesBackAsStandby) {
+  start();
+  for (int round = 0; round < 2; ++round) {
+    survive([&] {
+      const NodeId stopped = sequencer();
+      const NodeId successor = stopped == nodes().front() ? nodes().back() : nodes().front();
+      ASSERT_EQ(kill(running->pid(stopped), SIGSTOP), 0);
+      await("a successor", [&] { return status(successor).at("role") == "sequencer"; });
+      ASSERT_EQ(kill(running->pid(stopped), SIGCONT), 0);
+      await("a standby", [&] { return status(stopped).at("role") == "standby"; });
+    });
+  }
+  expect_one_history({nodes().front()});
+}
+
+TEST_F(Kills, AVoterRepairsItsFilesAndVotesAgain) {
+  start();
+  const std::vector<NodeId> all = voters();
+  for (const NodeId voter : all) {
+    if (files_of(voter, ".snapshot").empty()) trade_until_a_snapshot(voter);
+  }
+  damage(all[0], [](const fs::path& path) { fs::remove(path); });
+  damage(all[1], [&](const fs::path& path) {
+    fs::resize_file(path, read_file(path).find_last_not_of('\0') * random.between(30, 99) / 100);
+  });
+  damage(all[2], [&](const fs::path& path) {
+    std::string bytes = read_file(path);
+    // Files are made at their full size, and a flip in the unused part would do nothing.
+    char& byte = bytes[random.below(bytes.find_last_not_of('\0') + 1)];
+    byte = static_cast<char>(byte ^ 0x10);
+    write_file(path, bytes);
+  });
+
+  // Now there is no quorum without all three.
+  kill_nodes({all[3]});
+  trade(2000);
+  restart(all[3]);
+  expect_one_history({all[0], all[1], all[2]});
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "crypto/keys.hpp"
 #include "runtime/clock.hpp"
+#include "runtime/http_io.hpp"
 
 namespace sunbook::test {
 namespace {
@@ -26,10 +27,20 @@ int Child::finish() {
   return *status;
 }
 
-void eventually(const std::function<bool()>& condition) {
+void eventually(const std::function<bool()>& condition, std::string_view what) {
   for (const Time end = clock_now() + seconds(60); !condition(); sleep_for(millis(5))) {
-    if (clock_now() > end) throw std::runtime_error("waited in vain");
+    if (clock_now() > end) throw std::runtime_error("waited in vain for " + std::string(what));
   }
+}
+
+u64 metric(const Address& node, const std::string& name) {
+  const std::string text =
+      http_call(Url::parse(node.text()).value(), {.method = "GET", .target = "/metrics"}, seconds(30))
+          .value()
+          .body;
+  const size_t line = text.find("\n" + name + " ");
+  if (line == std::string::npos) throw std::runtime_error("there is no metric " + name);
+  return static_cast<u64>(std::stod(text.substr(line + name.size() + 2)));
 }
 
 std::map<std::string, std::string> by_account(const std::string& events) {

@@ -7,6 +7,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "core/address.hpp"
 #include "runtime/files.hpp"
 #include "runtime/process.hpp"
 #include "support/files.hpp"
@@ -33,7 +34,10 @@ class Child {
 };
 
 // Throws if it does not come true within a minute.
-void eventually(const std::function<bool()>& condition);
+void eventually(const std::function<bool()>& condition, std::string_view what = "a condition");
+
+// From the /metrics of the node with that HTTP address.
+u64 metric(const Address& node, const std::string& name);
 
 // The lines of an events file, by account.
 std::map<std::string, std::string> by_account(const std::string& events);
