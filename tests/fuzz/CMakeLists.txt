@@ -1,6 +1,6 @@
-add_library(fuzz_targets STATIC client_targets.cpp file_targets.cpp log_targets.cpp targets.cpp world.cpp)
-target_link_libraries(fuzz_targets PUBLIC test_support sunbook_client sunbook_replication sunbook_script
-                      sunbook_storage)
+add_library(fuzz_targets STATIC chain.cpp client_targets.cpp file_targets.cpp link_target.cpp log_targets.cpp
+            node_target.cpp recording.cpp targets.cpp world.cpp)
+target_link_libraries(fuzz_targets PUBLIC test_support sunbook_script sunbook_sim)
 
 add_executable(test_fuzz mutation_test.cpp)
 target_link_libraries(test_fuzz PRIVATE fuzz_targets GTest::gtest_main)

@@ -1,6 +1,6 @@
 // What passes between a client and a venue.
 #include "client/session.hpp"
-#include "replication/sequencer.hpp"
+#include "sequencer/sequencer.hpp"
 #include "targets.hpp"
 #include "world.hpp"
 
@@ -32,8 +32,8 @@ class Clients final : public DatagramSink {
 
 class LoggedEntries final : public PeerSender {
  public:
-  void send(NodeId /*to*/, const PeerMessage& message) override {
-    if (const auto* frame = std::get_if<Frame>(&message))
+  void send(NodeId to, const PeerMessage& message) override {
+    if (const auto* frame = std::get_if<Frame>(&message); frame != nullptr && to == NodeId{1})
       entries.insert(entries.end(), frame->bytes.begin(), frame->bytes.end());
   }
   void flush() override {}
@@ -56,12 +56,16 @@ void mend_request(Part& part, const EngineState& state) {
 
 bool fuzz_packets(ByteView input) {
   const Replica& start = world().replica;
-  static const Membership membership{.venue = world().venue, .keys = node_keys({0}), .addresses = {{}, {}}};
+  static const Membership membership = member(world().venue, {0});
   Clients clients;
   LoggedEntries log;
   Sequencer sequencer(membership,
-                      {.tip = start.tip(), .state = start.engine().state(), .history = start.history()},
-                      small_replica, {}, {.clients = clients, .peers = log});
+                      {.tip = start.tip(),
+                       .state = start.state(),
+                       .directory = start.directory(),
+                       .history = start.history()},
+                      {.prefault = false}, {.clients = clients, .peers = log});
+  sequencer.lead();
   for (Part& part : split_parts(input)) {
     mend_request(part, sequencer.state());
     const Bytes before = rows_of(sequencer.state());
@@ -141,7 +145,8 @@ bool fuzz_responses(ByteView input) {
   const SessionKeys& keys = world().keys[1];
   Application application;
   Outbox outbox(application);
-  Session session({.id = {1}, .keys = keys, .first_record = RecordSeq{1}}, outbox, application);
+  Session session({.id = {1}, .sequencers = {{.keys = keys}}, .first_record = RecordSeq{1}}, outbox,
+                  application);
   Time now = fuzz_time;
   session.tick(now);
   for (Part& part : split_parts(input)) {

@@ -1,16 +1,20 @@
 // What a program reads from files.
 #include <fmt/format.h>
 
+#include <ranges>
 #include <sstream>
 
 #include "script/match.hpp"
+#include "sim/memory_disk.hpp"
+#include "storage/journal.hpp"
 #include "storage/log_store.hpp"
-#include "support/memory_disk.hpp"
 #include "targets.hpp"
 #include "world.hpp"
 
 namespace sunbook::test {
 namespace {
+
+using sim::MemoryDisk;
 
 constexpr LogStore::Options small_segments{.segment_size = 1024};
 constexpr auto segment_name = "00000000000000000001.log";
@@ -47,23 +51,50 @@ std::vector<Bytes> segment_seeds() {
   return seeds;
 }
 
-bool fuzz_snapshot(ByteView input) {
-  Replica replica(world().venue, small_replica);
-  if (!replica.restore(input)) return false;
-  Reader reader(input);
-  invariant(encode(reader.read<Tip>()) == encode(replica.tip()));
-  invariant(reader.read<Hash>() == replica.state_root());
-  const Bytes saved = replica.snapshot();
-  Replica again(world().venue, small_replica);
-  invariant(again.restore(saved).has_value() && again.snapshot() == saved);
-  return true;
+constexpr Journal::Options small_journal{.file_size = 1024, .page_size = 128};
+constexpr std::array journal_names{"00000000000000000000.journal", "00000000000000000001.journal"};
+
+// Each part is a file.
+bool fuzz_journal(ByteView input) {
+  MemoryDisk disk;
+  for (const auto& [name, part] : std::views::zip(journal_names, split_parts(input)))
+    disk.create(name, part.bytes);
+  Journal::Recovered found;
+  std::optional<Journal> journal;
+  try {
+    journal.emplace(disk, Hash{}, small_journal, found);
+  } catch (const Failure& failure) {
+    // Only a sound header that is not this program's, or not this venue's, may stop a voter.
+    const std::string_view why = failure.what();
+    invariant(why.contains("format version") || why.contains("another genesis"));
+    return false;
+  }
+  invariant(found.damage.empty() || (found.notes.empty() && found.bulk.empty() && found.forgotten == 0));
+  const bool remembered = !found.notes.empty();
+
+  // A journal that opens keeps every note that it found, and takes another.
+  journal->note(100, found.notes.emplace_back(5, 1));
+  journal->sync();
+  Journal::Recovered again;
+  journal.emplace(disk, Hash{}, small_journal, again);
+  invariant(again.damage.empty() && again.notes == found.notes && again.forgotten == found.forgotten);
+  return remembered;
 }
 
-std::vector<Bytes> snapshot_seeds() {
-  Replica later(world().venue, small_replica);
-  invariant(later.restore(world().snapshot).has_value());
-  later.apply(world().commit);
-  return {world().snapshot, later.snapshot()};
+std::vector<Bytes> journal_seeds() {
+  MemoryDisk disk;
+  Journal::Recovered nothing;
+  Journal journal(disk, Hash{}, small_journal, nothing);
+  std::vector<Bytes> seeds;
+  for (u64 round = 1; round <= 12; ++round) {
+    if (round % 2 == 0) journal.keep(round, world().requests.front());
+    journal.note(round, encode(round));
+    journal.sync();
+    seeds.push_back(join_parts(
+        {{0, disk.files.at(journal_names[0])->current}, {0, disk.files.at(journal_names[1])->current}}));
+    journal.release(round - 1);
+  }
+  return seeds;
 }
 
 // The rows that can be read, written again in the plainest form.
@@ -130,7 +161,7 @@ std::vector<Bytes> script_seeds() {
 }  // namespace
 
 const FuzzTarget segment_target{"segment", fuzz_segment, segment_seeds};
-const FuzzTarget snapshot_target{"snapshot", fuzz_snapshot, snapshot_seeds};
+const FuzzTarget journal_target{"journal", fuzz_journal, journal_seeds};
 const FuzzTarget script_target{"script", fuzz_script, script_seeds};
 
 }  // namespace sunbook::test

@@ -1,11 +1,12 @@
-// The log, as it passes between nodes.
-#include "replication/follower.hpp"
-#include "replication/voter.hpp"
+// The log and its snapshots, as they pass between nodes.
+#include "consensus/simplex/messages.hpp"
 #include "targets.hpp"
 #include "world.hpp"
 
 namespace sunbook::test {
 namespace {
+
+constexpr std::array engines{EngineKind::fast, EngineKind::reference};
 
 bool fuzz_entries(ByteView input) {
   Fork fork;
@@ -13,7 +14,8 @@ bool fuzz_entries(ByteView input) {
   StateRoot root;
   fold_changes(state, root);
   const Bytes before = rows_of(state);
-  for (ByteView rest = ordered_prefix(input, world().replica.tip().time).first; !rest.empty();) {
+  const BlockPtr block = block_after(world().replica.tip(), input);
+  for (ByteView rest = block->entries; !rest.empty();) {
     fork.engine.apply(take_entry(rest).value());
     check_money(state);
   }
@@ -21,119 +23,106 @@ bool fuzz_entries(ByteView input) {
   return rows_of(state) != before;
 }
 
-// What a sequencer and a voter who lie could make of a commit: any content, under good signatures.
-void sign_again(Commit& commit) {
+// What a sequencer and a quorum who lie could make of a commit: any content, under good signatures.
+Commit signed_again(const Commit& commit) {
   const Venue& venue = world().venue;
   Tip tip = world().replica.tip();
-  for (Block& block : commit.blocks) {
-    block.entries.resize(std::min(block.entries.size(), max_block_size));
-    block.entries.resize(ordered_prefix(block.entries, tip.time).first.size());
-    block = block_after(venue, tip, block.entries);
-    tip.advance(venue, block.head.header);
-  }
-  for (Transaction& transaction : commit.decision.block.transactions)
+  Chain blocks;
+  for (const BlockPtr& block : commit.blocks)
+    tip.advance(venue, blocks.emplace_back(block_after(tip, block->entries))->header);
+  ConsensusBlock content = commit.decision.block;
+  for (Transaction& transaction : content.transactions)
     transaction.signature = venue.sign(key_of(admin), transaction.body);
-  commit.decision.block.ranges = ranges_of(venue, commit.blocks);
-  certify(venue, commit.decision);
+  return commit_after(venue, world().replica.tip(), std::move(blocks), std::move(content));
 }
 
 bool apply_if_valid(const Commit& commit) {
   const Venue& venue = world().venue;
-  if (!check_commit(venue, world().replica.tip(), commit)) return false;
-  Replica replica(venue, small_replica);
-  invariant(replica.restore(world().snapshot).has_value());
-  replica.apply(commit);
-  invariant(!check_commit(venue, replica.tip(), commit));
-  check_money(replica.engine().state());
-  invariant(Replica(venue, small_replica).restore(replica.snapshot()).has_value());
+  const bool audited = audit_commit(venue, world().replica.tip(), commit).has_value();
+  if (!check_commit(venue, world().replica.tip(), commit)) {
+    invariant(!audited);
+    return false;
+  }
+  std::vector<Bytes> checkpoints;
+  for (const EngineKind kind : engines) {
+    Replica replica(venue, {.kind = kind});
+    invariant(replica.restore(world().snapshot).has_value());
+    replica.apply(commit);
+    invariant(!check_commit(venue, replica.tip(), commit));
+    check_money(replica.state());
+    invariant(Replica(venue, {}).restore(certified_snapshot(venue, replica)).has_value());
+    checkpoints.push_back(encode(replica.checkpoint()));
+  }
+  invariant(checkpoints.front() == checkpoints.back());
   return true;
 }
 
 bool fuzz_commit(ByteView input) {
-  auto commit = decode<Commit>(input);
+  const auto commit = decode<Commit>(input);
   if (!commit) return false;
   invariant(std::ranges::equal(encode(*commit), input));
-  if (apply_if_valid(*commit)) return true;
-  sign_again(*commit);
-  return apply_if_valid(*commit);
+  return apply_if_valid(*commit) || apply_if_valid(signed_again(*commit));
 }
 
-class Peers final : public PeerSender {
- public:
-  void send(NodeId to, const PeerMessage& message) override {
-    invariant(to.value < 2 && fits_a_datagram(message));
+std::vector<Bytes> commit_seeds() {
+  const Failover failover{.group = first_group, .tenure = world().replica.tip().term.tenure + 1};
+  return {encode(world().commit), encode(commit_after(world().venue, world().replica.tip(),
+                                                      world().commit.blocks, {.failover = failover}))};
+}
+
+bool fuzz_certificate(ByteView input) {
+  const Venue& venue = world().venue;
+  const Roster roster = Roster::of(venue.genesis());
+  Decision decision{.block = world().commit.decision.block, .certificate = Bytes(std::from_range, input)};
+  const auto proof = decode<simplex::Finality>(input);
+  if (check_certificate(venue, roster, decision)) {
+    invariant(proof && roster.is_quorum(proof->signatures));
+    decision.block.transactions.clear();
+    invariant(!check_certificate(venue, roster, decision));
   }
-  void flush() override {}
-};
+  return proof.has_value();
+}
 
-// Whatever a keeper hears, it may only ever extend its log by valid commits.
-bool deliver(ByteView input, Keeper& keeper) {
-  Tip tip = keeper.tip();
-  Time now = fuzz_time;
-  for (const Part& part : split_parts(input)) {
-    const auto message = decode<PeerMessage>(part.bytes);
-    if (!message || !fits_a_datagram(*message)) continue;
-    invariant(encode(*message) == part.bytes);
-    try {
-      // Each kind comes from the node that may send it, unless the top bit of the mode swaps the two.
-      const bool from_voter =
-          std::holds_alternative<Decision>(*message) || std::holds_alternative<Piece>(*message);
-      keeper.receive({static_cast<u8>(from_voter != part.has(128))}, *message);
-    } catch (const Failure&) {
-      // Only news that this node's log is behind for good may stop it.
-      invariant(std::holds_alternative<Fetch>(*message) || std::holds_alternative<Piece>(*message));
-      break;
-    }
-    keeper.tick(now = now + millis(part.mode));
-    while (const auto commit = keeper.next_commit(now)) {
-      invariant(check_commit(world().venue, tip, *commit).has_value());
-      tip.advance(world().venue, *commit);
-      keeper.stored(*commit);
-    }
-    invariant(encode(tip) == encode(keeper.tip()));
+std::vector<Bytes> certificate_seeds() {
+  Decision decision = world().commit.decision;
+  certify(world().venue, decision, {Hash{1}, Hash{2}});
+  invariant(check_certificate(world().venue, Roster::of(world().venue.genesis()), decision).has_value());
+  return {world().commit.decision.certificate, decision.certificate};
+}
+
+// Under a good certificate the rows are read, and given to an engine, before their root can be checked.
+bool fuzz_snapshot(ByteView input) {
+  const Venue& venue = world().venue;
+  const auto [checkpoint, signatures] = Reader(input).read<CertifiedCheckpoint>();
+  std::vector<bool> taken;
+  for (const EngineKind kind : engines) {
+    Replica replica(venue, {.kind = kind});
+    taken.push_back(replica.restore(input).has_value());
+    if (!taken.back()) continue;
+    invariant(encode(replica.checkpoint()) == encode(checkpoint));
+    check_money(replica.state());
+    invariant(Replica(venue, {}).restore(certified_snapshot(venue, replica)).has_value());
   }
-  return tip.height > world().replica.tip().height;
+  invariant(taken.front() == taken.back());
+  return Roster::of(venue.genesis()).certifies(venue, id_of(venue, checkpoint), signatures);
 }
 
-bool fuzz_peer_messages(ByteView input) {
-  static const Membership voter_node{.venue = world().venue, .self = {1}, .keys = node_keys({1})};
-  static const Membership sequencer_node{.venue = world().venue, .self = {0}, .keys = node_keys({0})};
-  Peers peers;
-  Voter voter(voter_node, world().replica.tip(), {}, peers);
-  Follower follower(sequencer_node, world().replica.tip(), {}, peers, 1);
-  const bool voted = deliver(input, voter);
-  return deliver(input, follower) || voted;
-}
-
-std::vector<Bytes> peer_seeds() {
-  const Commit& commit = world().commit;
-  const Height height = commit.decision.block.height;
-  const SignedHeader& head = commit.blocks.front().head;
-  const Bytes encoded = encode(commit);
-  const auto part = [](const PeerMessage& message) { return Part{1, encode(message)}; };
-  const auto sliced = [&](ByteView bytes, auto wrap, const std::vector<PeerMessage>& then) {
-    std::vector<Part> parts{part(Fetch{.height = height})};
-    for (u32 at = 0; at < bytes.size(); at += 1000)
-      parts.push_back(part(wrap(at, bytes.subspan(at, std::min<size_t>(1000, bytes.size() - at)))));
-    for (const PeerMessage& message : then) parts.push_back(part(message));
-    return join_parts(parts);
-  };
-  const auto frame = [&](u32 at, ByteView bytes) {
-    return Frame{{head.header.tenure, head.header.height, at}, bytes};
-  };
-  const auto piece = [&](u32 at, ByteView bytes) {
-    return Piece{height, static_cast<u32>(encoded.size()), at, bytes};
-  };
-  return {sliced(world().entries, frame, {head, commit.decision, commit.decision.block.transactions.front()}),
-          sliced(world().entries, frame, {Repair{}, Claim{.tenure = {2}, .run = 5}}),
-          sliced(encoded, piece, {})};
+std::vector<Bytes> snapshot_seeds() {
+  std::vector<Bytes> seeds{world().snapshot};
+  for (const EngineKind kind : engines) {
+    Replica later(world().venue, {.kind = kind});
+    invariant(later.restore(world().snapshot).has_value());
+    later.apply(world().commit);
+    seeds.push_back(certified_snapshot(world().venue, later));
+  }
+  return seeds;
 }
 
 }  // namespace
 
 const FuzzTarget entries_target{"entries", fuzz_entries, [] { return std::vector<Bytes>{world().entries}; }};
-const FuzzTarget commit_target{"commit", fuzz_commit,
-                               [] { return std::vector<Bytes>{encode(world().commit)}; }};
-const FuzzTarget peer_target{"peer", fuzz_peer_messages, peer_seeds};
+const FuzzTarget commit_target{"commit", fuzz_commit, commit_seeds};
+const FuzzTarget certificate_target{"certificate", fuzz_certificate, certificate_seeds};
+const FuzzTarget snapshot_target{"snapshot", fuzz_snapshot, snapshot_seeds};
 
 }  // namespace sunbook::test

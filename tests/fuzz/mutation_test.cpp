@@ -1,4 +1,5 @@
 // A short run of every fuzz target that is the same each time, and needs no libFuzzer.
+// SUNBOOK_MUTATIONS makes it longer.
 #include <gtest/gtest.h>
 
 #include "core/random.hpp"
@@ -38,9 +39,11 @@ TEST_P(Fuzz, MutatedSeedsBreakNoRule) {
   for (const Bytes& seed : seeds) ASSERT_TRUE(target.run(seed)) << to_hex(seed);
   EXPECT_FALSE(target.run({}));
 
-  Random random(1);
+  const char* asked = std::getenv("SUNBOOK_MUTATIONS");
+  const int rounds = asked != nullptr ? std::stoi(asked) : 500;
+  Random random(static_cast<u64>(rounds));
   int effective = 0;
-  for (int round = 0; round < 500; ++round) {
+  for (int round = 0; round < rounds; ++round) {
     Bytes input = seeds[random.below(seeds.size())];
     for (u32 count = random.between(1, 4); count > 0; --count) mutate(input, random);
     input.shrink_to_fit();

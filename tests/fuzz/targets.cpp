@@ -5,9 +5,9 @@
 namespace sunbook::test {
 
 std::span<const FuzzTarget* const> fuzz_targets() {
-  static constexpr std::array all{&packet_target,  &response_target, &transaction_target,
-                                  &entries_target, &commit_target,   &peer_target,
-                                  &segment_target, &snapshot_target, &script_target};
+  static constexpr std::array all{&packet_target, &response_target,    &transaction_target, &entries_target,
+                                  &commit_target, &certificate_target, &snapshot_target,    &link_target,
+                                  &node_target,   &segment_target,     &journal_target,     &script_target};
   return all;
 }
 

@@ -12,8 +12,9 @@ struct FuzzTarget {
 };
 
 extern const FuzzTarget packet_target, response_target, transaction_target;
-extern const FuzzTarget entries_target, commit_target, peer_target;
-extern const FuzzTarget segment_target, snapshot_target, script_target;
+extern const FuzzTarget entries_target, commit_target, certificate_target, snapshot_target;
+extern const FuzzTarget link_target, node_target;
+extern const FuzzTarget segment_target, journal_target, script_target;
 
 std::span<const FuzzTarget* const> fuzz_targets();
 

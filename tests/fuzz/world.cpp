@@ -9,7 +9,8 @@ constexpr Limits small_limits{.orders = 16,
                               .sessions = 4,
                               .sessions_per_account = 2,
                               .assets = 3,
-                              .books = 2};
+                              .books = 2,
+                              .history_records = 1024};
 constexpr BookId book{1};
 
 Message order(u32 id, Side side, u32 price, u32 qty, TimeInForce tif = {}) {
@@ -105,19 +106,20 @@ void write_next_steps(World& world, Author& author) {
 
 }  // namespace
 
-World::World() : venue(venue_with_voters(1, small_limits)), replica(venue, small_replica) {
+World::World() : venue(small_venue(small_limits)), replica(venue, {}) {
   const Tip& tip = replica.tip();
   replica.apply(commit_after(venue, tip, {},
                              {.transactions = {create_account(venue, 1), create_account(venue, 2)},
-                              .failover = Failover{.tenure = {1}}}));
+                              .failover = Failover{.group = first_group, .tenure = {1}}}));
   Author author(*this);
   open_the_market(*this, author);
-  replica.apply(commit_after(venue, tip, {block_after(venue, tip, std::exchange(author.entries, {}))}));
-  invariant(replica.engine().state().market.orders().size() == 3);
-  snapshot = replica.snapshot();
+  replica.apply(commit_after(venue, tip, {block_after(tip, std::exchange(author.entries, {}))}));
+  replica.apply(commit_after(venue, tip, {}, {.failover = Failover{.group = first_group, .tenure = {2}}}));
+  invariant(replica.state().market.orders().size() == 3);
+  snapshot = certified_snapshot(venue, replica);
   write_next_steps(*this, author);
-  commit = commit_after(venue, tip, {block_after(venue, tip, entries)},
-                        {.transactions = {create_account(venue, 3)}});
+  commit =
+      commit_after(venue, tip, {block_after(tip, entries)}, {.transactions = {create_account(venue, 3)}});
 }
 
 const World& world() {

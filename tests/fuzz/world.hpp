@@ -1,16 +1,15 @@
 // The small venue from which every input starts, and the rules that must hold in it afterwards.
 #pragma once
 
-#include "replication/replica.hpp"
-#include "unit/chain.hpp"
+#include "chain.hpp"
 
 namespace sunbook::test {
 
-inline constexpr ReplicaOptions small_replica{.history_records = 1024};
 // After the last entry of the world's log.
 inline constexpr Time fuzz_time = start_time + seconds(1);
 
-// Two funded accounts, each with a session and resting orders in one book. Its tables fill quickly.
+// Two funded accounts, each with a session and resting orders in one book. Its tables fill quickly,
+// and its second tenure has no block yet.
 struct World {
   World();
 
@@ -31,7 +30,7 @@ const World& world();
 // An engine that starts with a copy of a state.
 class Fork final : private EventSink {
  public:
-  explicit Fork(const EngineState& state = world().replica.engine().state());
+  explicit Fork(const EngineState& state = world().replica.state());
 
   Engine engine;
 
