@@ -60,7 +60,8 @@ TEST_F(DevnetRuns, SendGivesEachAccountWhatMatchGives) {
 TEST_F(DevnetRuns, SendTradesTheRealFlow) {
   if (!std::filesystem::exists(outside_file("data/cme-es.csv")))
     GTEST_SKIP() << "the real order flow is not here";
-  start_devnet({});
+  // Each of its thousands of changes of account waits for finality, which takes one voter the least work.
+  start_devnet({"--voters", "1", "--standbys", "0"});
   EXPECT_TRUE(by_account(succeed({"send", outside_file("data/cme-es.csv"), "--dir", dir})) ==
               by_account(read_file(outside_file("data/cme-es.events.csv"))));
 }

@@ -118,5 +118,19 @@ TEST_F(Kills, AVoterRepairsItsFilesAndVotesAgain) {
   expect_one_history({all[0], all[1], all[2]});
 }
 
+TEST_F(Kills, ADamagedSnapshotPastTheEndOfTheLogIsNotKept) {
+  start();
+  const NodeId voter = voters().front();
+  trade_until_a_snapshot(voter);
+  await_one_root();  // a later one, or the votes for the last would have it write the same snapshot again
+  kill_nodes({voter});
+  for (const fs::path& path : files_of(voter, ".snapshot")) fs::resize_file(path, fs::file_size(path) - 1);
+  const std::vector<fs::path> log = files_of(voter, ".log");
+  fs::resize_file(log.front(), 10'000);
+  for (size_t i = 1; i < log.size(); ++i) fs::remove(log[i]);
+  restart(voter);
+  expect_one_history({voter});
+}
+
 }  // namespace
 }  // namespace sunbook::test
