@@ -9,8 +9,10 @@ struct Settings {
   u64 percent = 100;
   u64 seconds = 0;           // of peak load on a cluster, if not the usual
   std::string only = "all";  // workload
+  std::string part = "all";  // of the cluster benchmark
   std::optional<LoadedScript> script;
 
+  [[nodiscard]] bool includes(std::string_view name) const { return part == "all" || part == name; }
   [[nodiscard]] u32 scaled(u64 size) const { return static_cast<u32>(size * percent / 100); }
 };
 

@@ -51,19 +51,17 @@ void add_footprint(const Devnet& devnet, const std::string& when, Figures& figur
               static_cast<u64>(static_cast<double>(stored) / mebibyte));
 }
 
-void measure_load(const fs::path& directory, const Workload& workload, const Settings& settings,
-                  Figures& figures) {
-  Devnet devnet(directory, own_program());
-  TradingFloor floor(devnet, workload);
-  floor.set_up();
-
+void measure_finality(TradingFloor& floor, const Settings& settings, Figures& figures) {
   Latency finality;
   floor.pace(paced_rate, millis(500), finality);
   finality.clear();
   floor.pace(paced_rate, millis(settings.scaled(10'000)), finality);
   figures.add("cluster.finality.p50_ms", finality.nanos_at(50) / 1e6);
   figures.add("cluster.finality.p99_ms", finality.nanos_at(99) / 1e6);
+}
 
+void measure_throughput(const Devnet& devnet, TradingFloor& floor, const Settings& settings,
+                        Figures& figures) {
   const Duration span = settings.seconds != 0 ? seconds(settings.seconds) : millis(settings.scaled(10'000));
   const u64 before = floor.final_messages();
   const Time start = clock_now();
@@ -76,6 +74,15 @@ void measure_load(const fs::path& directory, const Workload& workload, const Set
   figures.add("cluster.final_msgs_per_s",
               static_cast<u64>(1e9 / per(clock_now() - start, floor.final_messages() - before)));
   add_footprint(devnet, "at_end", figures);
+}
+
+void measure_load(const fs::path& directory, const Workload& workload, const Settings& settings,
+                  Figures& figures) {
+  Devnet devnet(directory, own_program());
+  TradingFloor floor(devnet, workload);
+  floor.set_up();
+  if (settings.includes("finality")) measure_finality(floor, settings, figures);
+  if (settings.includes("throughput")) measure_throughput(devnet, floor, settings, figures);
   figures.add("cluster.false_failovers", highest(devnet, "tenure") - 1);
   figures.add("cluster.gate_halts", highest(devnet, "gate_halts"));
   floor.tally.report("cluster", figures);
@@ -127,8 +134,9 @@ void measure_failover(const fs::path& directory, const Workload& workload, const
 void cluster(const Settings& settings, Figures& figures) {
   const Workload workload = make_workload("quote", {.seed = settings.seed});
   const ScratchDirectory scratch;  // removed last, since that keeps the disk and a core busy
-  measure_failover(scratch.path() / "failover", workload, settings, figures);
-  measure_load(scratch.path() / "load", workload, settings, figures);
+  if (settings.includes("failover"))
+    measure_failover(scratch.path() / "failover", workload, settings, figures);
+  if (settings.part != "failover") measure_load(scratch.path() / "load", workload, settings, figures);
 }
 
 }  // namespace sunbook::bench

@@ -7,8 +7,8 @@
 namespace sunbook::bench {
 namespace {
 
-constexpr u64 flood_window = 120'000;  // messages that are not final
-constexpr u64 flood_step = 30'000;
+constexpr u64 flood_window = 80'000;  // messages that are not final
+constexpr u64 flood_step = 20'000;
 
 }  // namespace
 

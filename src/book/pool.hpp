@@ -68,6 +68,7 @@ class KeyedPool : public Pool<T> {
       : Pool<T>(capacity),
         buckets_(std::bit_ceil(capacity.most), std::bit_ceil(capacity.expected)),
         mask_(std::bit_ceil(std::min(capacity.expected, capacity.most)) - 1),
+        grow_at_(mask_ + 1),
         seed_(scramble(seed + 1)) {}
 
   [[nodiscard]] u32 size() const { return static_cast<u32>(size_); }
@@ -88,7 +89,7 @@ class KeyedPool : public Pool<T> {
   // Makes an acquired item findable. Its key must be set, and new.
   void link(Handle handle, Handle& its_bucket) {
     push(handle, its_bucket);
-    if (size_++ > mask_) grow();
+    if (++size_ > grow_at_) grow();
   }
 
   // Only writes, so it never waits for memory.
@@ -124,6 +125,8 @@ class KeyedPool : public Pool<T> {
   [[gnu::noinline]] void grow() {
     const size_t old_count = mask_ + 1;
     mask_ = 2 * old_count - 1;
+    // Each link of a chain is a cache miss, and a bucket is only four bytes.
+    grow_at_ = mask_ + 1 == buckets_.size() ? ~size_t{0} : (mask_ + 1) / 8;
     for (size_t i = 0; i < old_count; ++i) {
       for (Handle next = std::exchange(buckets_[i], 0); next != 0;) {
         const Handle handle = std::exchange(next, (*this)[next].chain);
@@ -134,6 +137,7 @@ class KeyedPool : public Pool<T> {
 
   Slab<Handle> buckets_;
   size_t mask_;
+  size_t grow_at_;
   size_t size_ = 0;
   u64 seed_;
 };

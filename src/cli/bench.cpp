@@ -12,6 +12,7 @@ struct Options {
   std::string name;
   std::string script;
   std::string workload;
+  std::string part = "all";
   u64 seed = 1;
   u64 scale = 100;
   u64 seconds = 0;
@@ -19,8 +20,11 @@ struct Options {
 };
 
 void run(const Options& options) {
-  bench::Settings settings{
-      .seed = options.seed, .percent = options.scale, .seconds = options.seconds, .only = options.workload};
+  bench::Settings settings{.seed = options.seed,
+                           .percent = options.scale,
+                           .seconds = options.seconds,
+                           .only = options.workload,
+                           .part = options.part};
   if (!options.script.empty()) settings.script = LoadedScript::read(ScriptFile(options.script).reader());
   if (options.workload == "real" && !settings.script) throw InputError("the real workload needs --script");
 
@@ -55,6 +59,7 @@ void add_bench(Arguments program) {
   command.text("--script", options->script, "An order script, for the real workload");
   command.number("--seed", options->seed, 0, ~u64{0}, "Of the generated workloads");
   command.number("--scale", options->scale, 1, 400, "The workloads' size, in percent");
+  command.choice("--part", options->part, {"all", "failover", "finality", "throughput"}, "For cluster");
   command.number("--seconds", options->seconds, 1, 86'400, "For cluster: how long the peak load lasts");
   command.flag("--json", options->json, "Print JSON");
   command.on_run([options] { run(*options); });

@@ -2,8 +2,11 @@
 
 #include <sodium.h>
 
+#include <mutex>
+
 #include "core/codec.hpp"
 #include "core/result.hpp"
+#include "crypto/known_key.hpp"
 
 namespace sunbook {
 namespace {
@@ -35,6 +38,18 @@ class Ed25519 final : public SignatureScheme {
   [[nodiscard]] bool verify(const PublicKey& key, ByteView message,
                             const Signature& signature) const override {
     return crypto_sign_verify_detached(signature.data(), message.data(), message.size(), key.data()) == 0;
+  }
+
+  [[nodiscard]] Verifier verifier_for(const PublicKey& key) const override {
+    // Most programs that hold a genesis never check a node's signature.
+    struct Lazy {
+      std::once_flag made;
+      std::optional<KnownKey> known;
+    };
+    return [this, key, lazy = std::make_shared<Lazy>()](ByteView message, const Signature& signature) {
+      std::call_once(lazy->made, [&] { lazy->known.emplace(key); });
+      return lazy->known->confirms(message, signature) || verify(key, message, signature);
+    };
   }
 };
 

@@ -1,6 +1,8 @@
 // Signatures and key exchange.
 #pragma once
 
+#include <functional>
+
 #include "core/interface.hpp"
 #include "crypto/hash.hpp"
 
@@ -29,6 +31,13 @@ class SignatureScheme : public Interface {
   [[nodiscard]] virtual Signature sign(const SigningKey& key, ByteView message) const = 0;
   [[nodiscard]] virtual bool verify(const PublicKey& key, ByteView message,
                                     const Signature& signature) const = 0;
+
+  // The same verdicts, for a key that is checked often. Any thread may call it.
+  using Verifier = std::function<bool(ByteView message, const Signature& signature)>;
+  [[nodiscard]] virtual Verifier verifier_for(const PublicKey& key) const {
+    return
+        [this, key](ByteView message, const Signature& signature) { return verify(key, message, signature); };
+  }
 };
 
 // Verifies by libsodium's strict rule: canonical encodings only, and no point of small order.

@@ -54,11 +54,11 @@ std::unique_ptr<Replica> load_latest(const Venue& venue, const ReplicaOptions& o
   }
 }
 
-// Recovery does not load these, but the log will be pruned on the strength of them once it has grown again.
-void check_snapshots_ahead(Archive& archive) {
+// Recovery loads only one, but the log is pruned on the strength of both.
+void check_snapshots(Archive& archive) {
   std::erase_if(archive.snapshot_heights, [&](Height height) {
     try {
-      if (height >= archive.log.end()) std::ignore = archive.snapshots.read(height);
+      std::ignore = archive.snapshots.read(height);
       return false;
     } catch (const Damage& damage) {
       spdlog::error("{}; it is set aside", damage.what());
@@ -73,7 +73,7 @@ Recovered recover(const Venue& venue, const ReplicaOptions& options, Archive& ar
     spdlog::warn("the log ends at height {}; {} bytes after it were not written whole, and are cut off",
                  archive.log.end().value - 1, archive.log.torn_bytes());
   }
-  check_snapshots_ahead(archive);
+  check_snapshots(archive);
   Recovered recovered{.replica = load_latest(venue, options, archive)};
   for (Height height = recovered.replica->tip().height + 1; height < archive.log.end(); ++height) {
     const Commit commit = read_commit(archive.log, height);

@@ -71,6 +71,8 @@ NodeIdentity NodeKeys::identity(const Name& name, Role role) const {
 }
 
 Venue::Venue(Genesis genesis, const SignatureScheme& scheme)
-    : genesis_(std::move(genesis)), id_(derive("sunbook v1 genesis", {encode(genesis_)})), scheme_(&scheme) {}
+    : genesis_(std::move(genesis)), id_(derive("sunbook v1 genesis", {encode(genesis_)})), scheme_(&scheme) {
+  for (const NodeIdentity& node : genesis_.nodes) verifiers_.push_back(scheme.verifier_for(node.signing_key));
+}
 
 }  // namespace sunbook

@@ -110,14 +110,14 @@ class Venue {
   // False for a node that the genesis does not list.
   template <class T>
   [[nodiscard]] bool signed_by(NodeId node, const T& value, const Signature& signature) const {
-    return node.value < genesis_.nodes.size() &&
-           verify(genesis_.nodes[node.value].signing_key, value, signature);
+    return node.value < verifiers_.size() && verifiers_[node.value](digest(value), signature);
   }
 
  private:
   Genesis genesis_;
   Hash id_;
   const SignatureScheme* scheme_;
+  std::vector<SignatureScheme::Verifier> verifiers_;  // by node
 };
 
 }  // namespace sunbook

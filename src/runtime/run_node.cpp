@@ -1,5 +1,6 @@
 #include "runtime/run_node.hpp"
 
+#include <malloc.h>
 #include <spdlog/spdlog.h>
 
 #include <future>
@@ -13,9 +14,10 @@
 namespace sunbook {
 namespace {
 
-std::future<void> start_thread(const char* name, std::function<void()> body) {
-  return std::async(std::launch::async, [name, body = std::move(body)] {
+std::future<void> start_thread(const char* name, Urgency urgency, std::function<void()> body) {
+  return std::async(std::launch::async, [name, urgency, body = std::move(body)] {
     pthread_setname_np(pthread_self(), name);
+    set_urgency(urgency);
     body();
   });
 }
@@ -28,6 +30,9 @@ void run_node(const NodeConfig& config) {
     throw InputError(
         fmt::format("{}: cpu is {}, on which this process may not run", config.file.string(), *config.cpu));
   }
+  // Blocks come and go by the megabyte, and fresh pages cost more than filling them does.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
   const Venue venue(config.genesis);
   const NodeKeys keys = NodeKeys::from(read_secret(config.key_file));
   DirectoryDisk disk(config.data, DirectoryDisk::Access::owner);
@@ -60,15 +65,15 @@ void run_node(const NodeConfig& config) {
 
   catch_stop_signals();
   std::array threads{
-      start_thread("log", [&] { log.run(node.log()); }),
-      start_thread("state", [&] { state.run(node.state()); }),
-      start_thread("archive", [&] { archive.run(node.archive()); }),
-      start_thread("trade",
+      start_thread("log", Urgency::prompt, [&] { log.run(node.log()); }),
+      start_thread("state", Urgency::background, [&] { state.run(node.state()); }),
+      start_thread("archive", Urgency::background, [&] { archive.run(node.archive()); }),
+      start_thread("trade", Urgency::prompt,
                    [&] {
                      if (config.cpu) pin_thread(*config.cpu);
                      trade.run(node.trade());
                    }),
-      start_thread("http",
+      start_thread("http", Urgency::prompt,
                    [&] {
                      http.run([&](HttpRequest request, HttpReply reply) {
                        serve_http(node, std::move(request), std::move(reply));

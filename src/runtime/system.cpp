@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <sched.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -33,6 +35,29 @@ void wait_readable(std::initializer_list<int> descriptors, Duration most) {
   for (const int fd : descriptors) watched.at(count++) = {.fd = fd, .events = POLLIN};
   const timespec timeout = to_timespec(most);
   ppoll(watched.data(), count, &timeout, nullptr);
+}
+
+void set_urgency(Urgency urgency) {
+  // The kernel's struct sched_attr, which the C library does not declare. From Linux 6.12, a thread with a
+  // shorter slice takes the core from one with a longer as soon as it wakes.
+  struct {
+    u32 size;
+    u32 policy;
+    u64 flags;
+    int nice;
+    u32 priority;
+    Duration slice;
+    std::array<u64, 2> unused;
+  } attributes{.size = sizeof attributes,
+               .policy = SCHED_OTHER,
+               .nice = getpriority(PRIO_PROCESS, 0),
+               .slice = micros(300)};
+  if (urgency == Urgency::background) {
+    attributes.policy = SCHED_BATCH;
+    attributes.nice += 10;
+    attributes.slice = millis(3);
+  }
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 void pin_thread(u32 cpu) {

@@ -53,6 +53,10 @@ inline Duration read_clock(clockid_t clock) {
 // Returns when one of at most four descriptors can be read, or the time is up. A negative one is left out.
 void wait_readable(std::initializer_list<int> descriptors, Duration most);
 
+// Tells the scheduler what the calling thread is like. It matters only where threads share a core.
+enum class Urgency : u8 { prompt, background };
+void set_urgency(Urgency urgency);
+
 // Keeps the calling thread on one core.
 void pin_thread(u32 cpu);
 // Those that this thread may run on.

@@ -16,6 +16,11 @@ class File : public Interface {
   virtual void write(u64 offset, ByteView bytes) = 0;
   // What was written survives a power cut once this returns.
   virtual void sync() = 0;
+  // Both in one, for whole pages.
+  virtual void write_through(u64 offset, ByteView pages) {
+    write(offset, pages);
+    sync();
+  }
 };
 
 class Disk : public Interface {

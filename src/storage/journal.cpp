@@ -137,8 +137,7 @@ void Journal::sync() {
   std::copy_n(&batch_[start], size, &batch_[batch_.size() - size]);
 
   Half& half = halves_[active_];
-  half.file->write(half.end, batch_);
-  half.file->sync();
+  half.file->write_through(half.end, batch_);
   half.end += batch_.size();
   ++half.batches;
   batch_.clear();
@@ -158,8 +157,7 @@ void Journal::release(u64 round) {
   other.end = options_.page_size;
   other.batches = other.last_round = 0;
   active_ = 1 - active_;
-  other.file->write(0, first_page({active_}, other.header));
-  other.file->sync();
+  other.file->write_through(0, first_page({active_}, other.header));
 }
 
 u64 Journal::whole_pages(u64 size) const {
