@@ -37,6 +37,9 @@ Json summaries(Json nodes) {
     if (node.contains("error")) continue;
     std::vector<std::string> notes;
     if (!node.value("ready", true)) notes.emplace_back("not ready");
+    if (const u64 stalled = node.value("stalled_ms", u64{}); stalled > 0)
+      notes.push_back(fmt::format("nothing final for {} s", stalled / 1000));
+    if (node.value("gate_closed", false)) notes.emplace_back("trading is halted");
     for (const Json& peer : node.value("peers", Json::array())) {
       const std::string name = peer.value("name", "");
       if (peer.value("link", "") != "up") {

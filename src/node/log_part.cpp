@@ -81,8 +81,8 @@ void LogPart::send(NodeId to, const PeerMessage& message) {
 void LogPart::pass_to_sequencer(NodeId from, const PeerMessage& message) {
   if (shared_.office != Office::leading) return;
   if (const auto* repair = std::get_if<Repair>(&message)) {
-    shared_.trade([from, asked = *repair](TradePart& trade, Time) {
-      if (trade.sequencer() != nullptr) trade.sequencer()->repair(from, asked);
+    shared_.trade([from, asked = *repair](TradePart& trade, Time now) {
+      if (trade.sequencer() != nullptr) trade.sequencer()->repair(from, asked, now);
     });
   } else if (const auto* transaction = std::get_if<Transaction>(&message)) {
     shared_.trade([copy = *transaction](TradePart& trade, Time now) {
@@ -119,7 +119,7 @@ Time LogPart::tick(Time now) {
       [&](const PeerMessage& message) { keeper_->receive(shared_.membership.self, message, now); });
   Time due = std::min(link_.tick(now), keeper_->tick(now));
   shared_.current =
-      keeper_->catch_up().is_current(tip().height, shared_.current ? slack_later : slack_at_first);
+      keeper_->catch_up().is_current(tip().height, shared_.current ? slack_later : slack_at_first, now);
   due = std::min(due, announce(now));
   flush();
   return std::min(due, courier_.tick(now));
@@ -129,6 +129,7 @@ bool LogPart::has_room() const { return !installing_ && shared_.backlog < most_b
 
 void LogPart::commit(CommitPtr commit, Time now) {
   ++counters_.commits;
+  last_commit_ = now;
   counters_.log_bytes += encoded_size(*commit);
   if (const auto& failover = commit->decision.block.failover; failover && failover->tenure > Tenure{1})
     ++counters_.failovers;

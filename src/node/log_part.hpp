@@ -66,6 +66,7 @@ class LogPart final : public Part, private PeerLink::Handler, private PeerSender
   Time announce_at_;
   Time beat_at_;
   Time started_ = never;
+  Time last_commit_;
   bool installing_ = false;
   LogCounters counters_;
   FinalityLatency latency_;

@@ -15,6 +15,8 @@ void LogPart::fill(NodeReport& report, Time now) const {
       voter_ != nullptr ? consensus.voting : !shared_.can_sequence() || shared_.office != Office::warming;
   report.gauges.ready = shared_.current && does_its_part ? 1 : 0;
   report.gauges.suspects_sequencer = voter_ != nullptr && voter_->suspects_sequencer() ? 1 : 0;
+  if (const Duration quiet = now - std::max(started_, last_commit_); quiet > seconds(1))
+    report.gauges.stalled_ms = quiet.value / millis(1).value;
   report.log = counters_;
   report.log.skipped_views = consensus.skipped_rounds;
   report.log.repairs = keeper_->receiver().repairs();
@@ -52,6 +54,8 @@ void LogPart::warn_of_trouble(Time now) {
       warnings.insert(
           fmt::format("{} has signed contradictions; the proof is {}", name, to_hex(peer.evidence)));
   }
+  if (report.gauges.stalled_ms > 0)
+    warnings.insert("nothing becomes final; is a quorum of voters up, and a sequencer?");
   if (keeper_->receiver().tip().time > now + clock_tolerance)
     warnings.insert(
         "the log's time is ahead of this node's clock; set the wrong clock, and restart its node");

@@ -55,6 +55,8 @@ struct Gauges {
   u64 voting{};
   u64 sequencing{};
   u64 suspects_sequencer{};
+  u64 gate_closed{};
+  u64 stalled_ms{};  // since the last commit, once that is longer than an idle venue explains
   u64 resting_orders{};
   u64 accounts{};
   u64 backlog_bytes{};

@@ -62,6 +62,8 @@ Json status_view(const NodeConfig& config, const NodeReport& report) {
             {"certified_height", gauges.certified_height},
             {"orders", gauges.resting_orders},
             {"finality_us", report.latency.median().value / micros(1).value},
+            {"stalled_ms", gauges.stalled_ms},
+            {"gate_closed", gauges.gate_closed != 0},
             {"gate_halts", report.sequencer.gate_halts},
             {"failovers", report.log.failovers},
             {"peers", Json::array()},

@@ -36,12 +36,16 @@ class CatchUp {
   void judge(bool good, Time now);
 
   [[nodiscard]] const std::vector<Peer>& peers() const { return peers_; }
-  // Whether enough peers have been heard from, and so few are far ahead that they could be lying.
-  [[nodiscard]] bool is_current(Height own, u64 slack) const;
+  // Whether enough peers have been heard from, and so few voters are far ahead that they could be lying.
+  [[nodiscard]] bool is_current(Height own, u64 slack, Time now) const;
   [[nodiscard]] u64 downloads() const { return requests_ - options_.seed; }
 
  private:
   [[nodiscard]] std::optional<Download::Terms> choose(Height own, Time now) const;
+  void give_way(Height own, Time now);
+  [[nodiscard]] bool offers_snapshot(const Peer& peer, Height own) const;
+  [[nodiscard]] bool needs_snapshot(Height own, Time now) const;
+  [[nodiscard]] bool is_heard(const Peer& peer, Time now) const { return now <= peer.heard + patience(); }
   [[nodiscard]] Duration patience() const { return context_.timing.leisure() * 4; }
 
   const PeerContext& context_;
@@ -49,6 +53,8 @@ class CatchUp {
   size_t faults_;
   u64 requests_;
   std::vector<Peer> peers_;
+  Height own_;
+  u64 overtaken_ = 0;  // downloads that gave way since the log last grew
   Height target_;
   Time start_at_ = never;  // unless the target is reached by then
   Time started_;

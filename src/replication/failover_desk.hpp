@@ -9,7 +9,7 @@ namespace sunbook {
 // A voter's part in a failover: its own report, the others', and the nodes that are ready to take over.
 //
 // An attempt is one round of consensus. A voter signs at most one report for it, and supports a failover only
-// while it stays stopped for it, so the report of an old false alarm can never cut the log short.
+// while it stays stopped for it, so the report of an earlier round's false alarm can never cut the log short.
 class FailoverDesk {
  public:
   struct Plan {

@@ -6,6 +6,9 @@ namespace {
 constexpr size_t ring_size = 32 * max_block_size;
 constexpr size_t most_blocks = 8192;
 constexpr size_t spare_blocks = 4;
+// About ten times what a datagram takes to send, so that no peer can keep this thread from its work.
+constexpr Duration repair_cost = micros(20);
+constexpr Duration repair_burst = millis(10);
 
 }  // namespace
 
@@ -77,9 +80,11 @@ void LogWriter::close_block(Time now) {
   while (!closed_.empty() && oldest() <= final_ && !has_room_keeping(oldest())) closed_.pop_front();
 }
 
-void LogWriter::repair(NodeId peer, const Repair& asked) {
+void LogWriter::repair(NodeId peer, const Repair& asked, Time now) {
   StreamPosition at = asked.from;
   if (at.tenure != tip_.term.tenure || at.block < oldest() || at.block > tip_.block + 1) return;
+  Throttle& throttle = repairs_[peer.value];
+  if (!throttle.admit(now, repair_cost * 4, repair_burst)) return;
   for (size_t budget = max_burst_slices * max_slice; budget >= max_slice && at < asked.until;
        at = {.tenure = at.tenure, .block = at.block + 1}) {
     const Closed* whole = at.block <= tip_.block ? &closed(at.block) : nullptr;
@@ -87,7 +92,9 @@ void LogWriter::repair(NodeId peer, const Repair& asked) {
                                             : ByteView(&ring_[start_], sent_);
     const ByteView rest = block.subspan(std::min<size_t>(at.offset, block.size()));
     const size_t wanted = at.block == asked.until.block ? asked.until.offset - at.offset : rest.size();
-    send_slices(peer, at, rest.first(std::min({rest.size(), wanted, budget})));
+    const ByteView bytes = rest.first(std::min({rest.size(), wanted, budget}));
+    send_slices(peer, at, bytes);
+    throttle.charge(now, repair_cost * (bytes.size() / max_slice + 2));
     if (whole == nullptr || rest.size() > std::min(wanted, budget)) break;
     peers_.send_quietly(peer, whole->head);
     budget -= std::min(budget, rest.size() + max_slice);

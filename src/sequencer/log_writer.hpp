@@ -3,6 +3,7 @@
 #include <boost/circular_buffer.hpp>
 
 #include "core/slab.hpp"
+#include "core/throttle.hpp"
 #include "peer/membership.hpp"
 #include "protocol/entry.hpp"
 #include "replica/tip.hpp"
@@ -35,7 +36,7 @@ class LogWriter {
   void send_frames();
   void send_heartbeat();
   void close_block(Time now);
-  void repair(NodeId peer, const Repair& asked);
+  void repair(NodeId peer, const Repair& asked, Time now);
   // False if the final log has another block than this one's at that height.
   bool finalize(const BlockHeader& header);
 
@@ -66,6 +67,7 @@ class LogWriter {
   const Membership& membership_;
   PeerSender& peers_;
   std::vector<NodeId> receivers_;
+  std::array<Throttle, max_nodes> repairs_{};
   Tip tip_;
   BlockHeight final_;
   Time last_stamp_;

@@ -55,13 +55,14 @@ class Sequencer {
   // Begins the tenure that the final log names last, which must have no block yet.
   void lead();
   [[nodiscard]] bool leading() const { return responder_.tenure() != Tenure{}; }
+  [[nodiscard]] bool halted() const { return halted_; }
   [[nodiscard]] const Tip& tip() const { return tip_; }
 
   void receive(std::span<const Datagram> datagrams, Time now);
   // Does nothing while the gate is closed, or out of turn. Its caller repeats it.
   void submit(const Transaction& transaction, Time now);
-  void repair(NodeId peer, const Repair& repair) {
-    if (leading()) log_.repair(peer, repair);
+  void repair(NodeId peer, const Repair& repair, Time now) {
+    if (leading()) log_.repair(peer, repair, now);
   }
 
   // Call after any of the above, and by the time that it returns.

@@ -149,7 +149,10 @@ class FalseArchive final : public Traitor {
   void outgoing(NodeId to, const PeerMessage& message) override {
     PeerMessage changed = message;
     Bytes bytes;
-    if (auto* status = std::get_if<Status>(&changed)) status->height = status->height + 1000;
+    if (auto* status = std::get_if<Status>(&changed)) {
+      status->height = status->height + 1000;
+      if (on_far_side(to, 0)) status->snapshot = status->height;
+    }
     if (auto* piece = std::get_if<Piece>(&changed); piece != nullptr && !piece->bytes.empty()) {
       bytes.assign_range(piece->bytes);
       if (world_.random.below(piece->size) < 2 * bytes.size()) bytes[world_.random.below(bytes.size())] ^= 1U;

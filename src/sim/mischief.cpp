@@ -44,7 +44,13 @@ void Mischief::begin(Fault fault) {
       if (sequencer == nullptr) break;
       split({sequencer->machine, world_.traders.front().machine, world_.traders.back().machine}, true);
       break;
-    case Fault::lost_votes: lose_votes(); break;
+    case Fault::lost_votes:
+      // Often enough that the voters come to disagree about which view they are in.
+      lose_votes([&random, chance = random.between(20, 60)](
+                     const simplex::Message&) { return random.percent(chance); },
+                 some_time() * 3);
+      break;
+    case Fault::late_finality: delay_finality(); break;
     case Fault::pause: pause(any_host()); break;
     case Fault::kill: take_down(any_host(), false, some_time()); break;
     case Fault::power_cut: take_down(any_host(), true, some_time()); break;
@@ -128,14 +134,26 @@ void Mischief::split(const std::vector<Machine>& side, bool both_ways) {
   sever(links);
 }
 
-// Only between voters, and often enough that they come to disagree about which view they are in.
-void Mischief::lose_votes() {
-  world_.network.blocks = [this, chance = world_.random.between(20, 60)](const Packet& packet) {
+void Mischief::lose_votes(const std::function<bool(const simplex::Message&)>& lost, Duration span) {
+  world_.network.blocks = [this, lost](const Packet& packet) {
     const auto sender = std::ranges::find(world_.hosts, packet.sender, &Host::machine);
     const auto message = sender == world_.hosts.end() ? std::nullopt : peer_message(*sender, packet);
-    return message && std::holds_alternative<ConsensusMessage>(*message) && world_.random.percent(chance);
+    const auto* consensus = message ? std::get_if<ConsensusMessage>(&*message) : nullptr;
+    const auto decoded = consensus != nullptr ? decode<simplex::Message>(consensus->bytes) : std::nullopt;
+    return decoded && lost(*decoded);
   };
-  for_a_while([this] { world_.network.blocks = nullptr; }, some_time() * 3);
+  for_a_while([this] { world_.network.blocks = nullptr; }, span);
+}
+
+// A run of blocks becomes final only through a descendant, and no one journal holds all of them.
+void Mischief::delay_finality() {
+  lose_votes(
+      [this](const simplex::Message& message) {
+        const auto* vote = std::get_if<simplex::SignedVote>(&message);
+        if (vote != nullptr) return vote->vote.kind == simplex::VoteKind::finalize;
+        return std::holds_alternative<ConsensusBlock>(message) && world_.random.percent(30);
+      },
+      world_.shape.timing.silence * 5);
 }
 
 void Mischief::take_down(Host& host, bool power, Duration span) {

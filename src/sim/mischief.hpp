@@ -1,5 +1,6 @@
 #pragma once
 
+#include "consensus/simplex/messages.hpp"
 #include "sim/world.hpp"
 
 namespace sunbook::sim {
@@ -7,7 +8,7 @@ namespace sunbook::sim {
 SUNBOOK_ENUM(Fault,
              // The network.
              loss, duplication, reordering, corruption, delay, one_way_partition, partition, lone_sequencer,
-             lost_votes,
+             lost_votes, late_finality,
              // Processes.
              pause, kill, power_cut, death_in_a_write, death_in_a_send, sequencer_death, sequencer_pause,
              blackout, quorum_loss, long_absence,
@@ -38,7 +39,8 @@ class Mischief {
   void change_weather(T Weather::* field, T value);
   void sever(const std::vector<std::pair<Machine, Machine>>& links);
   void split(const std::vector<Machine>& side, bool both_ways);
-  void lose_votes();
+  void lose_votes(const std::function<bool(const simplex::Message&)>& lost, Duration span);
+  void delay_finality();
 
   Host& pick(const std::vector<Host*>& hosts) { return *hosts[world_.random.below(hosts.size())]; }
   Host& any_host() { return world_.hosts[world_.random.below(world_.hosts.size())]; }

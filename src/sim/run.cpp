@@ -33,6 +33,10 @@ Shape draw_shape(const Scenario& scenario, u64 seed) {
   shape.storage.snapshot_bytes = scenario.snapshots ? 1 : one_of<u64>(random, {1, 100'000});
   if (scenario.snapshots || random.percent(50)) shape.storage.keep_log_bytes = 1;
   if (random.percent(30)) shape.storage.snapshot_gap = 20;
+  if (scenario.lazy_log) {
+    shape.timing = quick;
+    shape.storage = {.segment_bytes = 1U << 20U, .journal_bytes = 2U << 20U, .page_bytes = 512};
+  }
   return shape;
 }
 
@@ -49,10 +53,14 @@ class Run {
 
     const Duration silence = world_.shape.timing.silence;
     const Duration span = scenario_.snapshots ? seconds(6) : std::max(silence * 30, millis(150));
-    traffic_.start(span / 120);
+    traffic_.start(span / (scenario_.lazy_log ? 1000 : 120));
     for (const Time end = world_.scheduler.now() + span; world_.scheduler.now() < end;) {
       world_.scheduler.run_for({world_.random.below(span.value / 6)});
       if (!scenario_.faults.empty()) mischief.begin(one_of(world_.random, scenario_.faults));
+    }
+    if (scenario_.lazy_log) {
+      world_.scheduler.run_for(span / 2);
+      mischief.begin(Fault::blackout);
     }
     mischief.heal();
     if (scenario_.promise == Scenario::Promise::none && world_.random.percent(60))
@@ -150,7 +158,7 @@ class Run {
         if (!host.node || host.node->state().replica().tip().height < settled) return false;
         const Gauges gauges = report_of(host).gauges;
         return (gauges.voting != 0 || host.config.identity().role != Role::voter) &&
-               (!wait_for_root || gauges.certified_height > 0);
+               (!wait_for_root || gauges.certified_height >= settled.value);
       });
     });
   }

@@ -21,6 +21,7 @@ struct Scenario {
   std::vector<u32> voters{4, 4, 4, 1, 2, 5, 7};  // likewise; with a lying voter, only from 4 up
   bool bare_quorum = false;  // a voter is dead from the start, and not only after the faults
   bool snapshots = false;    // the run is long enough for them, and the log is pruned
+  bool lazy_log = false;     // the run is short and busy, and ends in a blackout before any log is synced
   Promise promise = Promise::none;
 };
 

@@ -40,6 +40,28 @@ TEST(Observers, FollowTheLogAndSignNothing) {
   EXPECT_EQ(world.get(observer, "/v1/books/1").at("bids").dump(), "[]");
 }
 
+TEST(Repairs, CostTheSequencerABoundedShareOfItsTime) {
+  World world(four_voters_and_a_standby);
+  world.run_for(seconds(20));
+  u64 sent = 0;
+  world.primary.on_send = [&](const Packet&) { return ++sent == 0; };
+  const Repair all{.from = {.tenure = {1}, .block = {1}}, .until = {.tenure = {2}}};
+  for (int i = 0; i < 1000; ++i) world.primary.node->trade().sequencer()->repair({1}, all, world.now());
+  EXPECT_GT(sent, 150U);
+  EXPECT_LT(sent, 1000U);
+}
+
+TEST(Failover, AVenueWithoutAQuorumSaysThatItIsHalted) {
+  World world(four_voters_and_a_standby);
+  EXPECT_EQ(world.get(world.primary, "/v1/status").at("stalled_ms"), 0);
+  world.hosts[1].kill();
+  world.hosts[2].kill();
+  world.run_for(seconds(2));
+  const nlohmann::json status = world.get(world.primary, "/v1/status");
+  EXPECT_GE(status.at("stalled_ms"), 2000);
+  EXPECT_EQ(status.at("gate_closed"), true);
+}
+
 TEST(Failover, ADeposedSequencerReturnsAsStandbyAndCanLeadAgain) {
   World world(four_voters_and_a_standby);
   Host& standby = world.hosts.back();

@@ -132,9 +132,10 @@ Time Simplex::repeat_if_stuck(Time now) {
 
   invariant(unsynced_.empty());
   if (!signer_.remembers()) broadcast(Recall{setup_.nonce});
+  // Even when far behind: after a power cut, no log may hold what the journals do.
+  if (tree_.need()) broadcast(*tree_.need());
   if (far_behind()) return next_repeat_;
   broadcast(Need{.view = view_});
-  if (tree_.need()) broadcast(*tree_.need());
   for (const NodeId voter : setup_.roster.voters) {
     if (voter != setup_.self) send_certificates(voter, view_ - 1);
   }
