@@ -116,9 +116,8 @@ Json run_campaign(const Options& options, std::vector<const sim::Scenario*> chos
   for (const int signal : {SIGABRT, SIGSEGV}) std::signal(signal, explain_crash);
   Campaign campaign(options, std::move(chosen));
   {
-    std::vector<std::jthread> workers;
-    for (u64 i = 0; i < (options.verbose ? 1 : options.jobs); ++i)
-      workers.emplace_back([&] { campaign.work(); });
+    std::vector<std::jthread> workers(options.verbose ? 1 : options.jobs);
+    for (std::jthread& worker : workers) worker = std::jthread([&] { campaign.work(); });
   }
   return campaign.report();
 }

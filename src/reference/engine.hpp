@@ -21,7 +21,7 @@ class Engine {
 
   // Adds a row of a sound state to a new engine. A row must come after those that it refers to, and orders in
   // priority.
-  void restore(const Row& row);
+  void restore(const Row& any);
 
   // Any bytes are safe. An entry that makes no sense does nothing.
   Applied apply(const Entry& entry);

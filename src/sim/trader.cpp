@@ -2,9 +2,9 @@
 
 namespace sunbook::sim {
 
-Trader::Trader(Ground& ground, const SessionSetup& session_setup)
+Trader::Trader(Ground& ground, SessionSetup session_setup)
     : machine(ground.network.add_machine()),
-      setup(session_setup),
+      setup(std::move(session_setup)),
       socket(machine, Address::loopback(static_cast<u16>(10'000 + machine)),
              [&ground](Packet packet) { ground.network.send(std::move(packet)); }),
       session(setup, outbox, *this),

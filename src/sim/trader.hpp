@@ -8,7 +8,7 @@ namespace sunbook::sim {
 // A machine with a real client, which remembers all that it is told and checks the order of it.
 class Trader final : private Listener {
  public:
-  Trader(Ground& ground, const SessionSetup& session_setup);
+  Trader(Ground& ground, SessionSetup session_setup);
 
   // False if the session has no room.
   bool submit(const Message& message);

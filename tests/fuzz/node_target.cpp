@@ -172,10 +172,11 @@ void check_fit(const NodeTape& tape) {
 // Every stretch of every tape, in pieces that are small enough for mutations to find their fields.
 std::vector<Bytes> node_seeds() {
   std::vector<Bytes> seeds;
-  for (u8 tape = 0; tape < recording().tapes.size(); ++tape) {
+  for (size_t tape = 0; tape < recording().tapes.size(); ++tape) {
     check_fit(recording().tapes[tape]);
     const std::span<const Arrival> arrivals = recording().tapes[tape].arrivals;
-    for (Splice splice{.tape = tape}; splice.first < arrivals.size(); splice.first += splice.count) {
+    for (Splice splice{.tape = static_cast<u8>(tape)}; splice.first < static_cast<u16>(arrivals.size());
+         splice.first += splice.count) {
       const auto rest = arrivals.subspan(splice.first);
       splice.count = 0;
       for (size_t size = 0; splice.count < rest.size() && size < 2500; ++splice.count)
@@ -183,7 +184,8 @@ std::vector<Bytes> node_seeds() {
       seeds.push_back(seed_of(splice, rest.first(splice.count)));
     }
     seeds.push_back(
-        seed_of({.tape = tape, .first = static_cast<u16>(arrivals.size() * 2 / 3)}, rare_arrivals()));
+        seed_of({.tape = static_cast<u8>(tape), .first = static_cast<u16>(arrivals.size() * 2 / 3)},
+                rare_arrivals()));
   }
   return seeds;
 }

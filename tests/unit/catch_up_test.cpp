@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <ranges>
 #include "sim/world.hpp"
 
 namespace sunbook::test {
