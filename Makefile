@@ -21,7 +21,7 @@ build: configure
 	cmake --build --preset $(PRESET) --target sunbook
 
 run: build
-	exec build/$(PRESET)/sunbook devnet --dir build/devnet
+	exec build/$(PRESET)/sunbook devnet --dir build/devnet --homes 3 --epoch-seconds 60
 
 test: configure
 	cmake --build --preset $(PRESET)

@@ -7,9 +7,9 @@ namespace sunbook::bench {
 struct Settings {
   u64 seed = 1;
   u64 percent = 100;
-  u64 seconds = 0;           // of peak load on a cluster, if not the usual
+  u64 seconds = 0;           // of load on a cluster, if not the usual
   std::string only = "all";  // workload
-  std::string part = "all";  // of the cluster benchmark
+  std::string part = "all";  // of the cluster or the handoff benchmark
   std::optional<LoadedScript> script;
 
   [[nodiscard]] bool includes(std::string_view name) const { return part == "all" || part == name; }
@@ -59,6 +59,7 @@ void book(const Settings& settings, Figures& figures);
 void engine(const Settings& settings, Figures& figures);
 void auction(const Settings& settings, Figures& figures);
 void cluster(const Settings& settings, Figures& figures);
+void handoff(const Settings& settings, Figures& figures);
 void udp(const Settings& settings, Figures& figures);
 
 }  // namespace sunbook::bench

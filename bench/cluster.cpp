@@ -17,7 +17,7 @@ constexpr double mebibyte = 1 << 20;
 
 u64 highest(const Devnet& devnet, const char* field) {
   u64 value = 0;
-  for (const NodeId node : devnet.layout().genesis().all_nodes())
+  for (const NodeId node : devnet.venue().venue().all_nodes())
     value = std::max(value, devnet.status(node).at(field).get<u64>());
   return value;
 }
@@ -25,7 +25,7 @@ u64 highest(const Devnet& devnet, const char* field) {
 // A backlog that the replicas have yet to apply is work that is not done.
 void await_replicas(const Devnet& devnet) {
   const u64 height = highest(devnet, "final_height");
-  for (const NodeId node : devnet.layout().genesis().all_nodes()) {
+  for (const NodeId node : devnet.venue().venue().all_nodes()) {
     while (devnet.status(node).at("final_height") < height) sleep_for(millis(1));
   }
 }
@@ -93,7 +93,7 @@ void measure_failover(const fs::path& directory, const Workload& workload, const
   Devnet devnet(directory, own_program(), {.settings = "timing.silence_ms = 15\n"});
   TradingFloor floor(devnet, workload);
   floor.set_up();
-  const std::vector<NodeId> nodes = devnet.layout().genesis().sequencing_nodes();
+  const std::vector<NodeId> nodes = {{0}, {static_cast<u8>(DevnetShape{}.voters + 1)}};
   const auto has_role = [&](std::string_view role) {
     return [&devnet, role](NodeId node) {
       const auto status = devnet.status(node);
@@ -123,9 +123,7 @@ void measure_failover(const fs::path& directory, const Workload& workload, const
   figures.add("cluster.failover.p50_ms", outage.nanos_at(50) / 1e6);
   figures.add("cluster.failover.max_ms", outage.nanos_at(100) / 1e6);
   figures.add("cluster.failover.kills", kills);
-  figures.add(
-      "cluster.failover.tenures",
-      devnet.status(devnet.layout().genesis().nodes_with(Role::voter).front()).at("tenure").get<u64>());
+  figures.add("cluster.failover.tenures", devnet.status({1}).at("tenure").get<u64>());
   figures.add("cluster.failover.voided", floor.voided());
 }
 

@@ -14,6 +14,15 @@ constexpr u64 flood_step = 20'000;
 
 void TradingFloor::Trader::on_executed(RecordSeq /*number*/, const Record& record) {
   if (record.kind == RecordKind::fill && record.id == floor.probe_) floor.probe_filled_ = true;
+  if (session->epoch() > floor.answering_ && !session->in_window()) {
+    floor.answering_ = session->epoch();
+    floor.openings_[floor.answering_].answered = clock_now();
+  }
+}
+
+void TradingFloor::Trader::on_notice(const Notice& notice) {
+  if (notice.firm != 0)
+    floor.openings_.try_emplace(notice.epoch, session->epoch(), notice.at, notice.held != 0);
 }
 
 void TradingFloor::Trader::on_final(RecordSeq /*number*/, const Record& record) {
@@ -25,8 +34,9 @@ TradingFloor::TradingFloor(Devnet& devnet, const Workload& workload)
     : workload_(workload), book_(devnet.venue().find_book(test_book).value()), connection_(devnet.venue()) {
   DevnetWallet wallet(devnet.layout(), devnet.venue());
   std::vector<std::string> names;
-  names.reserve(workload.sessions);
-  for (u32 i = 0; i < workload.sessions; ++i) names.push_back(fmt::format("trader-{}", i));
+  names.reserve(workload.sessions + 1);
+  // One more than the workload has, for orders that only rest.
+  for (u32 i = 0; i <= workload.sessions; ++i) names.push_back(fmt::format("trader-{}", i));
   for (const auto& account :
        wallet.traders(wallet.accounts(names), test_funding(devnet.venue()), "bench", {.disconnect_ms = 0})) {
     Trader& trader = traders_.emplace_back(*this);
@@ -88,6 +98,18 @@ void TradingFloor::settle() {
 
 void TradingFloor::idle(Duration span) {
   for (const Time end = clock_now() + span; clock_now() < end;) poll(millis(1));
+}
+
+void TradingFloor::rest_far_away(u32 orders) {
+  const SessionId session{workload_.sessions + 1};
+  for (u32 id = 1; id <= orders; poll(millis(1))) {
+    for (; id <= orders && unfinal_ < flood_step; ++id) {
+      const Side side = id % 2 == 0 ? Side::buy : Side::sell;
+      const u32 price = side == Side::buy ? 1 + id % 10'000 : ~u32{0} - id % 10'000;
+      submit(session, std::array{Message::new_order(book_, {id}, OrderFlags::of(side), {price}, {1})}, {});
+    }
+  }
+  settle();
 }
 
 void TradingFloor::set_up() {

@@ -11,7 +11,18 @@ namespace sunbook::bench {
 // Plays a workload on a devnet's test book, through the client library, over and over.
 class TradingFloor {
  public:
+  // A handoff, as the clients saw it.
+  struct Opening {
+    Epoch after;
+    Time boundary;
+    bool held{};
+    Time answered = never;  // the new epoch's first record
+  };
+
   TradingFloor(Devnet& devnet, const Workload& workload);
+
+  // Adds orders that the workload never reaches or cancels.
+  void rest_far_away(u32 orders);
 
   // Fills the book, and returns once that is final.
   void set_up();
@@ -26,6 +37,9 @@ class TradingFloor {
 
   [[nodiscard]] u64 final_messages() const { return submitted_ - unfinal_; }
   [[nodiscard]] u64 voided() const { return voided_; }
+  [[nodiscard]] u64 queued() const { return queued_; }
+  [[nodiscard]] Epoch epoch() const { return traders_.front().session->epoch(); }
+  [[nodiscard]] const std::map<Epoch, Opening>& openings() const { return openings_; }
   Tally tally;
 
  private:
@@ -34,6 +48,8 @@ class TradingFloor {
     void on_executed(RecordSeq number, const Record& record) override;
     void on_final(RecordSeq number, const Record& record) override;
     void on_voided(RecordSeq /*first*/) override { ++floor.voided_; }
+    void on_queued(const Record& /*answer*/) override { ++floor.queued_; }
+    void on_notice(const Notice& notice) override;
 
     TradingFloor& floor;
     const Session* session = nullptr;
@@ -55,6 +71,9 @@ class TradingFloor {
   u64 submitted_ = 0;
   u64 unfinal_ = 0;
   u64 voided_ = 0;
+  u64 queued_ = 0;
+  std::map<Epoch, Opening> openings_;
+  Epoch answering_;
   OrderId probe_{~u32{0}};
   bool probe_filled_ = false;
   Time last_progress_;

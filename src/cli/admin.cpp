@@ -195,20 +195,8 @@ class AdminCommands {
   using Run = void (*)(AdminDesk&, const Options&);
 
   Arguments add(const std::string& name, const std::string& about, const std::string& example, Run run) {
-    Arguments command = parent_.command(
-        name, about,
-        fmt::format("sunbook admin {} {}{}--dir demo", name, example, example.empty() ? "" : " "));
-    AdminTarget& target = options_->target;
-    command.text("--dir", target.directory, "A devnet's directory");
-    command.text("--url", target.url, "Or the HTTP address of any node");
-    command.text("--key", target.key_file, "The admin's key file, with --url");
-    command.number("--timeout", target.timeout, 1, 86'400, "Seconds to wait for the venue");
-    command.flag("--json", target.json, "Print JSON");
-    command.on_run([options = options_, run] {
-      AdminDesk desk(options->target);
-      run(desk, *options);
-    });
-    return command;
+    return add_admin_command(parent_, name, about, example, options_->target,
+                             [options = options_, run](AdminDesk& desk) { run(desk, *options); });
   }
 
   Arguments for_account(const std::string& name, const std::string& about, const std::string& example,
@@ -231,12 +219,13 @@ class AdminCommands {
 }  // namespace
 
 void add_admin(Arguments program) {
-  Arguments parent = program.command("admin", "Manage accounts, funds and books",
+  Arguments parent = program.command("admin", "Manage accounts, funds, books and epochs",
                                      "sunbook admin credit alice BTC 1.5 --dir demo");
   parent.needs_a_command();
   AdminCommands commands(parent);
   commands.add_account_commands();
   commands.add_book_commands();
+  add_epoch_commands(parent);
 }
 
 }  // namespace sunbook

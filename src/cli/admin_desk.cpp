@@ -95,4 +95,21 @@ Amount units_argument(std::string_view what, const std::optional<Decimal>& numbe
   return *units;
 }
 
+Arguments add_admin_command(Arguments parent, const std::string& name, const std::string& about,
+                            const std::string& example, AdminTarget& target,
+                            std::function<void(AdminDesk&)> run) {
+  Arguments command = parent.command(
+      name, about, fmt::format("sunbook admin {} {}{}--dir demo", name, example, example.empty() ? "" : " "));
+  command.text("--dir", target.directory, "A devnet's directory");
+  command.text("--url", target.url, "Or the HTTP address of any node");
+  command.text("--key", target.key_file, "The admin's key file, with --url");
+  command.number("--timeout", target.timeout, 1, 86'400, "Seconds to wait for the venue");
+  command.flag("--json", target.json, "Print JSON");
+  command.on_run([&target, run = std::move(run)] {
+    AdminDesk desk(target);
+    run(desk);
+  });
+  return command;
+}
+
 }  // namespace sunbook

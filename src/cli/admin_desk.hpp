@@ -50,4 +50,10 @@ class AdminDesk {
 Decimal decimal_argument(std::string_view what, const std::string& text);
 Amount units_argument(std::string_view what, const std::optional<Decimal>& number, const AssetInfo& asset);
 
+// With the options that every admin command has. `target` must outlive the run.
+Arguments add_admin_command(Arguments parent, const std::string& name, const std::string& about,
+                            const std::string& example, AdminTarget& target,
+                            std::function<void(AdminDesk&)> run);
+void add_epoch_commands(Arguments parent);
+
 }  // namespace sunbook

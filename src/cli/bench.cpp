@@ -36,6 +36,7 @@ void run(const Options& options) {
     if (options.name == "engine") bench::engine(settings, figures);
     if (options.name == "auction") bench::auction(settings, figures);
     if (options.name == "cluster") bench::cluster(settings, figures);
+    if (options.name == "handoff") bench::handoff(settings, figures);
     if (options.name == "udp") bench::udp(settings, figures);
   }
   nlohmann::ordered_json report = nlohmann::ordered_json::object();
@@ -53,14 +54,17 @@ void add_bench(Arguments program) {
   const auto options = std::make_shared<Options>();
   options->workload = "all";
   Arguments command = program.command("bench", "Run a benchmark", "sunbook bench engine --json");
-  command.choice("name", options->name, {"book", "engine", "auction", "udp", "cluster"}, "Which one");
+  command.choice("name", options->name, {"book", "engine", "auction", "udp", "cluster", "handoff"},
+                 "Which one");
   command.choice("--workload", options->workload, {"all", "quote", "taker", "deep", "real"},
                  "For book and engine");
   command.text("--script", options->script, "An order script, for the real workload");
   command.number("--seed", options->seed, 0, ~u64{0}, "Of the generated workloads");
   command.number("--scale", options->scale, 1, 400, "The workloads' size, in percent");
-  command.choice("--part", options->part, {"all", "failover", "finality", "throughput"}, "For cluster");
-  command.number("--seconds", options->seconds, 1, 86'400, "For cluster: how long the peak load lasts");
+  command.choice("--part", options->part, {"all", "failover", "finality", "throughput", "small", "large"},
+                 "For cluster; or the book's size, for handoff");
+  command.number("--seconds", options->seconds, 1, 86'400,
+                 "For cluster and handoff: how long the load lasts");
   command.flag("--json", options->json, "Print JSON");
   command.on_run([options] { run(*options); });
 }

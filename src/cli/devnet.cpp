@@ -18,7 +18,8 @@ struct Options {
   u64 reference_voters = 0;
   u64 standbys = 1;
   u64 observers = 0;
-  u64 homes = 1;
+  std::string homes;
+  u64 epoch_seconds = 0;
   u64 lanes = 1;
   u64 duration = 0;
   bool no_bots = false;
@@ -26,16 +27,28 @@ struct Options {
 
 DevnetShape shape_of(const Options& options) {
   const DevnetShape shape{
+      .homes = options.homes == "3" ? 3U : 1U,
+      .epoch_seconds =
+          options.epoch_seconds == 0 ? usual_epoch_seconds : static_cast<u32>(options.epoch_seconds),
       .voters = options.voters == 0 ? DevnetShape{}.voters : static_cast<u32>(options.voters),
       .reference_voters = static_cast<u32>(options.reference_voters),
       .standbys = static_cast<u32>(options.standbys),
       .observers = static_cast<u32>(options.observers)};
   const DevnetLayout layout(options.directory);
-  if (options.voters != 0 && std::filesystem::exists(layout.genesis_file())) {
-    if (const size_t voters = layout.genesis().nodes_with(Role::voter).size(); voters != options.voters)
-      throw InputError(fmt::format("--voters is {}, but the devnet in {} has {}", options.voters,
-                                   options.directory, voters));
+  if (std::filesystem::exists(layout.genesis_file())) {
+    const Genesis genesis = layout.genesis();
+    const auto agrees = [&](std::string_view option, u64 given, u64 found) {
+      if (given != 0 && given != found)
+        throw InputError(
+            fmt::format("{} is {}, but the devnet in {} has {}", option, given, options.directory, found));
+    };
+    const auto voters = static_cast<u64>(std::ranges::count(genesis.nodes, Role::voter, &NodeIdentity::role));
+    agrees("--voters", options.voters, voters / genesis.homes.size());
+    agrees("--homes", options.homes.empty() ? 0 : shape.homes, genesis.homes.size());
+    agrees("--epoch-seconds", options.epoch_seconds, genesis.epoch_seconds);
   }
+  if (shape.homes * (1 + shape.voters + shape.standbys + shape.observers) > max_nodes)
+    throw InputError(fmt::format("a devnet has at most {} nodes", max_nodes));
   if (shape.reference_voters > shape.voters)
     throw InputError("--reference-voters must not be more than --voters");
   return shape;
@@ -47,7 +60,7 @@ void run(const Options& options) {
   const DevnetLayout& layout = devnet.layout();
   const Time end = options.duration == 0 ? never : clock_now() + seconds(options.duration);
   for (const NodeConfig& node : layout.configs())
-    fmt::println("{:<14} http://{}", node.identity().name.view(), node.http.text());
+    fmt::println("{:<14} http://{}", node.identity.name.view(), node.http.text());
   fmt::println("The devnet in {} takes orders. Ctrl-C stops it.", layout.directory().string());
 
   std::optional<Bots> bots;
@@ -72,13 +85,16 @@ void add_devnet(Arguments program) {
   Arguments command = program.command("devnet", "Create or resume a whole venue on this machine",
                                       "sunbook devnet --dir demo");
   command.text("--dir", options->directory, "Where it keeps its keys, configuration and data");
-  command.number("--voters", options->voters, 1, 100, "Voters of a new devnet; 4 unless given");
+  command.number("--voters", options->voters, 1, 100, "Voters in each home of a new devnet; 4 unless given");
   command.number("--reference-voters", options->reference_voters, 0, 100,
                  "How many of them run the reference engine");
   command.number("--standbys", options->standbys, 0, 4, "Standbys of a new devnet");
   command.number("--observers", options->observers, 0, 16, "Observers of a new devnet");
   command.choice("--consensus", options->consensus, {"simplex"}, "How the voters agree");
-  command.number("--homes", options->homes, 1, 1, "Homes");
+  command.choice("--homes", options->homes, {"1", "3"},
+                 "Homes of a new devnet; 1 unless given. Three are a WAN's delay apart");
+  command.number("--epoch-seconds", options->epoch_seconds, shortest_epoch_seconds, longest_epoch_seconds,
+                 "Between a new devnet's handoffs; 8 hours unless given");
   command.number("--lanes", options->lanes, 1, 1, "Lanes of the sequencer");
   command.choice("--mode", options->mode, {"base"}, "One firm runs the venue");
   command.number("--duration", options->duration, 1, 1'000'000'000, "Stop after this many seconds");

@@ -4,8 +4,10 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/node_argument.hpp"
 #include "cli/terminal.hpp"
 #include "node/venue_files.hpp"
+#include "protocol/venue.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/files.hpp"
 
@@ -16,26 +18,14 @@ struct Options {
   std::string file = "genesis.toml";
   std::string name = "sunbook";
   std::string admin_key;
-  std::string sequencer;
+  std::vector<std::string> sequencers;
+  u64 epoch_seconds = usual_epoch_seconds;
   std::vector<std::string> voters;
   std::vector<std::string> standbys;
   std::vector<std::string> observers;
   std::array<u64, boost::pfr::tuple_size_v<Limits>> limits{};
   bool json = false;
 };
-
-NodeIdentity read_node(const std::string& argument, Role role) {
-  const size_t equals = argument.find('=');
-  const auto name = plain_name(argument.substr(0, equals));
-  if (equals == std::string::npos || !name) {
-    throw InputError(
-        fmt::format("--{} must be NAME=FILE.pub, with a name of letters, digits and hyphens", name_of(role)));
-  }
-  NodeIdentity node = read_public_keys(argument.substr(equals + 1));
-  node.name = *name;
-  node.role = role;
-  return node;
-}
 
 void run(const Options& options) {
   const auto name = plain_name(options.name);
@@ -45,7 +35,20 @@ void run(const Options& options) {
   Genesis genesis{.name = *name,
                   .time = clock_now(),
                   .admin_key = read_public_keys(options.admin_key).signing_key,
-                  .nodes = {read_node(options.sequencer, Role::sequencer)}};
+                  .epoch_origin = start_of(date_of(clock_now())),
+                  .epoch_seconds = static_cast<u32>(options.epoch_seconds)};
+  if (options.sequencers.empty()) throw InputError("--sequencer is needed, once for each home");
+  // The sequencers name the homes, in the order in which those hold the book.
+  genesis.homes.clear();
+  for (const std::string& node : options.sequencers) {
+    const std::string home = node_argument(node, Role::sequencer).home;
+    genesis.homes.push_back(home.empty() ? Genesis{}.homes.front() : *plain_name(home));
+  }
+  const auto read_node = [&](const std::string& argument, Role role) {
+    return node_argument(argument, role).in(genesis);
+  };
+  for (const std::string& node : options.sequencers)
+    genesis.nodes.push_back(read_node(node, Role::sequencer));
   for (const std::string& node : options.voters) genesis.nodes.push_back(read_node(node, Role::voter));
   for (const std::string& node : options.standbys) genesis.nodes.push_back(read_node(node, Role::standby));
   for (const std::string& node : options.observers) genesis.nodes.push_back(read_node(node, Role::observer));
@@ -70,7 +73,11 @@ void add_genesis(Arguments program) {
   command.text("--out", options->file, "The file to write");
   command.text("--name", options->name, "The venue's name");
   command.required("--admin", options->admin_key, "The admin's public key file");
-  command.required("--sequencer", options->sequencer, "NAME=FILE.pub");
+  command.list(
+      "--sequencer", options->sequencers,
+      "NAME=FILE.pub; with several homes, HOME/NAME=FILE.pub for every node, and one sequencer for each");
+  command.number("--epoch-seconds", options->epoch_seconds, shortest_epoch_seconds, longest_epoch_seconds,
+                 "Between handoffs, counted from the last midnight UTC");
   command.list("--voter", options->voters, "NAME=FILE.pub, once for each; four tolerate one faulty voter");
   command.list("--standby", options->standbys, "NAME=FILE.pub, once for each");
   command.list("--observer", options->observers, "NAME=FILE.pub, once for each");

@@ -39,12 +39,21 @@ Json summaries(Json nodes) {
     if (!node.value("ready", true)) notes.emplace_back("not ready");
     if (const u64 stalled = node.value("stalled_ms", u64{}); stalled > 0)
       notes.push_back(fmt::format("nothing final for {} s", stalled / 1000));
+    const Json handoff = node.value("handoff", Json::object());
+    if (handoff.value("held", false))
+      notes.push_back(fmt::format("the handoff to {} is held", handoff.value("next_home", "")));
+    if (handoff.value("window_ms", u64{}) >= 1000) {
+      notes.push_back(fmt::format("epoch {} has not opened in {} ({}{}{})", handoff.value("next_epoch", 0U),
+                                  handoff.value("next_home", ""), handoff.value("stage", ""),
+                                  handoff.contains("stand") ? ", " : "", handoff.value("stand", "")));
+    }
     if (node.value("gate_closed", false)) notes.emplace_back("trading is halted");
     for (const Json& peer : node.value("peers", Json::array())) {
       const std::string name = peer.value("name", "");
       if (peer.value("link", "") != "up") {
         notes.push_back(fmt::format("{} {}", name, peer.value("link", "")));
-      } else if (const u64 lag = peer.value("lag", u64{}); lag >= notable_lag) {
+      } else if (const u64 lag = peer.value("lag", u64{});
+                 lag >= notable_lag && peer.value("home", "") == node.value("home", "")) {
         notes.push_back(fmt::format("{} lags by {}", name, lag));
       }
       if (peer.contains("root_differs")) notes.push_back(name + " has another root");
@@ -65,15 +74,15 @@ void run(const Options& options) {
   for (const std::string& url : options.urls) nodes.push_back(status_of(url, url_argument(url)));
   if (options.urls.empty()) {
     for (const NodeConfig& node : DevnetLayout(options.directory).configs()) {
-      nodes.push_back(status_of(std::string(node.identity().name.view()), url_argument(node.http.text())));
+      nodes.push_back(status_of(std::string(node.identity.name.view()), url_argument(node.http.text())));
     }
   }
   if (options.json) {
     print_report({{"nodes", nodes}}, true);
   } else {
     print_table(summaries(nodes),
-                {"name", "role", "home", "epoch", "tenure", "view", "final_height", "finality_us",
-                 "gate_halts", "failovers", "root_height", "state_root", "notes"});
+                {"name", "role", "home", "epoch", "book_home", "tenure", "view", "final_height",
+                 "finality_us", "gate_halts", "failovers", "root_height", "state_root", "notes"});
   }
   for (const Json& node : nodes) {
     if (node.contains("error"))

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/interface.hpp"
-#include "protocol/message.hpp"
+#include "protocol/packet.hpp"
 
 namespace sunbook {
 
@@ -16,6 +16,14 @@ class Listener : public Interface {
   // The executed records from this number on did not stand. The session resends the messages behind them, and
   // the new answers take these numbers.
   virtual void on_voided(RecordSeq /*first*/) {}
+  // A window's answer to a message, in the order of submission: `queued`, or a reject. It is not a record of
+  // the session, and the message's records follow as usual. Around the boundary, it can be about a message
+  // that the old epoch had applied already; that message is not applied again.
+  virtual void on_queued(const Record& /*answer*/) {}
+
+  // The book will move, or has moved. The session follows by itself.
+  virtual void on_notice(const Notice& /*notice*/) {}
+
   // The client was away for so long that the venue no longer has the records from `first` up to `next`.
   // Any of those that were reported as executed will not be reported as final.
   virtual void on_lost(RecordSeq /*first*/, RecordSeq /*next*/) {}

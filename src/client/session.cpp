@@ -8,28 +8,18 @@ namespace {
 
 constexpr u64 most_unanswered_packets = 128;
 constexpr u64 records_per_acknowledgement = 256;
-constexpr Duration least_patience = millis(10);
-constexpr Duration most_patience = millis(200);
+
+bool is_a_windows(ResponseKind kind) { return kind >= ResponseKind::queued; }
 
 }  // namespace
-
-std::vector<SequencerContact> sequencer_contacts(const Genesis& genesis, std::span<const Address> addresses,
-                                                 const Secret& secret, Epoch epoch) {
-  const PublicKey key = exchange_public_key(secret);
-  std::vector<SequencerContact> contacts;
-  for (const NodeId node : genesis.sequencing_nodes()) {
-    const Secret shared = shared_secret(secret, genesis.nodes[node.value].exchange_key).value();
-    contacts.push_back(
-        {.address = addresses[node.value], .keys = derive_session_keys(shared, key, epoch, node)});
-  }
-  return contacts;
-}
 
 Session::Session(const SessionSetup& setup, Outbox& outbox, Listener& listener)
     : setup_(setup),
       outbox_(outbox),
+      listener_(listener),
+      route_(setup.secret, setup.epoch, setup.endpoints),
       records_(listener, setup.first_record.value_or(RecordSeq{})),
-      patience_(least_patience) {}
+      patience_(polls_.least_patience()) {}
 
 bool Session::submit(const Message& message) {
   if (message.kind == MessageKind::poll || !queue(message)) return false;
@@ -56,44 +46,72 @@ Message Session::acknowledgement() {
 }
 
 void Session::receive(ByteView datagram, Time now) {
-  size_t sender = sequencer_;
-  auto response = Response::open(datagram, setup_.sequencers[sender].keys.response);
-  for (size_t i = 0; !response && i < setup_.sequencers.size(); ++i) {
-    if (i != sequencer_) response = Response::open(datagram, setup_.sequencers[sender = i].keys.response);
-  }
-  if (!response) return;
-  const ResponseHeader header = response->header();
-  if (header.session != setup_.id || header.tenure < tenure_ ||
-      (header.tenure == tenure_ && sender != sequencer_))
+  const auto arrival = route_.open(datagram);
+  if (!arrival || arrival->response.header().session != setup_.id) return;
+  const auto& [response, sender, late] = *arrival;
+  const ResponseHeader header = response.header();
+  if (header.kind == ResponseKind::notice) {
+    if (const Notice* notice = route_.hear(response, now)) listener_.on_notice(*notice);
     return;
-  sequencer_ = sender;
-  if (header.kind == ResponseKind::wrong_epoch) ended_ = "the venue is in another epoch";
-  if (header.kind == ResponseKind::stale_poll &&
-      (header.tenure > tenure_ || header.record.value > poll_number_)) {
-    poll_number_ = std::max(poll_number_, header.record.value);
-    retry_at_ = now;
   }
+  if (late) return handle_late(response, now);
+  if (header.kind == ResponseKind::wrong_epoch) return;  // a notice comes with it, or with the next
+
+  const bool opens = in_window_ && !is_a_windows(header.kind);
+  if (header.tenure < tenure_ || (header.tenure == tenure_ && sender != route_.sequencer) ||
+      (is_a_windows(header.kind) && attached_ && !in_window_))
+    return;
+  const bool turned = std::exchange(route_.sequencer, sender) != sender;
+  if (header.kind == ResponseKind::stale_poll &&
+      (polls_.skip_past(header.record.value) || header.tenure > tenure_))
+    retry_at_ = now;
   if (!attached_) {
     tenure_ = header.tenure;
-    attach(header);
-    return;
+    return attach(header, now);
   }
-  if (header.tenure > tenure_) {
-    tenure_ = header.tenure;
+
+  // An epoch's first answer, from the node that was asked, is no failover.
+  if (tenure_ == Tenure{} && !turned && header.kind == ResponseKind::queued) tenure_ = header.tenure;
+  if (header.tenure > tenure_) begin_tenure(header.tenure, now);
+  if (opens) {
+    in_window_ = false;
     records_.new_tenure();
-    accepted_ = next_to_send_ = first_;
-    rewound_to_ = {};
-    paused_ = true;
-    patience_ = least_patience;
-    retry_at_ = now;
+    accepted_ = first_;
   }
-  handle(*response, now);
+  in_window_ ? handle_window(response, now) : handle(response, now);
+}
+
+void Session::begin_tenure(Tenure tenure, Time now) {
+  tenure_ = tenure;
+  if (!in_window_) records_.new_tenure();
+  accepted_ = next_to_send_ = first_;
+  rewound_to_ = {};
+  paused_ = true;
+  polls_.forget();
+  patience_ = polls_.least_patience();
+  retry_at_ = now;
+}
+
+// All that is not final is sent again, since the old epoch's end is not known yet.
+void Session::move(Time now) {
+  route_.move();
+  polls_.new_home();
+  last_tenure_ = std::exchange(tenure_, {});
+  patience_ = polls_.least_patience();
+  retry_at_ = attached_ ? now + patience_ : now;
+  if (!attached_) return;
+  in_window_ = true;
+  accepted_ = next_to_send_ = first_;
+  rewound_to_ = {};
+  paused_ = poll_pending_ = false;
+  // The window must learn where this client is, for the fills of its resting orders.
+  queue(acknowledgement());
 }
 
 // Starts from a point at which all that an earlier client sent is final, because this one could not resend
 // it.
-void Session::attach(const ResponseHeader& header) {
-  if (poll_number_ == 0 || header.poll != static_cast<u32>(poll_number_)) return;
+void Session::attach(const ResponseHeader& header, Time now) {
+  if (!polls_.is_open(header.poll)) return;
   if (header.kind == ResponseKind::final_mark) attach_mark_ = header;
   if (header.kind != ResponseKind::status || !attach_mark_ || attach_mark_->poll != header.poll ||
       attach_mark_->packet != header.packet) {
@@ -105,8 +123,46 @@ void Session::attach(const ResponseHeader& header) {
   records_.ends_at(header.record);
   acknowledged_ = records_.first_unfinal();
   attached_ = true;
-  paused_ = poll_pending_ = false;
-  patience_ = least_patience;
+  handle_poll_answer(header.poll, now);
+  patience_ = polls_.least_patience();
+}
+
+// The old epoch's last records and final marks are still on their way.
+void Session::handle_late(const Response& response, Time now) {
+  const ResponseHeader header = response.header();
+  if (!in_window_ || header.tenure != last_tenure_ || header.packet > sealed_) return;
+  if (header.kind == ResponseKind::records) {
+    for (size_t i = 0; i < header.count; ++i) records_.add(header.record + i, response.record(i));
+  } else if (header.kind == ResponseKind::final_mark) {
+    drop_final_packets(header.packet);
+    records_.mark_final(header.record);
+    accepted_ = std::max(accepted_, first_);
+    next_to_send_ = std::max(next_to_send_, first_);
+    last_progress_ = now;
+  }
+}
+
+void Session::handle_window(const Response& response, Time now) {
+  const ResponseHeader header = response.header();
+  const PacketSeq answered{header.record.value};
+  switch (header.kind) {
+    case ResponseKind::queued:
+      if (answered > accepted_) rewind_once();
+      if (answered != accepted_ || accepted_ == sealed_) return;
+      next_to_send_ = std::max(next_to_send_, ++accepted_);
+      made_progress(now);
+      if (answered < queued_) return;
+      queued_ = accepted_;
+      for (size_t i = 0; i < header.count; ++i) {
+        const Record answer = response.record(i);
+        if (answer.qty.value != std::to_underlying(MessageKind::heartbeat)) listener_.on_queued(answer);
+      }
+      break;
+    case ResponseKind::queue_gap: rewind_once(); break;
+    case ResponseKind::queue_busy: paused_ = true; break;
+    case ResponseKind::queue_status: handle_poll_answer(header.poll, now); break;
+    default: break;
+  }
 }
 
 void Session::handle(const Response& response, Time now) {
@@ -126,13 +182,14 @@ void Session::handle(const Response& response, Time now) {
       drop_final_packets(header.packet);
       records_.mark_final(header.record);
       break;
-    case ResponseKind::status: handle_status(header); break;
+    case ResponseKind::status:
+      records_.ends_at(header.record);
+      handle_poll_answer(header.poll, now);
+      break;
     case ResponseKind::history_gone: records_.skip_to(header.record); break;
     case ResponseKind::busy: paused_ = true; break;
     case ResponseKind::wrong_number:
-      // Every packet after a lost one draws this answer, but one resend is enough.
-      if (header.packet == accepted_ && std::exchange(rewound_to_, accepted_) != accepted_)
-        next_to_send_ = accepted_;
+      if (header.packet == accepted_) rewind_once();
       break;
     case ResponseKind::closed:
       ended_ = "the session was closed";
@@ -141,19 +198,30 @@ void Session::handle(const Response& response, Time now) {
       break;
     default: break;
   }
-  if (before == std::tuple(accepted_, first_, records_.wanted())) return;
-  last_progress_ = now;
-  if (!paused_) {
-    patience_ = least_patience;
-    retry_at_ = now + patience_;
-  }
+  if (before != std::tuple(accepted_, first_, records_.wanted())) made_progress(now);
 }
 
-void Session::handle_status(const ResponseHeader& header) {
-  records_.ends_at(header.record);
-  if (header.poll != static_cast<u32>(poll_number_)) return;
+// Every packet after a lost one draws an answer that says so, but one resend is enough.
+void Session::rewind_once() {
+  if (std::exchange(rewound_to_, accepted_) == accepted_) return;
+  next_to_send_ = accepted_;
+  polls_.rewound();
+}
+
+void Session::made_progress(Time now) {
+  last_progress_ = now;
+  if (paused_) return;
+  patience_ = polls_.least_patience();
+  retry_at_ = now + patience_;
+}
+
+void Session::handle_poll_answer(u32 poll, Time now) {
+  if (!polls_.is_open(poll)) return;
   // What left before the poll and has not arrived is lost.
-  if (paused_ || accepted_ < sent_before_poll_) next_to_send_ = accepted_;
+  if (accepted_ < polls_.answered(poll, now) || paused_) {
+    next_to_send_ = accepted_;
+    polls_.rewound();
+  }
   paused_ = poll_pending_ = false;
 }
 
@@ -162,54 +230,59 @@ void Session::drop_final_packets(PacketSeq first_unfinal) {
 }
 
 bool Session::waiting() const {
-  return paused_ || !records_.all_final() || (first_ < sealed_ && ended_.empty());
+  return paused_ || in_window_ || !records_.all_final() || (first_ < sealed_ && ended_.empty());
 }
 
 Time Session::tick(Time now) {
+  if (now >= route_.move_at()) move(now);
   if (!waiting()) retry_at_ = now + patience_;
   if (attached_ && ended_.empty()) {
     const bool beat = now >= next_heartbeat_;
     if (beat) next_heartbeat_ = now + setup_.heartbeat;
     // While the venue is away, polls keep the session alive and heartbeats would only pile up.
-    if ((beat && accepted_ == sealed_) ||
+    if ((beat && accepted_ == sealed_ && !in_window_) ||
         records_.first_unfinal() - acknowledged_ >= records_per_acknowledgement) {
       queue(acknowledgement());
     }
     if (!paused_) send_packets();
   }
   const bool overdue = waiting() && now >= retry_at_;
-  if (overdue || (records_.has_gap() && !poll_pending_)) poll(overdue, now);
-  return std::min(waiting() ? retry_at_ : never, attached_ && ended_.empty() ? next_heartbeat_ : never);
+  if (overdue || (records_.has_gap() && !poll_pending_ && !in_window_)) poll(overdue, now);
+  return std::min({waiting() ? retry_at_ : never, attached_ && ended_.empty() ? next_heartbeat_ : never,
+                   route_.move_at()});
 }
 
 void Session::send_packets() {
   const PacketSeq end = std::min(first_ + packets_.size(), accepted_ + most_unanswered_packets);
   for (; next_to_send_ < end; ++next_to_send_) {
     const Packet& packet = packets_[next_to_send_ - first_];
-    send(setup_.sequencers[sequencer_], next_to_send_, std::span(packet.messages).first(packet.count));
+    send(route_.contacts()[route_.sequencer], next_to_send_, std::span(packet.messages).first(packet.count));
   }
   sealed_ = std::max(sealed_, next_to_send_);
 }
 
-// A standby does not answer, but it remembers who asked, and calls back when it takes over.
-void Session::poll(bool everyone, Time now) {
-  // Numbered by the clock, so that no answer to an earlier client's poll can pass for the answer to this one.
-  poll_number_ = std::max(poll_number_ + 1, now.value);
+// A standby does not answer, but it remembers who asked, and calls back when it takes over. If the whole home
+// is silent, the others may know where the book has gone.
+void Session::poll(bool overdue, Time now) {
+  const PacketSeq number{polls_.begin(next_to_send_, now)};
   const Message message = Message::poll(tenure_, attached_ ? records_.wanted() : RecordSeq{});
-  for (size_t i = 0; i < setup_.sequencers.size(); ++i) {
-    if (everyone || i == sequencer_) send(setup_.sequencers[i], {poll_number_}, {&message, 1});
+  const bool lost = overdue && patience_ >= polls_.most_patience();
+  for (size_t i = 0; i < route_.contacts().size(); ++i) {
+    const Route::Contact& contact = route_.contacts()[i];
+    if (i == route_.sequencer || (overdue && contact.serves) || lost) send(contact, number, {&message, 1});
   }
   poll_pending_ = true;
-  sent_before_poll_ = next_to_send_;
   retry_at_ = now + patience_;
-  patience_ = std::min(patience_ + patience_, most_patience);
+  patience_ = std::min(patience_ + patience_, polls_.most_patience());
 }
 
-void Session::send(const SequencerContact& to, PacketSeq number, std::span<const Message> messages) {
+void Session::send(const Route::Contact& to, PacketSeq number, std::span<const Message> messages) {
   const size_t tagged = request_size(messages.size()) - 2 * sizeof(Tag);
-  write_request(outbox_.add(to.address, to.keys.request, tagged, sizeof(Tag)),
-                {.session = setup_.id, .epoch = static_cast<u16>(setup_.epoch.value), .number = number},
-                messages);
+  const RequestHeader header{.session = setup_.id,
+                             .epoch = static_cast<u16>(route_.epoch().value),
+                             .count = in_window_ && number == first_ ? resumes : u8{},
+                             .number = number};
+  write_request(outbox_.add(to.endpoint.address, to.keys.request, tagged, sizeof(Tag)), header, messages);
 }
 
 }  // namespace sunbook

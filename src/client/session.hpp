@@ -1,26 +1,19 @@
 #pragma once
 
+#include "client/polls.hpp"
 #include "client/record_stream.hpp"
+#include "client/route.hpp"
 #include "protocol/genesis.hpp"
 #include "protocol/outbox.hpp"
 #include "protocol/packet.hpp"
 
 namespace sunbook {
 
-// A node that may be the sequencer, with the keys that this session has for it.
-struct SequencerContact {
-  Address address;
-  SessionKeys keys{};
-};
-
-// `addresses` are where nodes take orders, by node, and `secret` is the session's.
-std::vector<SequencerContact> sequencer_contacts(const Genesis& genesis, std::span<const Address> addresses,
-                                                 const Secret& secret, Epoch epoch);
-
 struct SessionSetup {
   SessionId id;
-  Epoch epoch;
-  std::vector<SequencerContact> sequencers;
+  Secret secret{};
+  Epoch epoch;                      // this one, or any before it
+  std::vector<Endpoint> endpoints;  // of every home; the first is asked first
   // The first record to report. Without one, reports start with what happens from now on.
   std::optional<RecordSeq> first_record;
   Duration heartbeat = millis(500);
@@ -28,8 +21,7 @@ struct SessionSetup {
 
 // The client's side of a session, as a state machine. It packs messages into packets, keeps each until it is
 // final, resends what was lost or voided, and fetches the records that it missed. It finds the sequencer by
-// itself, and follows a failover. One session must have only
-// one client at a time.
+// itself, and follows a failover or a handoff. One session must have only one client at a time.
 class Session {
  public:
   static constexpr size_t most_unfinal_packets = 8192;
@@ -46,6 +38,9 @@ class Session {
   Time tick(Time now);
 
   [[nodiscard]] SessionId id() const { return setup_.id; }
+  [[nodiscard]] Epoch epoch() const { return route_.epoch(); }
+  // It has moved to an epoch that has not given it a record yet.
+  [[nodiscard]] bool in_window() const { return in_window_; }
   // The session's place is known, and what is submitted will be sent.
   [[nodiscard]] bool attached() const { return attached_; }
   // Every submitted message is final, and its records have been reported.
@@ -65,22 +60,33 @@ class Session {
 
   bool queue(const Message& message);
   Message acknowledgement();
-  void attach(const ResponseHeader& header);
+  void attach(const ResponseHeader& header, Time now);
+  void move(Time now);
+  void begin_tenure(Tenure tenure, Time now);
+  void handle_late(const Response& response, Time now);
+  void handle_window(const Response& response, Time now);
+  void rewind_once();
+  void made_progress(Time now);
   void handle(const Response& response, Time now);
-  void handle_status(const ResponseHeader& header);
+  void handle_poll_answer(u32 poll, Time now);
   void drop_final_packets(PacketSeq first_unfinal);
-  void send(const SequencerContact& to, PacketSeq number, std::span<const Message> messages);
+  void send(const Route::Contact& to, PacketSeq number, std::span<const Message> messages);
   void send_packets();
-  void poll(bool everyone, Time now);
+  void poll(bool overdue, Time now);
   [[nodiscard]] bool waiting() const;
 
   SessionSetup setup_;
   Outbox& outbox_;
+  Listener& listener_;
+  Route route_;
   RecordStream records_;
   std::string_view ended_;
   bool attached_ = false;
   Tenure tenure_;
-  size_t sequencer_ = 0;  // which of the setup's runs that tenure
+  // From a move until the new epoch's first ordinary response. Packets then count as accepted once queued.
+  bool in_window_ = false;
+  Tenure last_tenure_;  // of the epoch before
+  PacketSeq queued_;    // the first whose window answer has not been reported
   std::optional<ResponseHeader> attach_mark_;
 
   // first_ <= accepted_ <= next_to_send_ <= sealed_. A packet's messages never change once it is sealed.
@@ -93,9 +99,9 @@ class Session {
   size_t submitted_ = 0;
   bool paused_ = true;  // until a poll is answered
 
-  u64 poll_number_ = 0;
+  Polls polls_;
   bool poll_pending_ = false;
-  PacketSeq sent_before_poll_;
+
   Duration patience_;
   Time retry_at_;
   Time next_heartbeat_;

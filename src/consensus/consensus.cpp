@@ -16,7 +16,7 @@ Result<> check_certificate(const Venue& venue, const Roster& roster, const Decis
                      .instance = roster.instance,
                      .kind = simplex::VoteKind::finalize,
                      .view = proof->view,
-                     .height = decision.block.height + proof->descendants.size(),
+                     .height = proof->height,
                      .block = id_of(venue, decision.block)};
   for (const Hash& content : proof->descendants)
     vote.block = venue.digest(BlockLink{.parent = vote.block, .content = content});

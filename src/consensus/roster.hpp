@@ -1,13 +1,8 @@
 #pragma once
 
-#include "protocol/block.hpp"
+#include "protocol/epoch.hpp"
 
 namespace sunbook {
-
-struct VoterSignature {
-  NodeId voter;
-  Signature signature{};
-};
 
 // Who decides, in one run of consensus.
 struct Roster {
@@ -16,9 +11,18 @@ struct Roster {
   std::vector<NodeId> voters;   // ascending
   std::vector<NodeId> leaders;  // the voters that may propose
 
-  static Roster of(const Genesis& genesis) {
-    const std::vector<NodeId> voters = genesis.nodes_with(Role::voter);
-    return {.voters = voters, .leaders = voters};
+  static Roster of(const Venue& venue, Epoch epoch, const Crew& crew) {
+    std::vector<NodeId> voters = crew.members.list();
+    std::erase_if(voters, [&](NodeId node) { return !venue.has_role(node, Role::voter); });
+    return {.epoch = epoch, .voters = voters, .leaders = voters};
+  }
+  static Roster of(const Charter& charter) {
+    Roster roster{.epoch = charter.epoch};
+    for (const Charter::Member& member : charter.members) {
+      if (member.role == Role::voter) roster.voters.push_back(member.node);
+    }
+    roster.leaders = roster.voters;
+    return roster;
   }
 
   [[nodiscard]] size_t quorum() const { return 2 * voters.size() / 3 + 1; }

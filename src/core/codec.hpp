@@ -124,6 +124,7 @@ class Reader {
       const auto bytes = read<ByteView>();
       value.assign(bytes.begin(), bytes.end());
     } else if constexpr (codec::is_a<T, std::vector>) {
+      value.clear();
       // Grown item by item, so that a false count claims no memory.
       for (auto count = read<u32>(); count > 0 && ok_; --count) read_into(value.emplace_back());
     } else if constexpr (codec::is_a<T, std::optional>) {

@@ -16,6 +16,8 @@ struct Time {
   u64 value{};
   constexpr auto operator<=>(const Time&) const = default;
   constexpr Time operator+(Duration span) const { return {value + span.value}; }
+  // Zero if that would be before 1970.
+  constexpr Time operator-(Duration span) const { return {value > span.value ? value - span.value : 0}; }
   // Zero if `earlier` is in fact later.
   constexpr Duration operator-(Time earlier) const {
     return {value > earlier.value ? value - earlier.value : 0};

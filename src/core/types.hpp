@@ -53,11 +53,12 @@ using BookId = Id<struct BookTag, u16>;
 using SessionId = Id<struct SessionTag, u32>;
 using OrderId = Id<struct OrderTag, u32>;
 using GroupId = Id<struct GroupTag, u16>;
-using NodeId = Id<struct NodeTag, u8>;  // a place in the genesis list of nodes
+using NodeId = Id<struct NodeTag, u8>;  // a place in the genesis list of nodes, or after it
+using HomeId = Id<struct HomeTag, u8>;  // a place in its list of homes
 
 using Epoch = Ordinal<struct EpochTag, u32>;
-using Tenure = Ordinal<struct TenureTag, u32>;            // one sequencer's run
-using BlockHeight = Ordinal<struct BlockHeightTag, u64>;  // of a sequencer's block
+using Tenure = Ordinal<struct TenureTag, u32>;            // one sequencer's run, within its epoch
+using BlockHeight = Ordinal<struct BlockHeightTag, u64>;  // of a sequencer's block, within its epoch
 using Height = Ordinal<struct HeightTag, u64>;            // of a consensus block
 using PacketSeq = Ordinal<struct PacketSeqTag, u64>;
 using RecordSeq = Ordinal<struct RecordSeqTag, u64>;

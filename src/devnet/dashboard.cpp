@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
 
+#include <ranges>
 #include "core/decimal.hpp"
 #include "devnet/devnet.hpp"
 #include "runtime/clock.hpp"
@@ -15,6 +16,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr size_t levels_shown = 6;
+constexpr size_t handoffs_shown = 3;
 constexpr std::string_view green = "\x1b[32m";
 constexpr std::string_view red = "\x1b[31m";
 constexpr std::string_view plain = "\x1b[0m";
@@ -25,7 +27,7 @@ Json ask(const NodeConfig& node, const std::string& path) {
       http_call(Url::parse(node.http.text()).value(), {.method = "GET", .target = path}, millis(300));
   const Json answer =
       response && response->status == 200 ? Json::parse(response->body, nullptr, false) : Json();
-  return answer.is_object() ? answer : Json();
+  return answer.is_structured() ? answer : Json();
 }
 
 // The demo book's tick is 0.1 and its lot 0.0001.
@@ -59,12 +61,50 @@ std::string book_text(const Json& book) {
   return text;
 }
 
+std::string whereabouts(const Json& status) {
+  const Json& next = status.at("handoff");
+  const u64 left = (next.at("in_ms").get<u64>() + 999) / 1000;
+  const std::string when = next.at("stage") != "trading"
+                               ? "now"
+                               : fmt::format("in {}:{:02}:{:02}{}", left / 3600, left / 60 % 60, left % 60,
+                                             next.at("held") == true ? ", after a hold" : "");
+  return fmt::format("Epoch {}: the book is in {}, and moves to {} {}\n", status.value("epoch", 0U),
+                     status.value("book_home", ""), next.value("next_home", ""), when);
+}
+
+std::string handoff_text(const Json& handoff, BookId book) {
+  std::string auction = "nothing crossed";
+  for (const Json& one : handoff.at("auctions")) {
+    if (one.at("book") == book.value)
+      auction = fmt::format("{} BTC at {}", format_units({one.at("lots").get<u64>()}, 4),
+                            format_units({one.at("price").get<u64>()}, 1));
+  }
+  return fmt::format("handoff to epoch {}, {} to {}: window {:.1f} ms, {} messages queued; auction: {}\n",
+                     handoff.value("next_epoch", 0U), handoff.value("home", ""),
+                     handoff.value("next_home", ""), handoff.value("window_us", 0.0) / 1000,
+                     handoff.value("queued", u64{}), auction);
+}
+
+// With several homes the nodes would not fit a screen, so each home gets one line.
+std::string nodes_text(const std::vector<NodeConfig>& nodes, const std::vector<Json>& statuses) {
+  std::string lines;
+  const bool brief = nodes.front().genesis.homes.size() > 1;
+  for (const auto& [node, status] : std::views::zip(nodes, statuses)) {
+    if (brief && node.identity.role != Role::sequencer && !status.is_null()) continue;
+    lines += fmt::format(
+        "{:<14} http://{}  {}\n", node.identity.name.view(), node.http.text(),
+        status.is_null() ? "down"
+                         : fmt::format("{:<9}  final height {}  root {:.12}", status.value("role", ""),
+                                       status.value("final_height", u64{}), status.value("state_root", "")));
+  }
+  return lines;
+}
+
 }  // namespace
 
 Dashboard::Dashboard(const DevnetLayout& layout, BookId book, bool terminal)
     : terminal_(terminal), directory_(layout.directory()), summarized_at_(clock_now()) {
-  if (!terminal_) return;
-  fmt::print("\x1b[2J\x1b[?25l");
+  if (terminal_) fmt::print("\x1b[2J\x1b[?25l");
   watcher_ = std::jthread(
       [this, nodes = layout.configs(), book](const std::stop_token& stop) { watch(stop, nodes, book); });
 }
@@ -74,25 +114,41 @@ Dashboard::~Dashboard() {
 }
 
 void Dashboard::watch(const std::stop_token& stop, const std::vector<NodeConfig>& nodes, BookId book) {
-  for (; !stop.stop_requested(); sleep_for(millis(200))) {
-    std::string lines;
-    Json view;
-    bool all_up = true;
-    for (const NodeConfig& node : nodes) {
-      const Json status = ask(node, "/v1/status");
-      all_up = all_up && !status.is_null();
-      if (view.is_null() && !status.is_null()) view = ask(node, fmt::format("/v1/books/{}", book.value));
-      lines +=
-          fmt::format("{:<14} http://{}  {}\n", node.identity().name.view(), node.http.text(),
-                      status.is_null()
-                          ? "down"
-                          : fmt::format("{:<9}  final height {}  root {:.12}", status.value("role", ""),
-                                        status.value("final_height", u64{}), status.value("state_root", "")));
+  for (size_t turn = 0; !stop.stop_requested(); ++turn, sleep_for(millis(200))) {
+    if (terminal_) {
+      show_nodes(nodes, book);
+    } else if (turn % 5 == 0) {
+      log_handoffs(nodes[turn / 5 % nodes.size()], book);
     }
-    const std::scoped_lock lock(mutex_);
-    nodes_text_ = lines;
-    if (all_up) notices_.clear();
-    if (!view.is_null()) book_text_ = book_text(view);
+  }
+}
+
+void Dashboard::show_nodes(const std::vector<NodeConfig>& nodes, BookId book) {
+  std::vector<Json> statuses;
+  statuses.reserve(nodes.size());
+  for (const NodeConfig& node : nodes) statuses.push_back(ask(node, "/v1/status"));
+  const auto freshest = std::ranges::max_element(
+      statuses, {}, [](const Json& one) { return one.is_null() ? 0 : one.value("final_height", u64{}); });
+  const NodeConfig& source = nodes[static_cast<size_t>(freshest - statuses.begin())];
+  const Json view = ask(source, fmt::format("/v1/books/{}", book.value));
+  const Json handoffs = ask(source, "/v1/handoffs");
+
+  const std::scoped_lock lock(mutex_);
+  nodes_text_ = nodes_text(nodes, statuses);
+  if (std::ranges::none_of(statuses, &Json::is_null)) notices_.clear();
+  if (!view.is_null()) book_text_ = book_text(view);
+  if (freshest->is_null()) return;
+  handoff_text_ = whereabouts(*freshest);
+  for (size_t age = 1; age <= std::min(handoffs.size(), handoffs_shown); ++age)
+    handoff_text_ += handoff_text(handoffs[handoffs.size() - age], book);
+}
+
+void Dashboard::log_handoffs(const NodeConfig& node, BookId book) {
+  for (const Json& handoff : ask(node, "/v1/handoffs")) {
+    if (const u32 epoch = handoff.value("next_epoch", 0U); epoch > logged_epoch_) {
+      logged_epoch_ = epoch;
+      std::fputs(handoff_text(handoff, book).c_str(), stdout);
+    }
   }
 }
 
@@ -124,8 +180,8 @@ void Dashboard::refresh(BotFigures* figures) {
   }
   if (terminal_) {
     const std::scoped_lock lock(mutex_);
-    std::string screen = fmt::format("Sunbook devnet in {}  (Ctrl-C stops it)\n\n{}\n{}\n{}{}", directory_,
-                                     book_text_, summary_, nodes_text_, notices_);
+    std::string screen = fmt::format("Sunbook devnet in {}  (Ctrl-C stops it)\n\n{}\n{}\n{}\n{}{}",
+                                     directory_, handoff_text_, book_text_, summary_, nodes_text_, notices_);
     boost::replace_all(screen, "\n", "\x1b[K\n");
     std::fputs(("\x1b[H" + screen + "\x1b[J").c_str(), stdout);
   }

@@ -7,7 +7,7 @@
 
 namespace sunbook {
 
-// The demo book, its trades, the nodes and the bots' latency, for a terminal or a log.
+// Where the book is, the demo book and its trades, the nodes and the bots' latency, for a terminal or a log.
 class Dashboard {
  public:
   Dashboard(const DevnetLayout& layout, BookId book, bool terminal);
@@ -22,6 +22,8 @@ class Dashboard {
  private:
   // Asking the nodes has its own thread, so that one that hangs does not hold up the bots.
   void watch(const std::stop_token& stop, const std::vector<NodeConfig>& nodes, BookId book);
+  void show_nodes(const std::vector<NodeConfig>& nodes, BookId book);
+  void log_handoffs(const NodeConfig& node, BookId book);
   void summarize(BotFigures& figures, Time now);
 
   bool terminal_;
@@ -30,9 +32,11 @@ class Dashboard {
   std::string summary_;
   Time summarized_at_;
   u64 messages_then_ = 0;
+  u32 logged_epoch_ = 0;
   std::mutex mutex_;
   std::string nodes_text_;
   std::string book_text_;
+  std::string handoff_text_;
   std::jthread watcher_;
 };
 

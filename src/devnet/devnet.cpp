@@ -57,9 +57,8 @@ void list_books(NodeClient& venue, const DevnetWallet& wallet, AccountId fee_acc
 
 Devnet::Child::Child(NodeConfig node_config, const DevnetLayout& layout, const fs::path& program)
     : config(std::move(node_config)),
-      log(layout.node_file(config.identity().name, "node.log")),
-      process({program, "node", "--config", layout.node_file(config.identity().name, "node.toml")}, log,
-              log) {}
+      log(layout.node_file(config.identity.name, "node.log")),
+      process({program, "node", "--config", layout.node_file(config.identity.name, "node.toml")}, log, log) {}
 
 Devnet::Devnet(const fs::path& directory, const fs::path& program, const DevnetShape& shape)
     : layout_(directory), lock_(lock_path(directory)), program_(program) {
@@ -104,7 +103,7 @@ std::vector<std::string> Devnet::deaths() {
     Child& child = *owned;
     const auto status = child.process.wait();
     if (!status || std::exchange(child.reported, true)) continue;
-    const Name& name = child.config.identity().name;
+    const Name& name = child.config.identity.name;
     lines.push_back(fmt::format(
         "{} {}\n  Start it again, and later stop it yourself, with: sunbook node --config {}", name.view(),
         *status > 128 ? fmt::format("was ended by signal {}", *status - 128)
@@ -134,11 +133,11 @@ void Devnet::publish() const {
     const Child& child = *owned;
     // When a devnet is resumed, either of its sequencing nodes may be the one that leads.
     const auto now = status(child.config.self);
-    const NodeIdentity& node = child.config.identity();
+    const NodeIdentity& node = child.config.identity;
     manifest["nodes"].push_back(
         {{"name", node.name.view()},
          {"role", now.is_null() ? std::string(name_of(node.role)) : now.value("role", "")},
-         {"home", child.config.home},
+         {"home", child.config.home()},
          {"pid", child.process.pid()},
          {"config", layout_.node_file(node.name, "node.toml").string()},
          {"http", "http://" + child.config.http.text()}});

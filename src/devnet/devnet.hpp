@@ -20,7 +20,7 @@ class Devnet {
   Devnet& operator=(const Devnet&) = delete;
 
   [[nodiscard]] const DevnetLayout& layout() const { return layout_; }
-  NodeClient& venue() { return *venue_; }
+  [[nodiscard]] auto& venue(this auto& self) { return *self.venue_; }
 
   // Writes devnet.json, which tells other programs that it is ready.
   void publish() const;

@@ -7,6 +7,7 @@
 #include <ranges>
 #include <set>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include "node/venue_files.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/files.hpp"
@@ -23,6 +24,8 @@ constexpr Limits devnet_limits{.orders = 1U << 21U,
                                .sessions = 1U << 16U,
                                .messages_per_second = highest_limits.messages_per_second,
                                .history_records = 1U << 23U};
+
+constexpr std::array home_names{"TYO", "LDN", "NYC"};
 
 bool is_free(const Address& address) {
   try {
@@ -50,6 +53,11 @@ Secret key_at(const fs::path& file) {
 
 }  // namespace
 
+Duration devnet_wan_delay(HomeId from, HomeId to) {
+  constexpr std::array by_sum{millis(110), millis(80), millis(35)};
+  return from == to ? Duration{} : by_sum.at(from.value + to.value - 1U);
+}
+
 DevnetLayout::DevnetLayout(const fs::path& directory)
     : directory_(fs::weakly_canonical(fs::absolute(directory))) {}
 
@@ -66,24 +74,38 @@ void DevnetLayout::create(const DevnetShape& shape) const {
   Genesis genesis{.name = *Name::from("devnet"),
                   .time = clock_now(),
                   .admin_key = ed25519().key_from(key_at(directory_ / "admin.key")).public_key,
-                  .limits = devnet_limits};
+                  .limits = devnet_limits,
+                  .epoch_seconds = shape.epoch_seconds};
+  genesis.homes.clear();
+  for (const std::string_view home : home_names | std::views::take(shape.homes))
+    genesis.homes.push_back(*Name::from(home));
   std::set<u16> ports;
   std::string addresses;
   std::vector<std::string> settings;
+  HomeId home;
   const auto add = [&](Role role, std::string_view stem, u32 number, std::string own_settings) {
-    const Name name = *Name::from(fmt::format("tyo-{}-{}", stem, number));
+    const Name name = *Name::from(
+        fmt::format("{}-{}-{}", boost::to_lower_copy(std::string(genesis.name_of(home))), stem, number));
     fs::create_directories(node_file(name, ""));
-    genesis.nodes.push_back(NodeKeys::from(key_at(node_file(name, "node.key"))).identity(name, role));
+    genesis.nodes.push_back(NodeKeys::from(key_at(node_file(name, "node.key"))).identity(name, role, home));
+    for (HomeId other; other.value < shape.homes; ++other.value) {
+      if (other != home)
+        own_settings += fmt::format("wan_delay_ms.{} = {}\n", genesis.name_of(other),
+                                    devnet_wan_delay(home, other).value / millis(1).value);
+    }
     settings.push_back(std::move(own_settings));
     addresses += fmt::format("\n[nodes.{}]\npeer = \"{}\"\n", name.view(), free_address(ports).text());
+    if (shape.homes > 1) addresses += fmt::format("second = \"{}\"\n", free_address(ports).text());
     if (stem == "seq") addresses += fmt::format("orders = \"{}\"\n", free_address(ports).text());
   };
-  add(Role::sequencer, "seq", 0, shape.sequencer_settings);
-  for (u32 i = 0; i < shape.voters; ++i)
-    add(Role::voter, "voter", i,
-        i + shape.reference_voters >= shape.voters ? "engine = \"reference\"\n" : "");
-  for (u32 i = 0; i < shape.standbys; ++i) add(Role::standby, "seq", i + 1, "");
-  for (u32 i = 0; i < shape.observers; ++i) add(Role::observer, "observer", i, "");
+  for (; home.value < shape.homes; ++home.value) {
+    add(Role::sequencer, "seq", 0, shape.sequencer_settings);
+    for (u32 i = 0; i < shape.voters; ++i)
+      add(Role::voter, "voter", i,
+          i + shape.reference_voters >= shape.voters ? "engine = \"reference\"\n" : "");
+    for (u32 i = 0; i < shape.standbys; ++i) add(Role::standby, "seq", i + 1, "");
+    for (u32 i = 0; i < shape.observers; ++i) add(Role::observer, "observer", i, "");
+  }
   for (const auto& [node, own_settings] : std::views::zip(genesis.nodes, settings)) {
     const std::string text = fmt::format(
         "name = \"{}\"\ngenesis = \"../genesis.toml\"\n{}{}\n[listen]\nhttp = "
@@ -91,6 +113,7 @@ void DevnetLayout::create(const DevnetShape& shape) const {
         node.name.view(), shape.settings, own_settings, free_address(ports).text(), addresses);
     replace_file(node_file(node.name, "node.toml"), bytes_of(text), Readers::anyone);
   }
+  genesis.epoch_origin = clock_now();
   // Last, because its presence says that the rest is there.
   create_file(genesis_file(), bytes_of(genesis_text(genesis)), Readers::anyone);
 }
@@ -103,7 +126,7 @@ void DevnetLayout::move_taken_ports() const {
   for (const NodeConfig& node : nodes) {
     // Fails if the node is still running, and so is itself what holds its ports.
     const DirectoryDisk unused(node.data, DirectoryDisk::Access::owner);
-    for (const Address& address : {node.listen.peer, node.listen.orders, node.http}) {
+    for (const Address& address : {node.listen.peer, node.listen.second, node.listen.orders, node.http}) {
       ports.insert(address.port);
       if (address.known() && !is_free(address)) taken.push_back(address);
     }
@@ -111,7 +134,7 @@ void DevnetLayout::move_taken_ports() const {
   for (const Address& address : taken) {
     const Address replacement = free_address(ports);
     for (const NodeConfig& node : nodes) {
-      const fs::path file = node_file(node.identity().name, "node.toml");
+      const fs::path file = node_file(node.identity.name, "node.toml");
       std::string text(std::istreambuf_iterator(std::ifstream(file).rdbuf()), {});
       boost::replace_all(text, '"' + address.text() + '"', '"' + replacement.text() + '"');
       replace_file(file, bytes_of(text), Readers::anyone);

@@ -9,13 +9,18 @@ namespace sunbook {
 
 // What a new devnet is made of. One that exists keeps what it has.
 struct DevnetShape {
-  u32 voters = 4;
+  u32 homes = 1;
+  u32 epoch_seconds = usual_epoch_seconds;
+  u32 voters = 4;            // these are for each home
   u32 reference_voters = 0;  // the last of them
   u32 standbys = 1;
   u32 observers = 0;
   std::string settings;            // top-level TOML lines for every node
   std::string sequencer_settings;  // and more for the sequencer
 };
+
+// What a devnet adds to each datagram between two of its homes, one way.
+Duration devnet_wan_delay(HomeId from, HomeId to);
 
 // The files of a devnet.
 class DevnetLayout {

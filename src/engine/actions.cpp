@@ -51,6 +51,8 @@ class Actions {
   }
 
   Outcome operator()(const CreateAccount& /*venue_wide*/) { return {Reason::not_allowed}; }
+  Outcome operator()(const ConfigureEpoch& /*venue_wide*/) { return {Reason::not_allowed}; }
+  Outcome operator()(const EnrolNode& /*venue_wide*/) { return {Reason::not_allowed}; }
 
   Outcome operator()(const CreateAsset& create) {
     if (!create.symbol.valid() || create.symbol.view().contains('/') || create.decimals > max_decimals) {

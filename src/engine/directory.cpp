@@ -10,7 +10,8 @@ Reason Directory::authorize(const Transaction& transaction) const {
 std::optional<Outcome> Directory::apply(const Transaction& transaction) {
   if (authorize(transaction) != Reason::ok) return std::nullopt;
   ++row_.admin_nonce;
-  return create(std::get<CreateAccount>(transaction.body.action));
+  const auto* account = std::get_if<CreateAccount>(&transaction.body.action);
+  return account != nullptr ? std::optional(create(*account)) : std::nullopt;
 }
 
 Outcome Directory::create(const CreateAccount& account) {

@@ -12,7 +12,8 @@ class Directory {
   explicit Directory(const Venue& venue) : venue_(venue) {}
 
   [[nodiscard]] Reason authorize(const Transaction& transaction) const;
-  // Does nothing with a transaction that is not authorized.
+  // Does nothing with a transaction that is not authorized. One for the schedule only uses its nonce here,
+  // and has no outcome.
   std::optional<Outcome> apply(const Transaction& transaction);
 
   [[nodiscard]] u64 admin_nonce() const { return row_.admin_nonce; }

@@ -10,6 +10,9 @@ namespace sunbook {
 std::optional<Receipt> Engine::apply(const Entry& entry) {
   if (entry.kind == EntryKind::packet) {
     if (const auto request = Request::parse(entry.payload)) apply(entry.stamp, *request);
+  } else if (entry.kind == EntryKind::queued || entry.kind == EntryKind::halted) {
+    if (const auto request = Request::parse(entry.payload))
+      run_window_packet(state_, events_, entry, *request);
   } else if (entry.kind == EntryKind::control) {
     if (const auto control = decode<Control>(entry.payload)) return apply(entry.stamp, *control);
   }
@@ -39,6 +42,9 @@ std::optional<Receipt> Engine::apply(Time stamp, const Control& control) {
                    if (entry.date <= date_of(stamp)) roll(entry.date);
                  },
                  [](const Gate&) {},
+                 [&](WindowStep step) {
+                   if (step == WindowStep::collect) begin_auctions();
+                 },
              },
              control);
   return receipt;
@@ -66,6 +72,11 @@ void Engine::admit(const AdmitAccount& admit) {
   ++state_.account_count;
   state_.account(admit.account).row = {.id = admit.account, .owner = admit.owner};
   state_.touched_accounts.mark(admit.account.value);
+}
+
+// A book with nothing to go by begins its auction with its first order.
+void Engine::begin_auctions() {
+  for (u16 id = 1; state_.market.has_book({id}); ++id) begin_window_auction(state_, {id}, {});
 }
 
 void Engine::uncross(Time stamp, BookId id) {

@@ -34,6 +34,7 @@ class Engine {
 
  private:
   void admit(const AdmitAccount& admit);
+  void begin_auctions();
   void uncross(Time stamp, BookId id);
   void roll(Date date);
 

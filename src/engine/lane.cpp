@@ -1,5 +1,6 @@
 #include "engine/lane.hpp"
 
+#include "book/auction.hpp"
 #include "book/desk.hpp"
 #include "engine/settlement.hpp"
 
@@ -20,11 +21,13 @@ class PacketRun {
         origin_{.session = session.id, .account = session.account, .stamp = stamp},
         debt_(session.busy_until - stamp) {}
 
-  void run(const Request& request) {
+  // `screen` sees each message first, and may refuse it.
+  void run(const Request& request, auto screen) {
     for (size_t index = 0; index < request.count(); ++index) {
       const Message message = request.message(index);
       origin_.index = static_cast<u8>(index);
-      if (const Reason reason = handle(message); reason != Reason::ok) {
+      const Reason verdict = screen(message);
+      if (const Reason reason = verdict == Reason::ok ? handle(message) : verdict; reason != Reason::ok) {
         settlement_.report({.session = origin_.session, .record = Record::reject(message, reason)});
       }
     }
@@ -90,16 +93,38 @@ class PacketRun {
   Duration debt_;
 };
 
-}  // namespace
-
-[[gnu::flatten]] void run_packet(EngineState& state, EventBuffer& events, Time stamp,
-                                 const Request& request) {
+void run_screened(EngineState& state, EventBuffer& events, Time stamp, const Request& request, auto screen) {
   const RequestHeader header = request.header();
   SessionRow& session = state.session(header.session);
   if (!state.is_open(header.session) || header.number != session.next_packet) return;
   ++session.next_packet;
   state.touched_sessions.mark(state.slot_of(session.id));
-  PacketRun(state, events, session, stamp).run(request);
+  PacketRun(state, events, session, stamp).run(request, screen);
+}
+
+}  // namespace
+
+[[gnu::flatten]] void run_packet(EngineState& state, EventBuffer& events, Time stamp,
+                                 const Request& request) {
+  run_screened(state, events, stamp, request, [](const Message&) { return Reason::ok; });
+}
+
+[[gnu::flatten]] void run_window_packet(EngineState& state, EventBuffer& events, const Entry& entry,
+                                        const Request& request) {
+  run_screened(state, events, entry.stamp, request, [&](const Message& message) {
+    const Reason verdict = window_verdict(entry.kind, message);
+    if (verdict == Reason::ok && message.kind == MessageKind::new_order &&
+        state.market.has_book(message.book))
+      begin_window_auction(state, message.book, message.price);
+    return verdict;
+  });
+}
+
+void begin_window_auction(EngineState& state, BookId id, Ticks fallback) {
+  Book& book = state.market.book(id);
+  if (book.collecting() || state.listing(id).halted) return;
+  if (const Ticks reference = reference_price(book, fallback); !reference.zero())
+    book.auction = auction_around(reference, state.listing(id).spec.band);
 }
 
 void cancel_orders(EngineState& state, EventBuffer& events, SessionId session, Cause cause) {

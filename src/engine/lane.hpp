@@ -3,6 +3,7 @@
 #include "book/lookahead.hpp"
 #include "engine/events.hpp"
 #include "engine/state.hpp"
+#include "protocol/entry.hpp"
 #include "protocol/packet.hpp"
 
 namespace sunbook {
@@ -10,6 +11,12 @@ namespace sunbook {
 // Runs a packet: its session's number, its rate limit, then each message. Any but the next packet of an open
 // session does nothing.
 void run_packet(EngineState& state, EventBuffer& events, Time stamp, const Request& request);
+
+// The same for a window's packet, whose messages keep the verdicts that they were given.
+void run_window_packet(EngineState& state, EventBuffer& events, const Entry& entry, const Request& request);
+
+// Unless the book is halted or collects already, or has no reference price even with `fallback`.
+void begin_window_auction(EngineState& state, BookId id, Ticks fallback);
 
 inline void look_ahead(Lookahead& lookahead, const Request& request) {
   const SessionId session = request.header().session;

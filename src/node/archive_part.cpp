@@ -64,8 +64,8 @@ void ArchivePart::keep_snapshot(const Tip& tip, ByteView snapshot) {
   spdlog::info("snapshot at height {}: {} bytes", tip.height.value, snapshot.size());
 }
 
-Bytes ArchivePart::read(const Item& item) {
-  if (const auto* commits = std::get_if<CommitsFrom>(&item)) return read_commits(commits->height);
+Bytes ArchivePart::read(const Item& item, const BatchLimits& limits) {
+  if (const auto* commits = std::get_if<CommitsFrom>(&item)) return read_commits(commits->height, limits);
   if (snapshots_.empty() || snapshots_.back() < std::get<LatestSnapshot>(item).least) return {};
   try {
     return archive_.snapshots.read(snapshots_.back());
@@ -78,12 +78,12 @@ Bytes ArchivePart::read(const Item& item) {
   }
 }
 
-Bytes ArchivePart::read_commits(Height first) {
+Bytes ArchivePart::read_commits(Height first, const BatchLimits& limits) {
   LogStore& log = archive_.log;
   Bytes commits;
   try {
     for (Height height = first; height >= log.first() && height < log.end() &&
-                                height - first < commits_per_batch && commits.size() < bytes_per_batch;
+                                height - first < limits.commits && commits.size() < limits.bytes;
          ++height) {
       commits.append_range(log.read(height));
     }

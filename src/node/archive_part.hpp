@@ -2,6 +2,7 @@
 
 #include "node/part.hpp"
 #include "node/recovery.hpp"
+#include "replication/catch_up.hpp"
 
 namespace sunbook {
 
@@ -15,13 +16,13 @@ class ArchivePart final : public Part {
   // One that is ahead of the log begins a new log.
   void keep_snapshot(const Tip& tip, ByteView snapshot);
   // Empty if this node does not have it.
-  Bytes read(const Item& item);
+  Bytes read(const Item& item, const BatchLimits& limits);
 
   Time tick(Time now) override;
   void sync();
 
  private:
-  Bytes read_commits(Height first);
+  Bytes read_commits(Height first, const BatchLimits& limits);
   void prune();
 
   Shared& shared_;

@@ -8,28 +8,47 @@
 namespace sunbook {
 namespace {
 
+void read_identity(Settings& settings, NodeConfig& config) {
+  const std::string name = settings.text("name");
+  const auto& nodes = config.genesis.nodes;
+  const auto self = std::ranges::find(nodes, name, [](const NodeIdentity& node) { return node.name.view(); });
+  if (self != nodes.end()) {
+    config.self = {static_cast<u8>(self - nodes.begin())};
+    config.identity = *self;
+    return;
+  }
+  if (!settings.has("enrolled.number") || !plain_name(name))
+    settings.fail("name",
+                  fmt::format("is {:?}, but the genesis has no such node, and there is no [enrolled]", name));
+  config.self = {static_cast<u8>(settings.number("enrolled.number", nodes.size(), max_nodes - 1))};
+  config.identity = read_placement(settings, "enrolled.", config.genesis);
+  config.identity.name = *plain_name(name);
+}
+
 void read_addresses(Settings& settings, NodeConfig& config) {
   std::vector<Address> used;
-  for (const NodeIdentity& node : config.genesis.nodes) {
+  const auto reachable = [&](const std::string& key) {
+    const Address address = settings.address(key);
+    if (address.ip == Address{}.ip)
+      settings.fail(key, "must be an address that others can reach; see [listen]");
+    if (std::ranges::contains(used, address))
+      settings.fail(key, "must differ from the other addresses in [nodes]");
+    if (!key.ends_with(".orders") && !used.empty() && address.version != used.front().version)
+      settings.fail(key, "must be of the same IP version as the other nodes'");
+    return used.emplace_back(address);
+  };
+  const auto addresses_of = [&](const NodeIdentity& node) {
     const std::string prefix = fmt::format("nodes.{}.", node.name.view());
-    const auto reachable = [&](const std::string& key) {
-      const Address address = settings.address(key);
-      if (address.ip == Address{}.ip)
-        settings.fail(key, "must be an address that others can reach; see [listen]");
-      if (std::ranges::contains(used, address))
-        settings.fail(key, "must differ from the other addresses in [nodes]");
-      return used.emplace_back(address);
-    };
-    config.nodes.push_back({.peer = reachable(prefix + "peer"),
-                            .orders = node.role == Role::sequencer || node.role == Role::standby
-                                          ? reachable(prefix + "orders")
-                                          : Address{}});
-    if (config.nodes.back().peer.version != config.nodes.front().peer.version) {
-      settings.fail(prefix + "peer", "must be of the same IP version as the other nodes'");
-    }
-  }
-  const NodeConfig::Addresses& own = config.nodes[config.self.value];
+    return NodeAddresses{.peer = reachable(prefix + "peer"),
+                         .second = settings.has(prefix + "second") ? reachable(prefix + "second") : Address{},
+                         .orders = can_sequence(node.role) ? reachable(prefix + "orders") : Address{}};
+  };
+  for (const NodeIdentity& node : config.genesis.nodes) config.nodes.push_back(addresses_of(node));
+  const NodeAddresses& own = config.own = config.self.value < config.nodes.size()
+                                              ? config.nodes[config.self.value]
+                                              : addresses_of(config.identity);
   config.listen.peer = settings.address("listen.peer", own.peer);
+  if (own.second.known()) config.listen.second = settings.address("listen.second", own.second);
   if (own.orders.known()) config.listen.orders = settings.address("listen.orders", own.orders);
   config.http = settings.address("listen.http");
 }
@@ -46,6 +65,11 @@ void read_tuning(Settings& settings, NodeConfig& config) {
   scaled("timing.silence_ms", config.timing.silence.value, millis(1).value, 2, 10'000);
   scaled("timing.gate_ms", config.timing.gate.value, millis(1).value, 2, 60'000);
   scaled("timing.deadline_us", config.timing.deadline.value, micros(1).value, 1, 60'000'000);
+  for (HomeId home; home.value < config.genesis.homes.size(); ++home.value) {
+    if (home != config.identity.home)
+      scaled(fmt::format("wan_delay_ms.{}", config.genesis.name_of(home)),
+             config.wan_delays[home.value].value, millis(1).value, 0, 1000);
+  }
   scaled("storage.segment_mb", config.storage.segment_bytes, 1U << 20U, 1, 256);
   scaled("storage.snapshot_mb", config.storage.snapshot_bytes, 1U << 20U, 1, 1U << 20U);
   scaled("storage.journal_mb", config.storage.journal_bytes, 1U << 20U, 1, 256);
@@ -54,7 +78,7 @@ void read_tuning(Settings& settings, NodeConfig& config) {
 
   const auto engine = enum_named<EngineKind>(settings.text("engine", "fast"));
   if (!engine) settings.fail("engine", R"(must be "fast" or "reference")");
-  if (engine == EngineKind::reference && config.genesis.can_sequence(config.self))
+  if (engine == EngineKind::reference && can_sequence(config.identity.role))
     settings.fail("engine", R"(must be "fast" on a sequencer or a standby)");
   config.engine = *engine;
   config.busy_poll = settings.flag("busy_poll", false);
@@ -72,16 +96,8 @@ NodeConfig read_config(const std::filesystem::path& file) {
       settings.fail(key, fmt::format("names {}, which is not a file", path.string()));
     return path;
   };
-  const std::string name = settings.text("name");
   config.genesis = read_genesis(existing("genesis", "genesis.toml"));
-  const auto& nodes = config.genesis.nodes;
-  const auto self = std::ranges::find(nodes, name, [](const NodeIdentity& node) { return node.name.view(); });
-  if (self == nodes.end())
-    settings.fail("name", fmt::format("is {:?}, but the genesis has no such node", name));
-  config.self = {static_cast<u8>(self - nodes.begin())};
-
-  config.home = settings.text("home", config.home);
-  if (!plain_name(config.home)) settings.fail("home", R"(must be a plain name, such as "TYO")");
+  read_identity(settings, config);
   config.key_file = settings.path("key", "node.key");  // not needed to replay
   config.data = settings.path("data", "data");
   if (std::filesystem::exists(config.data) && !std::filesystem::is_directory(config.data)) {

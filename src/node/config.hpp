@@ -3,8 +3,8 @@
 #include <filesystem>
 
 #include "core/address.hpp"
-#include "protocol/genesis.hpp"
 #include "protocol/timing.hpp"
+#include "protocol/venue.hpp"
 #include "replica/machine.hpp"
 
 namespace sunbook {
@@ -22,28 +22,25 @@ struct StorageConfig {
 
 // Nothing here can change a response.
 struct NodeConfig {
-  struct Addresses {
-    Address peer;
-    Address orders;  // a sequencer's or a standby's
-  };
-
   std::filesystem::path file;
   Genesis genesis;
   NodeId self;
-  std::string home = "TYO";
+  NodeIdentity identity;  // without its keys if it is not in the genesis
   std::filesystem::path key_file;
   std::filesystem::path data;
-  std::vector<Addresses> nodes;  // as others reach them
-  Addresses listen;
+  std::vector<NodeAddresses> nodes;  // of the genesis's, as others reach them
+  NodeAddresses own;                 // likewise
+  NodeAddresses listen;
   Address http;
   Timing timing;
+  std::array<Duration, max_homes> wan_delays{};  // added to what goes to each home, for a test venue
   StorageConfig storage;
   EngineKind engine = EngineKind::fast;
   bool prefault = true;
   bool busy_poll = false;
   std::optional<u32> cpu;
 
-  [[nodiscard]] const NodeIdentity& identity() const { return genesis.nodes[self.value]; }
+  [[nodiscard]] std::string_view home() const { return genesis.name_of(identity.home); }
 };
 
 // Throws InputError.

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <set>
-
+#include "handoff/duties.hpp"
+#include "handoff/feed.hpp"
 #include "node/courier.hpp"
 #include "node/report.hpp"
 #include "peer/peer_link.hpp"
 #include "replication/gatekeeper.hpp"
 #include "replication/root_book.hpp"
-#include "replication/voter.hpp"
 
 namespace sunbook {
 
@@ -22,35 +21,51 @@ class LogPart final : public Part, private PeerLink::Handler, private PeerSender
   // Sends a transaction to the nodes that can make it final.
   void forward(const Transaction& transaction);
   void add_checkpoint(const Checkpoint& checkpoint);
+  void replayed(Epoch sealed, const Hash& state_root) { duties_.replayed(sealed, state_root); }
   void installed(const std::optional<Tip>& tip, Time now);
   // Passes on the commits that it was gathering.
   void hand_over() { courier_.hand_over(); }
 
   void fill(NodeReport& report, Time now) const;
   [[nodiscard]] const PeerLink& link() const { return link_; }
-  [[nodiscard]] const Tip& tip() const { return keeper_->tip(); }
+  [[nodiscard]] const Tip& tip() const { return track_.tip(); }
+  [[nodiscard]] auto& duties(this auto& self) { return self.duties_; }
 
  private:
+  // In log_part.cpp.
   void on_message(NodeId from, const PeerMessage& message, Time now) override;
   void on_key(NodeId peer, const TagKey& key) override;
-
   void send(NodeId to, const PeerMessage& message) override;
+  void send_by(size_t path, NodeId to, const PeerMessage& message) override {
+    link_.outlet().send_by(path, to, message);
+  }
   void flush() override { link_.outlet().flush(); }
-
   [[nodiscard]] bool has_room() const override;
-  void commit(CommitPtr commit, Time now) override;
+  void commit(CommitPtr commit, const Tip& reached, Time now) override;
   void install(Bytes snapshot) override;
-  [[nodiscard]] u64 durable_round() const override { return shared_.durable_round; }
-
   void pass_to_sequencer(NodeId from, const PeerMessage& message);
+  void pass_window_to_sequencer();
+  void send_to_voters(const PeerMessage& message, Time now);
   void serve(NodeId to, const Fetch& fetch, Time now);
   void note(const std::optional<CertifiedCheckpoint>& certificate);
+
+  // In log_announce.cpp.
   Time announce(Time now);
-  [[nodiscard]] std::optional<Claim> claim(Time now) const;
+  Time offer_readiness(Time now);
+  Time beat(Time now);
+  [[nodiscard]] std::optional<Claim> claim(const Tip& of, Time now) const;
+  [[nodiscard]] bool is_in_crew(const Tip& of) const {
+    return of.crew(venue_).members.has(shared_.membership.self);
+  }
+  // Null unless this node is of its crew, and it has not opened.
+  [[nodiscard]] const Tip* own_window() const;
+
+  // In log_report.cpp.
+  void fill_handoff(NodeReport& report, Time now) const;
   void warn_of_trouble(Time now);
 
   Shared& shared_;
-  const Genesis& genesis_;
+  const Venue& venue_;
   Drops drops_;
   PeerLink link_;
   PeerContext context_;
@@ -58,19 +73,24 @@ class LogPart final : public Part, private PeerLink::Handler, private PeerSender
   Uploads uploads_{context_};
   RootBook roots_{context_.venue, drops_};
   Courier courier_{shared_};
-  std::optional<Journal> journal_;
-  std::unique_ptr<Keeper> keeper_;
-  const Voter* voter_ = nullptr;
+  Track track_;
+  Feeder feeder_{context_, track_};
+  FeedReceiver feed_{context_, track_};
+  Duties duties_;
 
   Status announced_;
   Time announce_at_;
+  Time announce_far_at_;
   Time beat_at_;
+  Time ready_at_;
   Time started_ = never;
   Time last_commit_;
+  std::pair<Epoch, Time> window_since_;
+  std::tuple<u64, Tenure, bool> window_passed_;  // its round and tenure, and whether it may open
   bool installing_ = false;
   LogCounters counters_;
   FinalityLatency latency_;
-  std::vector<u64> lags_;
+  std::array<u64, max_nodes + 1> lags_{};
   std::set<std::string> warnings_;
 };
 

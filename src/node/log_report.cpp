@@ -6,37 +6,57 @@
 namespace sunbook {
 
 void LogPart::fill(NodeReport& report, Time now) const {
+  const Voter* voter = duties_.voter();
   const ConsensusStatus consensus =
-      voter_ != nullptr ? voter_->status() : ConsensusStatus{.round = tip().round};
+      voter != nullptr ? voter->status() : ConsensusStatus{.round = tip().round};
   report.gauges.certified_height = roots_.certified().value;
-  report.gauges.view = consensus.round;
+  report.gauges.view = consensus.round - tip().plan.first_round;
   report.gauges.voting = consensus.voting ? 1 : 0;
   const bool does_its_part =
-      voter_ != nullptr ? consensus.voting : !shared_.can_sequence() || shared_.office != Office::warming;
+      voter != nullptr ? consensus.voting : !shared_.can_sequence() || shared_.office != Office::warming;
   report.gauges.ready = shared_.current && does_its_part ? 1 : 0;
-  report.gauges.suspects_sequencer = voter_ != nullptr && voter_->suspects_sequencer() ? 1 : 0;
+  report.gauges.suspects_sequencer = voter != nullptr && voter->suspects_sequencer(now) ? 1 : 0;
   if (const Duration quiet = now - std::max(started_, last_commit_); quiet > seconds(1))
     report.gauges.stalled_ms = quiet.value / millis(1).value;
   report.log = counters_;
-  report.log.skipped_views = consensus.skipped_rounds;
-  report.log.repairs = keeper_->receiver().repairs();
-  report.log.catch_up_downloads = keeper_->catch_up().downloads();
-  report.log.snapshots_installed = keeper_->snapshots_installed();
+  report.log.skipped_views = duties_.counters().skipped_rounds;
+  report.log.repairs = duties_.counters().repairs;
+  report.log.catch_up_downloads = track_.catch_up().downloads();
+  report.log.snapshots_installed = track_.snapshots_installed();
   report.drops = drops_;
   report.latency = latency_;
-  for (const NodeId node : genesis_.all_nodes()) {
-    if (node == shared_.membership.self) continue;
-    const CatchUp::Peer& peer = keeper_->catch_up().peers()[node.value];
-    const bool up = now < peer.heard + context_.timing.leisure() * 5;
+  fill_handoff(report, now);
+
+  for (const NodeId node : venue_.all_nodes()) {
+    if (!link_.knows(node)) continue;
+    const bool up = track_.catch_up().is_heard(node, now);
     const auto trouble = link_.handshake(node).trouble();
     report.peers.push_back(
         {.node = node,
          .link = up ? "up" : (trouble ? name_of(*trouble) : "down"),
-         .lag = up ? lags_[node.value] : tip().height - std::min(tip().height, peer.status.height),
+         .lag = up ? lags_[node.value]
+                   : tip().height - std::min(tip().height, track_.catch_up().peer(node).status.height),
          .root_differs = roots_.differs(node)});
-    if (voter_ != nullptr && voter_->accusations().contains(node))
-      report.peers.back().evidence = encode(voter_->accusations().at(node));
+    if (duties_.accusations().contains(node))
+      report.peers.back().evidence = encode(duties_.accusations().at(node));
   }
+}
+
+void LogPart::fill_handoff(NodeReport& report, Time now) const {
+  const Schedule schedule = tip().schedule(venue_);
+  HandoffReport& handoff = report.handoff;
+  handoff = {
+      .crew = schedule.crew(), .next = schedule.next_move(tip().time), .firm = tip().plan.go.has_value()};
+  handoff.left = handoff.next.at - now;
+  handoff.stage = duties_.certified() ? "certified" : name_of(tip().phase);
+  report.gauges.handoff_held = schedule.is_late(handoff.next) && !handoff.firm ? 1 : 0;
+  const Window* window = duties_.window();
+  if (window == nullptr) return;
+  handoff.next.epoch = window->epoch();
+  handoff.next.crew = window->crew();
+  report.gauges.window_ms = (now - window->boundary()).value / millis(1).value;
+  if (const auto stand = duties_.stand(); stand != VoterMemory::Stand::free)
+    handoff.stand = stand == VoterMemory::Stand::armed ? "armed" : "fenced";
 }
 
 // Each warning is logged when it begins to hold.
@@ -45,7 +65,7 @@ void LogPart::warn_of_trouble(Time now) {
   fill(report, now);
   std::set<std::string> warnings;
   for (const PeerReport& peer : report.peers) {
-    const std::string_view name = genesis_.name_of(peer.node);
+    const std::string_view name = venue_.name_of(peer.node);
     if (peer.link != "up" && peer.link != "down")
       warnings.insert(fmt::format("a hello in the name of {} was refused: {}", name, peer.link));
     if (peer.root_differs)
@@ -56,7 +76,15 @@ void LogPart::warn_of_trouble(Time now) {
   }
   if (report.gauges.stalled_ms > 0)
     warnings.insert("nothing becomes final; is a quorum of voters up, and a sequencer?");
-  if (keeper_->receiver().tip().time > now + clock_tolerance)
+  const Move& next = report.handoff.next;
+  const std::string_view home = venue_.genesis().name_of(next.crew.home);
+  if (report.gauges.handoff_held != 0)
+    warnings.insert(fmt::format("the handoff to {} is held, since its nodes were not ready", home));
+  shared_.stranded = millis(report.gauges.window_ms) > opening_alarm;
+  if (shared_.stranded)
+    warnings.insert(
+        fmt::format("epoch {} has not opened in {}, and the book is halted", next.epoch.value, home));
+  if (duties_.keeper() != nullptr && duties_.keeper()->receiver().tip().time > now + clock_tolerance)
     warnings.insert(
         "the log's time is ahead of this node's clock; set the wrong clock, and restart its node");
   for (const std::string& warning : warnings) {

@@ -37,7 +37,7 @@ class Families {
 
 }  // namespace
 
-std::string metrics_text(const Genesis& genesis, const NodeReport& report) {
+std::string metrics_text(const Venue& venue, const NodeReport& report) {
   Families families;
   families.add_fields(report.gauges, MetricType::Gauge);
   families.add_fields(report.log, MetricType::Counter);
@@ -49,7 +49,7 @@ std::string metrics_text(const Genesis& genesis, const NodeReport& report) {
   const auto by_peer = [&](std::string_view name, const auto& value_of) {
     for (const PeerReport& peer : report.peers)
       families.add(name, MetricType::Gauge, value_of(peer),
-                   {{.name = "peer", .value = std::string(genesis.name_of(peer.node))}});
+                   {{.name = "peer", .value = std::string(venue.name_of(peer.node))}});
   };
   by_peer("peer_up", [](const PeerReport& peer) { return peer.link == "up"; });
   by_peer("peer_lag_commits", [](const PeerReport& peer) { return peer.lag; });

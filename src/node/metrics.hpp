@@ -5,6 +5,6 @@
 namespace sunbook {
 
 // In Prometheus's text format.
-std::string metrics_text(const Genesis& genesis, const NodeReport& report);
+std::string metrics_text(const Venue& venue, const NodeReport& report);
 
 }  // namespace sunbook

@@ -6,14 +6,15 @@ namespace sunbook {
 namespace {
 
 Membership membership_of(const NodeConfig& config, const Venue& venue, const NodeKeys& keys) {
-  const NodeIdentity& listed = config.identity();
-  if (encode(keys.identity(listed.name, listed.role)) != encode(listed)) {
+  const NodeIdentity& listed = config.identity;
+  const NodeIdentity own = keys.identity(listed.name, listed.role, listed.home);
+  if (config.self.value >= config.genesis.nodes.size()) {
+    venue.learn(config.self, {.node = own, .addresses = config.own});
+  } else if (own != listed) {
     throw InputError(fmt::format("{}: this is not the key that the genesis lists for {}",
                                  config.key_file.string(), listed.name.view()));
   }
-  Membership membership{.venue = venue, .self = config.self, .keys = keys};
-  for (const NodeConfig::Addresses& node : config.nodes) membership.addresses.push_back(node.peer);
-  return membership;
+  return {.venue = venue, .self = config.self, .keys = keys, .addresses = config.nodes};
 }
 
 ReplicaOptions options_of(const NodeConfig& config, const Secret& entropy) {
@@ -54,6 +55,7 @@ void collect_report(Shared& shared, std::function<void(const NodeReport&)> reply
     const auto report = std::make_shared<NodeReport>(
         NodeReport{.gauges = {.final_height = tip.height.value,
                               .final_block = tip.block.value,
+                              .epoch = tip.epoch.value,
                               .tenure = tip.term.tenure.value,
                               .sequencing = shared.office == Office::leading ? 1U : 0U,
                               .resting_orders = state.replica().state().market.orders().size(),

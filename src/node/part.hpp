@@ -114,13 +114,18 @@ struct Shared {
   LocalStream stream;
   std::atomic<u64> run;  // random in each process, and changed after each tenure
   std::atomic<Office> office;
-  std::atomic<bool> current;  // the final log is not known to be far behind the others'
-  std::atomic<u64> backlog;   // bytes
+  std::atomic<bool> collecting;  // it runs a tenure of the next epoch's window
+  std::atomic<bool> keyed;       // its sequencer has every session's key
+  std::atomic<bool> stranded;    // a window has lasted far too long
+  std::atomic<Time> replayed;    // the log time that the state has reached
+  std::atomic<bool> current;     // the final log is not known to be far behind the others'
+  std::atomic<u64> backlog;      // bytes
   std::atomic<u64> durable_round;
   std::atomic<Height> first_stored;
   std::atomic<Height> last_snapshot;
 
-  [[nodiscard]] bool can_sequence() const { return config.genesis.can_sequence(membership.self); }
+  [[nodiscard]] bool can_sequence() const { return sunbook::can_sequence(config.identity.role); }
+  [[nodiscard]] bool writes_a_log() const { return office == Office::leading || collecting; }
   [[nodiscard]] bool names_this_run(const Failover& term) const {
     return term.sequencer == membership.self && term.run == run;
   }

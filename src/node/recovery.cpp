@@ -1,6 +1,7 @@
 #include "node/recovery.hpp"
 
 #include <spdlog/spdlog.h>
+#include "replica/commit_rules.hpp"
 
 namespace sunbook {
 namespace {
@@ -19,6 +20,7 @@ std::unique_ptr<Replica> load(const Venue& venue, const ReplicaOptions& options,
   if (const auto restored = replica->restore(snapshots.read(height)); !restored)
     snapshots.damaged(height, restored.error());
   if (replica->tip().height != height) snapshots.damaged(height, "the snapshot is of another height");
+  venue.learn(replica->tip().plan.enrolled);
   return replica;
 }
 
@@ -77,7 +79,7 @@ Recovered recover(const Venue& venue, const ReplicaOptions& options, Archive& ar
   Recovered recovered{.replica = load_latest(venue, options, archive)};
   for (Height height = recovered.replica->tip().height + 1; height < archive.log.end(); ++height) {
     const Commit commit = read_commit(archive.log, height);
-    if (commit.decision.block.parent != recovered.replica->tip().decision)
+    if (commit.follows() != recovered.replica->tip().decision)
       archive.log.damaged(height, "a record is from another history");
     recovered.replica->apply(commit);
     recovered.replayed_bytes += encoded_size(commit);

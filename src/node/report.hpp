@@ -2,6 +2,7 @@
 #pragma once
 
 #include "node/part.hpp"
+#include "protocol/epoch.hpp"
 #include "sequencer/sequencer.hpp"
 
 namespace sunbook {
@@ -39,6 +40,7 @@ struct LogCounters {
   u64 commits{};
   u64 log_bytes{};
   u64 failovers{};  // that this process has seen become final
+  u64 handoffs{};   // likewise
   u64 skipped_views{};
   u64 repairs{};  // asked for
   u64 catch_up_downloads{};
@@ -49,6 +51,7 @@ struct Gauges {
   u64 final_height{};
   u64 final_block{};
   u64 certified_height{};
+  u64 epoch{};
   u64 tenure{};
   u64 view{};
   u64 ready{};  // it is current, and votes or can take over if its role does
@@ -56,7 +59,9 @@ struct Gauges {
   u64 sequencing{};
   u64 suspects_sequencer{};
   u64 gate_closed{};
-  u64 stalled_ms{};  // since the last commit, once that is longer than an idle venue explains
+  u64 stalled_ms{};    // since the last commit, once that is longer than an idle venue explains
+  u64 handoff_held{};  // an attempt has passed without a Go
+  u64 window_ms{};     // since the boundary of an epoch that has yet to open
   u64 resting_orders{};
   u64 accounts{};
   u64 backlog_bytes{};
@@ -70,6 +75,16 @@ struct PeerReport {
   Bytes evidence;  // empty unless it has signed contradictions
 };
 
+// Where the book is, and where it goes next.
+struct HandoffReport {
+  Crew crew;
+  Move next;
+  bool firm{};
+  std::string_view stage;  // "trading", "sealed", or "certified"
+  std::string_view stand;  // a voter's, in the window: "armed" or "fenced"
+  Duration left;
+};
+
 struct NodeReport {
   Gauges gauges;
   LogCounters log;
@@ -77,6 +92,7 @@ struct NodeReport {
   Drops drops;
   FinalityLatency latency;
   std::vector<PeerReport> peers;
+  HandoffReport handoff;
   Failover term;
   Height root_height;
   Hash state_root{};

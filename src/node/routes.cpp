@@ -33,8 +33,9 @@ class Routes {
         now_(now) {}
 
   HttpResponse get(std::string_view path) {
-    const NodeConfig& config = node_.shared().config;
-    if (path == "/v1/venue") return answer(venue_view(config, venue_, replica_));
+    if (path == "/v1/venue") return answer(venue_view(node_.shared().membership, replica_));
+    if (path == "/v1/schedule") return answer(schedule_view(venue_, replica_.tip()));
+    if (path == "/v1/handoffs") return answer(handoffs_view(venue_, replica_));
     if (path == "/v1/assets") return answer(assets_view(state_));
     if (path == "/v1/books") return answer(books_view(state_));
     if (const auto id = after(path, "/v1/books/")) return book(*id);
@@ -158,19 +159,50 @@ class Routes {
   Time now_;
 };
 
+template <class T>
+HttpResponse binary(const Result<T>& result) {
+  if (!result) return error(409, result.error());
+  return {.body = std::string(text_of(encode(*result))), .type = "application/octet-stream"};
+}
+
+// Runs on the log part's thread. These must work on a node that is cut off from the others.
+HttpResponse reassign(Duties& duties, const Genesis& genesis, std::string_view step,
+                      const HttpRequest& request, Time now) {
+  const ByteView body = bytes_of(request.body);
+  if (const auto name = after(step, "draft/"); name && request.method == "GET") {
+    const auto home = genesis.find_home(*name);
+    return home ? binary(duties.draft(*home)) : error(404, "no such home");
+  }
+  if (step == "fence" && request.method == "POST") {
+    const auto order = decode<SignedFenceOrder>(body);
+    return order ? binary(duties.obey(*order, now)) : error(400, "the body is not a fence order");
+  }
+  if (step != "adopt" || request.method != "POST") return error(404, "no such route");
+  const auto detour = decode<Detour>(body);
+  if (!detour) return error(400, "the body is not a reassignment");
+  const auto adopted = duties.reassign(*detour);
+  return adopted ? answer({{"status", "adopted"}}) : error(409, adopted.error());
+}
+
 }  // namespace
 
 void serve_http(Node& node, HttpRequest request, HttpReply reply) {
   const std::string path = request.target.substr(0, request.target.find('?'));
   const NodeConfig& config = node.shared().config;
+  const Venue& venue = node.shared().membership.venue;
   if (request.method != "GET" && request.method != "POST") {
     reply(error(405, "only GET and POST are served"));
   } else if (request.method == "GET" && (path == "/v1/status" || path == "/metrics")) {
-    collect_report(node.shared(), [&config, path, reply = std::move(reply)](const NodeReport& report) {
-      reply(path == "/metrics" ? HttpResponse{.body = metrics_text(config.genesis, report),
-                                              .type = "text/plain; version=0.0.4"}
-                               : answer(status_view(config, report)));
-    });
+    collect_report(
+        node.shared(), [&config, &venue, path, reply = std::move(reply)](const NodeReport& report) {
+          reply(path == "/metrics"
+                    ? HttpResponse{.body = metrics_text(venue, report), .type = "text/plain; version=0.0.4"}
+                    : answer(status_view(config, venue, report)));
+        });
+  } else if (const auto step = after(path, "/v1/reassignment/")) {
+    node.shared().log(
+        [&config, step = std::string(*step), request = std::move(request), reply = std::move(reply)](
+            LogPart& log, Time now) { reply(reassign(log.duties(), config.genesis, step, request, now)); });
   } else if (!node.shared().current) {
     reply(error(503, "this node is catching up with the others"));
   } else {

@@ -8,6 +8,9 @@
 namespace sunbook {
 namespace {
 
+// From this long before a seal, changes are hashed as they come, so that the seal leaves little to do.
+constexpr Duration folding = millis(150);
+
 u64 second_of(Time time) { return time.value / seconds(1).value; }
 
 }  // namespace
@@ -25,6 +28,7 @@ StatePart::StatePart(Shared& shared, const ReplicaOptions& options, Recovered re
       root_{.height = replica_->tip().height, .hash = replica_->state_root()},
       bytes_since_snapshot_(recovered.replayed_bytes) {
   warm_up_sequencer();
+  report_progress();
 }
 
 void StatePart::apply(const Batch& batch) {
@@ -34,18 +38,34 @@ void StatePart::apply(const Batch& batch) {
     replica_->apply(*commit);
     if (const auto& failover = commit->decision.block.failover) {
       spdlog::info("tenure {} begins after block {}, on {}", failover->tenure.value,
-                   replica_->tip().block.value, shared_.config.genesis.name_of(failover->sequencer));
+                   replica_->tip().block.value, shared_.membership.venue.name_of(failover->sequencer));
+    }
+    if (commit->passage) {
+      const HandoffSummary& last = replica_->handoffs().back();
+      spdlog::info("epoch {} opens in {}, {} us after the boundary", last.opened.value,
+                   shared_.config.genesis.name_of(last.home), last.window.value / micros(1).value);
     }
     if (second_of(replica_->tip().time) != second) cut_checkpoint();
+    report_progress();
   }
+  if (replica_->tip().time + folding >= replica_->tip().seal_time()) replica_->fold();
+}
+
+void StatePart::report_progress() {
+  const Tip& tip = replica_->tip();
+  shared_.replayed = tip.time;
+  if (tip.phase != Phase::sealed) return;
+  shared_.log(
+      [epoch = tip.epoch, root = replica_->state_root()](LogPart& log, Time) { log.replayed(epoch, root); });
 }
 
 void StatePart::cut_checkpoint() {
   const Checkpoint checkpoint = replica_->checkpoint();
   root_ = {.height = checkpoint.tip.height, .hash = checkpoint.state_root};
   shared_.log([checkpoint](LogPart& log, Time) { log.add_checkpoint(checkpoint); });
-  // Never more snapshot than log, so that a large book does not keep the disk busy.
-  if (!uncertified_ &&
+  // Never more snapshot than log, so that a large book does not keep the disk busy. None just before a
+  // seal, whose root must not wait.
+  if (!uncertified_ && !checkpoint.tip.plan.go &&
       bytes_since_snapshot_ >= std::max(shared_.config.storage.snapshot_bytes, snapshot_size_))
     uncertified_.emplace(root_.height, replica_->snapshot_body());
 }
@@ -68,8 +88,11 @@ void StatePart::install(Bytes snapshot) {
   auto restored = replica->restore(snapshot);
   if (restored && replica->tip().height <= replica_->tip().height)
     restored = refuse("it is not ahead of this node");
+  if (restored && !replica->lineage().extends(replica_->lineage()))
+    restored = refuse("it is signed by retired keys");
   std::optional<Tip> tip;
   if (restored) {
+    shared_.membership.venue.learn(replica->tip().plan.enrolled);
     replica_ = std::move(replica);
     tip = replica_->tip();
     root_ = {.height = tip->height, .hash = replica_->state_root()};
@@ -85,6 +108,7 @@ void StatePart::install(Bytes snapshot) {
     spdlog::warn("a peer's snapshot was refused: {}", restored.error());
   }
   shared_.log([tip](LogPart& log, Time now) { log.installed(tip, now); });
+  if (tip) report_progress();
 }
 
 void StatePart::warm_up_sequencer() {

@@ -31,6 +31,7 @@ class StatePart final : public Part {
 
  private:
   void cut_checkpoint();
+  void report_progress();
 
   Shared& shared_;
   ReplicaOptions options_;

@@ -20,34 +20,73 @@ void TradePart::follow(BatchPtr batch) {
   catch_up();
 }
 
-void TradePart::catch_up() {
-  if (!sequencer_) return;
+void TradePart::follow(FinalWindow window) {
+  if (window_ && window_->tip.epoch == window.tip.epoch && window_->tip.term.tenure == window.tip.term.tenure)
+    window.blocks = std::move(window_->blocks);
+  window_ = std::move(window);
+  catch_up();
+}
+
+// False if the sequencer's engine may have run entries that never became final.
+bool TradePart::follow_all() {
+  if (window_ && !sequencer_->follow(*window_)) return false;
   for (; !waiting_.empty(); waiting_.pop_front()) {
     for (const CommitPtr& commit : waiting_.front()->commits()) {
       const Height height = commit->decision.block.height;
-      if (height <= sequencer_->tip().height) continue;
-      if (height > sequencer_->tip().height + 1) return;  // a snapshot's state is on its way
-      if (sequencer_->follow(*commit)) continue;
-      // Its engine has run entries that never became final.
-      spdlog::warn("tenure {} is over; this node becomes a standby", sequencer_->tip().term.tenure.value);
-      retire();
-      // By way of the log part, so that the state has first had every commit that this part has.
-      shared_.log([&shared = shared_](LogPart& log, Time) {
-        log.hand_over();
-        shared.state([](StatePart& state, Time) { state.warm_up_sequencer(); });
-      });
-      return;
+      if (height > sequencer_->tip().height + 1) return true;  // a snapshot's state is on its way
+      if (height > sequencer_->tip().height && !sequencer_->follow(*commit)) return false;
     }
   }
-  if (sequencer_->leading() || !shared_.names_this_run(sequencer_->tip().term)) return;
-  sequencer_->lead();
-  shared_.office = Office::leading;
+  return true;
 }
 
-// A run leads once, so no tenure is ever taken up a second time.
+void TradePart::catch_up() {
+  if (!sequencer_) return;
+  if (!follow_all()) {
+    spdlog::warn("its tenure is over; this node becomes a standby");
+    retire();
+    // By way of the log part, so that the state has first had every commit that this part has.
+    shared_.log([&shared = shared_](LogPart& log, Time) {
+      log.hand_over();
+      shared.state([](StatePart& state, Time) { state.warm_up_sequencer(); });
+    });
+    return;
+  }
+  if (!waiting_.empty()) return;
+
+  const Tip& tip = sequencer_->tip();
+  if (window_ && window_->follows < tip.epoch) window_.reset();
+  if (!sequencer_->leading() && tip.phase == Phase::trading && shared_.names_this_run(tip.term))
+    sequencer_->lead();
+  if (window_ && shared_.names_this_run(window_->tip.term)) {
+    const std::pair tenure{window_->tip.epoch, window_->tip.term.tenure};
+    if (std::exchange(collected_, tenure) != tenure) sequencer_->collect(*window_);
+  }
+  show_office();
+}
+
+Time TradePart::tick(Time now) {
+  if (!sequencer_) return never;
+  const Time due = sequencer_->tick(now);
+  show_office();
+  return due;
+}
+
+// It writes only what has changed, since the other threads read these often.
+void TradePart::show_office() {
+  const auto show = [](auto& shown, auto value) {
+    if (shown.load(std::memory_order_relaxed) != value) shown = value;
+  };
+  show(shared_.office, sequencer_->leading() ? Office::leading : Office::ready);
+  show(shared_.collecting, sequencer_->collecting());
+  show(shared_.keyed, sequencer_->has_all_keys());
+}
+
+// A run ends with any tenure that it has not sealed, so no tenure is ever taken up a second time.
 void TradePart::retire() {
   shared_.office = Office::warming;
-  if (sequencer_ && sequencer_->leading()) ++shared_.run;
+  shared_.collecting = false;
+  if (sequencer_ && (sequencer_->leading() || sequencer_->collecting())) ++shared_.run;
   retired_ = counters();
   sequencer_.reset();
 }

@@ -17,7 +17,7 @@ class TradePart final : public Part, private PeerSender {
   void receive(std::span<const Datagram> datagrams, Time now) override {
     if (sequencer_) sequencer_->receive(datagrams, now);
   }
-  Time tick(Time now) override { return sequencer_ ? sequencer_->tick(now) : never; }
+  Time tick(Time now) override;
 
   // From any thread.
   [[nodiscard]] Sequencer::Ports ports() { return {.clients = clients_, .peers = *this}; }
@@ -25,6 +25,8 @@ class TradePart final : public Part, private PeerSender {
   // A copy of the final state, in place of whatever this part has.
   void install(std::unique_ptr<Sequencer> sequencer);
   void follow(BatchPtr batch);
+  // Its blocks may be left out while its tenure stays the same.
+  void follow(FinalWindow window);
   void set_key(NodeId peer, const TagKey& key) { outlet_.set_key(peer, key); }
 
   // Null while there is none.
@@ -37,6 +39,8 @@ class TradePart final : public Part, private PeerSender {
   void send_quietly(NodeId to, const PeerMessage& message) override;
   void flush() override { outlet_.flush(); }
   void catch_up();
+  bool follow_all();
+  void show_office();
   void retire();
 
   Shared& shared_;
@@ -44,6 +48,8 @@ class TradePart final : public Part, private PeerSender {
   DatagramSink& clients_;
   std::unique_ptr<Sequencer> sequencer_;
   std::deque<BatchPtr> waiting_;
+  std::optional<FinalWindow> window_;
+  std::pair<Epoch, Tenure> collected_;  // the last tenure of a window that this process began
   SequencerCounters retired_;
 };
 

@@ -35,17 +35,31 @@ std::optional<Name> plain_name(std::string_view text) {
 }
 
 std::string genesis_text(const Genesis& genesis) {
-  std::string text =
-      fmt::format("version = {}\nname = \"{}\"\ntime = {}\nadmin_key = \"{}\"\n\n[limits]\n", genesis.version,
-                  genesis.name.view(), genesis.time.value, to_hex(genesis.admin_key));
+  std::string text = fmt::format(
+      "version = {}\nname = \"{}\"\ntime = {}\nadmin_key = \"{}\"\nepoch_origin = {}\nepoch_seconds = "
+      "{}\n\n[limits]\n",
+      genesis.version, genesis.name.view(), genesis.time.value, to_hex(genesis.admin_key),
+      genesis.epoch_origin.value, genesis.epoch_seconds);
   boost::pfr::for_each_field_with_name(genesis.limits, [&](std::string_view name, u32 value) {
     text += fmt::format("{} = {}\n", name, value);
   });
+  for (const Name& home : genesis.homes) text += fmt::format("\n[[homes]]\nname = \"{}\"\n", home.view());
   for (const NodeIdentity& node : genesis.nodes) {
-    text += fmt::format("\n[[nodes]]\nname = \"{}\"\nrole = \"{}\"\n{}", node.name.view(), name_of(node.role),
-                        key_lines(node));
+    text += fmt::format("\n[[nodes]]\nname = \"{}\"\nrole = \"{}\"\nhome = \"{}\"\n{}", node.name.view(),
+                        name_of(node.role), genesis.name_of(node.home), key_lines(node));
   }
   return text;
+}
+
+NodeIdentity read_placement(Settings& settings, const std::string& prefix, const Genesis& genesis,
+                            NodeIdentity node) {
+  const auto role = enum_named<Role>(settings.text(prefix + "role"));
+  if (!role) settings.fail(prefix + "role", R"(must be "sequencer", "standby", "voter" or "observer")");
+  const auto home = genesis.find_home(settings.text(prefix + "home"));
+  if (!home) settings.fail(prefix + "home", "must be one of the genesis's homes");
+  node.role = *role;
+  node.home = *home;
+  return node;
 }
 
 Genesis read_genesis(const std::filesystem::path& file) {
@@ -53,18 +67,22 @@ Genesis read_genesis(const std::filesystem::path& file) {
   Genesis genesis{.version = static_cast<u16>(settings.number("version", genesis_version, genesis_version)),
                   .name = read_name(settings, "name"),
                   .time = {settings.number("time", 0, never.value / 2)},
-                  .admin_key = settings.key_bytes("admin_key")};
+                  .admin_key = settings.key_bytes("admin_key"),
+                  .epoch_origin = {settings.number("epoch_origin", 0, never.value / 2)},
+                  .epoch_seconds = static_cast<u32>(
+                      settings.number("epoch_seconds", shortest_epoch_seconds, longest_epoch_seconds)),
+                  .homes = {read_name(settings, "homes.0.name")}};
+  for (size_t i = 1; settings.has(fmt::format("homes.{}.name", i)); ++i)
+    genesis.homes.push_back(read_name(settings, fmt::format("homes.{}.name", i)));
   // All are required: a default that changed in a later version would change the venue's id.
   boost::pfr::for_each_field_with_name(genesis.limits, [&](std::string_view name, u32& value) {
     value = static_cast<u32>(settings.number(fmt::format("limits.{}", name), 1, ~u32{0}));
   });
   for (std::string prefix = "nodes.0."; settings.has(prefix + "name");
        prefix = fmt::format("nodes.{}.", genesis.nodes.size())) {
-    NodeIdentity& node = genesis.nodes.emplace_back(read_key_lines(settings, prefix));
+    NodeIdentity node = read_key_lines(settings, prefix);
     node.name = read_name(settings, prefix + "name");
-    const auto role = enum_named<Role>(settings.text(prefix + "role"));
-    if (!role) settings.fail(prefix + "role", R"(must be "sequencer", "standby", "voter" or "observer")");
-    node.role = *role;
+    genesis.nodes.push_back(read_placement(settings, prefix, genesis, node));
   }
   settings.finish();
   if (const auto fault = find_fault(genesis)) throw InputError(fmt::format("{}: {}", file.string(), *fault));

@@ -10,6 +10,12 @@ namespace sunbook {
 // Letters, digits, hyphens and underscores, so that it can be a file's name and a TOML key.
 std::optional<Name> plain_name(std::string_view text);
 
+class Settings;
+
+// Fills in the role and the home from the keys that begin with `prefix`.
+NodeIdentity read_placement(Settings& settings, const std::string& prefix, const Genesis& genesis,
+                            NodeIdentity node = {});
+
 std::string genesis_text(const Genesis& genesis);
 Genesis read_genesis(const std::filesystem::path& file);
 

@@ -11,6 +11,27 @@ constexpr size_t levels_shown = 20;
 
 std::string text(Amount amount) { return format_units(amount, 0); }
 
+u64 utc_micros(Time time) { return (time - tai_minus_utc).value / micros(1).value; }
+
+Json names_of(const Venue& venue, const NodeSet& nodes) {
+  Json names = Json::array();
+  for (const NodeId node : nodes.list()) names.push_back(venue.name_of(node));
+  return names;
+}
+
+Json handoff_view(const Genesis& genesis, const NodeReport& report) {
+  const HandoffReport& handoff = report.handoff;
+  Json view{{"stage", handoff.stage},
+            {"next_epoch", handoff.next.epoch.value},
+            {"next_home", genesis.name_of(handoff.next.crew.home)},
+            {"in_ms", handoff.left.value / millis(1).value},
+            {"firm", handoff.firm},
+            {"held", report.gauges.handoff_held != 0},
+            {"window_ms", report.gauges.window_ms}};
+  if (!handoff.stand.empty()) view["stand"] = handoff.stand;
+  return view;
+}
+
 Json listing_view(const EngineState& state, BookId id) {
   const BookRow row = book_row(state, id);
   const BookSpec& spec = row.spec;
@@ -41,18 +62,19 @@ Json levels_view(const Market& market, const Ladder& ladder) {
 
 }  // namespace
 
-Json status_view(const NodeConfig& config, const NodeReport& report) {
+Json status_view(const NodeConfig& config, const Venue& venue, const NodeReport& report) {
   const Gauges& gauges = report.gauges;
-  Role role = config.identity().role;
-  if (config.genesis.can_sequence(config.self))
-    role = gauges.sequencing != 0 ? Role::sequencer : Role::standby;
-  Json view{{"name", config.identity().name.view()},
+  Role role = config.identity.role;
+  if (can_sequence(role)) role = gauges.sequencing != 0 ? Role::sequencer : Role::standby;
+  Json view{{"name", config.identity.name.view()},
             {"role", name_of(role)},
-            {"home", config.home},
-            {"epoch", Epoch{}.value},
+            {"home", config.home()},
+            {"epoch", gauges.epoch},
+            {"book_home", config.genesis.name_of(report.handoff.crew.home)},
+            {"handoff", handoff_view(config.genesis, report)},
             {"engine", name_of(config.engine)},
             {"tenure", gauges.tenure},
-            {"sequencer", gauges.tenure == 0 ? Json() : Json(config.genesis.name_of(report.term.sequencer))},
+            {"sequencer", gauges.tenure == 0 ? Json() : Json(venue.name_of(report.term.sequencer))},
             {"view", gauges.view},
             {"ready", gauges.ready != 0},
             {"final_height", gauges.final_height},
@@ -69,8 +91,10 @@ Json status_view(const NodeConfig& config, const NodeReport& report) {
             {"peers", Json::array()},
             {"drops", Json::object()}};
   for (const PeerReport& peer : report.peers) {
-    Json& item = view["peers"].emplace_back(
-        Json{{"name", config.genesis.name_of(peer.node)}, {"link", peer.link}, {"lag", peer.lag}});
+    Json& item = view["peers"].emplace_back(Json{{"name", venue.name_of(peer.node)},
+                                                 {"home", config.genesis.name_of(venue.node(peer.node).home)},
+                                                 {"link", peer.link},
+                                                 {"lag", peer.lag}});
     if (peer.root_differs) item["root_differs"] = true;
     if (!peer.evidence.empty()) item["evidence"] = to_hex(peer.evidence);
   }
@@ -79,17 +103,70 @@ Json status_view(const NodeConfig& config, const NodeReport& report) {
   return view;
 }
 
-Json venue_view(const NodeConfig& config, const Venue& venue, const Replica& replica) {
+Json schedule_view(const Venue& venue, const Tip& tip) {
+  const Genesis& genesis = venue.genesis();
+  const Schedule schedule = tip.schedule(venue);
+  const Move next = schedule.next_move(tip.time);
+  const auto crew_view = [&](Epoch epoch, const Crew& crew) {
+    return Json{{"epoch", epoch.value},
+                {"home", genesis.name_of(crew.home)},
+                {"version", crew.version},
+                {"nodes", names_of(venue, crew.members)}};
+  };
+  Json view{{"epoch_seconds", genesis.epoch_seconds},
+            {"now", crew_view(tip.epoch, schedule.crew())},
+            {"next", crew_view(next.epoch, next.crew)},
+            {"configured", Json::array()}};
+  view["next"]["time_us"] = utc_micros(next.at - schedule.leap_at(next.at));
+  view["next"]["firm"] = tip.plan.go.has_value();
+  view["next"]["held"] = schedule.is_late(next);
+  for (const ConfigureEpoch& config : tip.plan.configs) {
+    Json& item = view["configured"].emplace_back(
+        crew_view(config.epoch, schedule.crew_for(config.epoch, config.home)));
+    item["skip"] = config.skip != 0;
+    item["leap_second"] = config.leap_second != 0;
+  }
+  return view;
+}
+
+Json handoffs_view(const Venue& venue, const Replica& replica) {
+  Json all = Json::array();
+  for (const auto& [record, opened, home, window, queued, auctions] : replica.handoffs()) {
+    Json& item = all.emplace_back(Json{{"epoch", record.epoch.value},
+                                       {"home", venue.genesis().name_of(record.home)},
+                                       {"seal", record.seals.front().block.value},
+                                       {"height", record.height.value},
+                                       {"log_hash", to_hex(record.log_hash)},
+                                       {"state_root", to_hex(record.state_root)},
+                                       {"next_epoch", opened.value},
+                                       {"next_home", venue.genesis().name_of(home)},
+                                       {"window_us", window.value / micros(1).value},
+                                       {"queued", queued},
+                                       {"auctions", Json::array()}});
+    for (const auto& [book, price, lots] : auctions)
+      item["auctions"].push_back({{"book", book.value}, {"price", price.value}, {"lots", lots}});
+  }
+  return all;
+}
+
+Json venue_view(const Membership& membership, const Replica& replica) {
+  const Venue& venue = membership.venue;
+  std::vector<NodeId> nodes = sequencers_of(venue, replica.tip().crew(venue));
+  for (const NodeId node : venue.all_nodes()) {
+    if (venue.can_sequence(node) && !std::ranges::contains(nodes, node)) nodes.push_back(node);
+  }
   Json sequencers = Json::array();
-  for (const NodeId node : venue.genesis().sequencing_nodes()) {
+  for (const NodeId node : nodes) {
     sequencers.push_back({{"node", node.value},
-                          {"exchange_key", to_hex(venue.genesis().nodes[node.value].exchange_key)},
-                          {"orders", config.nodes[node.value].orders.text()}});
+                          {"home", venue.genesis().name_of(venue.node(node).home)},
+                          {"exchange_key", to_hex(venue.node(node).exchange_key)},
+                          {"orders", membership.addresses_of(node).orders.text()}});
   }
   return {{"name", venue.genesis().name.view()},
           {"id", to_hex(venue.id())},
           {"genesis", to_hex(encode(venue.genesis()))},
-          {"epoch", Epoch{}.value},
+          {"enrolled", to_hex(encode(replica.tip().plan.enrolled))},
+          {"epoch", replica.tip().epoch.value},
           {"sequencers", sequencers},
           {"admin_nonce", replica.state().group.admin_nonce},
           {"admin_venue_nonce", replica.directory().admin_nonce()}};
@@ -120,9 +197,8 @@ Json book_view(const Replica& replica, BookId id) {
   const Tape& tape = replica.tape(id);
   for (u64 age = 1; age <= std::min<u64>(tape.count, Tape::length); ++age) {
     const Trade& trade = tape.latest[(tape.count - age) % Tape::length];
-    view["trades"].push_back({{"time_us", (trade.time - Time{tai_minus_utc.value}).value / micros(1).value},
-                              {"price", trade.price.value},
-                              {"lots", trade.lots}});
+    view["trades"].push_back(
+        {{"time_us", utc_micros(trade.time)}, {"price", trade.price.value}, {"lots", trade.lots}});
   }
   return view;
 }

@@ -4,13 +4,16 @@
 #include <nlohmann/json.hpp>
 
 #include "node/report.hpp"
+#include "peer/membership.hpp"
 
 namespace sunbook {
 
 using Json = nlohmann::ordered_json;
 
-Json status_view(const NodeConfig& config, const NodeReport& report);
-Json venue_view(const NodeConfig& config, const Venue& venue, const Replica& replica);
+Json status_view(const NodeConfig& config, const Venue& venue, const NodeReport& report);
+Json venue_view(const Membership& membership, const Replica& replica);
+Json schedule_view(const Venue& venue, const Tip& tip);
+Json handoffs_view(const Venue& venue, const Replica& replica);
 Json assets_view(const EngineState& state);
 Json books_view(const EngineState& state);
 // With its best levels and its latest trades.

@@ -7,9 +7,7 @@ Handshake::Handshake(const Membership& membership, NodeId peer, const Secret& en
       peer_(peer),
       timing_(timing),
       entropy_(keyed_hash(entropy, {encode(peer)})),
-      shared_(
-          shared_secret(membership.keys.exchange, membership.venue.genesis().nodes[peer.value].exchange_key)
-              .value()),
+      shared_(shared_secret(membership.keys.exchange, membership.venue.node(peer).exchange_key).value()),
       hello_keys_(derive_keys(0, 0)),
       incarnation_(load<u64>(entropy_.data()) | 1U) {}
 
@@ -56,7 +54,9 @@ bool Handshake::receive(ByteView datagram, Drops& drops) {
 }
 
 Time Handshake::tick(PeerOutlet& outlet, Time now) {
-  if ((due_ || (!keys_ && now >= next_call_)) && hellos_.admit(now, timing_.retry(), timing_.silence / 2)) {
+  if (!due_ && keys_) return never;
+  const Duration pace = membership_.is_far(peer_) ? far_period / 8 : timing_.retry();
+  if ((due_ || (!keys_ && now >= next_call_)) && hellos_.admit(now, pace, pace * 4)) {
     const Hello hello{.venue = membership_.venue.id(),
                       .incarnation = incarnation_,
                       .challenge = challenge(),
@@ -64,10 +64,10 @@ Time Handshake::tick(PeerOutlet& outlet, Time now) {
                       .known = known_};
     outlet.send_hello(peer_, hello, hello_keys_.to);
     due_ = false;
-    next_call_ = now + timing_.leisure() / 4;
+    next_call_ = now + (membership_.is_far(peer_) ? far_period / 2 : timing_.leisure() / 4);
   }
-  if (due_) return now + timing_.retry();
-  return keys_ ? never : std::max(next_call_, now + timing_.retry());
+  if (due_) return now + pace;
+  return keys_ ? never : std::max(next_call_, now + pace);
 }
 
 }  // namespace sunbook

@@ -5,7 +5,7 @@
 
 namespace sunbook {
 
-// The handshake with one peer. It proves that the peer holds the key that the genesis lists, has the same
+// The handshake with one peer. It proves that the peer holds the key that the venue lists, has the same
 // genesis and a version in common, and is running now. The keys that it gives hold for these two processes
 // alone, so nothing recorded earlier can be replayed.
 class Handshake {

@@ -11,9 +11,19 @@ PeerHeader header_of(ByteView datagram) { return Reader(datagram).read<PeerHeade
 
 PeerLink::PeerLink(const Membership& membership, const Secret& entropy, const Timing& timing,
                    DatagramSink& network, Drops& drops)
-    : self_(membership.self), drops_(drops), outlet_(membership, Channel::control, network) {
-  for (const NodeId node : membership.venue.genesis().all_nodes())
-    peers_.push_back({.handshake = Handshake(membership, node, entropy, timing)});
+    : membership_(membership),
+      entropy_(entropy),
+      timing_(timing),
+      drops_(drops),
+      outlet_(membership, Channel::control, network) {
+  add_peers();
+}
+
+void PeerLink::add_peers() {
+  for (const NodeId node : membership_.venue.all_nodes()) {
+    if (node != membership_.self && !knows(node))
+      peers_.emplace(node, Peer{.handshake = Handshake(membership_, node, entropy_, timing_)});
+  }
 }
 
 void PeerLink::receive(std::span<const Datagram> datagrams, Handler& handler, Time now) {
@@ -22,11 +32,11 @@ void PeerLink::receive(std::span<const Datagram> datagrams, Handler& handler, Ti
     const ByteView bytes = datagram.bytes;
     const PeerHeader header = header_of(bytes);
     if (bytes.size() <= peer_header_size + sizeof(Tag) || bytes.size() > max_datagram ||
-        header.from.value >= peers_.size() || header.from == self_ || header.channel > Channel::frames) {
+        !knows(header.from) || header.channel > Channel::frames) {
       drops_.count(Drop::malformed);
       continue;
     }
-    Peer& peer = peers_[header.from.value];
+    Peer& peer = peers_.at(header.from);
     if (header.channel == Channel::hello) {
       if (!peer.handshake.receive(bytes, drops_)) continue;
       peer.windows = {};
@@ -48,16 +58,16 @@ void PeerLink::receive(std::span<const Datagram> datagrams, Handler& handler, Ti
       open(tagged, handler, now);
     } else {
       drops_.count(Drop::bad_tag);
-      peers_[header_of(tagged).from.value].handshake.doubt();
+      peers_.at(header_of(tagged).from).handshake.doubt();
     }
   }
 }
 
 void PeerLink::open(ByteView tagged, Handler& handler, Time now) {
   const PeerHeader header = header_of(tagged);
-  Peer& peer = peers_[header.from.value];
+  Peer& peer = peers_.at(header.from);
   if (!peer.windows[std::to_underlying(header.channel)].admit(header.number)) {
-    drops_.count(Drop::replayed);
+    if (!membership_.is_far(header.from)) drops_.count(Drop::replayed);  // from afar, all comes twice
     return;
   }
   auto message = decode<PeerMessage>(tagged.subspan(peer_header_size));
@@ -70,7 +80,7 @@ void PeerLink::open(ByteView tagged, Handler& handler, Time now) {
   // What is cut into slices by its sender never comes in fragments.
   if (!message ||
       (whole && (std::holds_alternative<Fragment>(*message) || std::holds_alternative<Frame>(*message) ||
-                 std::holds_alternative<Piece>(*message)))) {
+                 std::holds_alternative<Piece>(*message) || std::holds_alternative<Feed>(*message)))) {
     drops_.count(Drop::malformed);
     return;
   }
@@ -96,9 +106,7 @@ std::optional<Bytes> PeerLink::assemble(Peer& peer, const Fragment& fragment) {
 
 Time PeerLink::tick(Time now) {
   Time due = never;
-  for (size_t i = 0; i < peers_.size(); ++i) {
-    if (i != self_.value) due = std::min(due, peers_[i].handshake.tick(outlet_, now));
-  }
+  for (auto& [node, peer] : peers_) due = std::min(due, peer.handshake.tick(outlet_, now));
   return due;
 }
 

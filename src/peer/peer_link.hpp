@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 
+#include <map>
 #include "core/assembly.hpp"
 #include "peer/handshake.hpp"
 #include "peer/replay_window.hpp"
@@ -25,8 +26,12 @@ class PeerLink {
   void receive(std::span<const Datagram> datagrams, Handler& handler, Time now);
   Time tick(Time now);
 
+  // Call when the venue may have learned of nodes.
+  void add_peers();
+
   PeerOutlet& outlet() { return outlet_; }
-  [[nodiscard]] const Handshake& handshake(NodeId peer) const { return peers_[peer.value].handshake; }
+  [[nodiscard]] bool knows(NodeId peer) const { return peers_.contains(peer); }
+  [[nodiscard]] const Handshake& handshake(NodeId peer) const { return peers_.at(peer).handshake; }
 
  private:
   struct Partial {
@@ -43,10 +48,12 @@ class PeerLink {
   void open(ByteView tagged, Handler& handler, Time now);
   std::optional<Bytes> assemble(Peer& peer, const Fragment& fragment);
 
-  NodeId self_;
+  const Membership& membership_;
+  Secret entropy_;
+  Timing timing_;
   Drops& drops_;
   PeerOutlet outlet_;
-  std::vector<Peer> peers_;
+  std::map<NodeId, Peer> peers_;
   std::vector<TagJob> jobs_;
   std::vector<Tag> tags_;
 };

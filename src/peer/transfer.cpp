@@ -11,6 +11,7 @@ constexpr Duration byte_cost{2};
 constexpr Duration fetch_cost = micros(200);
 constexpr Duration fetch_burst = millis(200);
 constexpr Duration upload_lifetime = seconds(5);
+constexpr Duration far_burst_interval = millis(5);
 
 }  // namespace
 
@@ -30,6 +31,7 @@ Time Download::tick(const PeerContext& context, Time now) {
   const u64 held = bytes_.prefix().size();
   failed_ = failed_ || (!done() && now > std::min(heard_, started_ + slowest_byte * held) + terms_.patience);
   if (done() || failed_) return never;
+  if (terms_.far) return ask_ahead(context, now);
   if (held < asked_to_ && now < ask_again_) return ask_again_;
   // A burst that came whole doubles the next, and one that did not halves it.
   slices_ = static_cast<u16>(
@@ -38,6 +40,19 @@ Time Download::tick(const PeerContext& context, Time now) {
                       Fetch{.request = request_, .item = terms_.item, .offset = held, .slices = slices_});
   asked_to_ = held + slices_ * max_slice;
   return ask_again_ = now + std::max(context.timing.retry(), millis(2));
+}
+
+Time Download::ask_ahead(const PeerContext& context, Time now) {
+  const u64 held = bytes_.prefix().size();
+  if (now >= ask_again_) asked_to_ = held;
+  if (asked_to_ > held && asked_to_ >= std::min(size_, held + most_in_flight)) return ask_again_;
+  if (now < next_burst_) return next_burst_;
+  context.sender.send(
+      terms_.source,
+      Fetch{.request = request_, .item = terms_.item, .offset = asked_to_, .slices = max_burst_slices});
+  asked_to_ += max_burst_slices * max_slice;
+  ask_again_ = now + far_round_trip;
+  return next_burst_ = now + far_burst_interval;
 }
 
 bool Uploads::receive(NodeId from, const Fetch& fetch, Time now) {

@@ -1,4 +1,5 @@
 // Moving what is too large for a message. The receiver asks for one burst at a time, and so sets the pace.
+// From another home it asks for the next before the last has come.
 #pragma once
 
 #include <map>
@@ -16,6 +17,7 @@ class Download {
     Item item;
     u64 most_bytes{};
     Duration patience;  // for the first piece, and between any two
+    bool far = false;
   };
 
   // `request` must differ from those of earlier downloads.
@@ -34,16 +36,20 @@ class Download {
 
  private:
   static constexpr u16 least_slices = 16;
+  static constexpr size_t most_in_flight = size_t{8} << 20U;
+
+  Time ask_ahead(const PeerContext& context, Time now);
 
   Terms terms_;
   u64 request_;
-  Assembly bytes_{2 * max_slice * max_burst_slices};
+  Assembly bytes_{2 * (terms_.far ? most_in_flight : max_slice * max_burst_slices)};
   u64 size_ = 0;
   u64 asked_to_ = 0;
   u16 slices_ = 2 * least_slices;
   Time started_;
   Time heard_;
   Time ask_again_;
+  Time next_burst_;
   bool failed_ = false;
 };
 

@@ -8,6 +8,11 @@ namespace sunbook {
 inline constexpr size_t max_block_size = size_t{1} << 20U;
 inline constexpr size_t max_range_size = size_t{6} << 20U;  // of the encoded blocks of one commit
 inline constexpr size_t max_commit_transactions = 128;
+inline constexpr size_t max_window_size = highest_limits.window_bytes;  // of the encoded blocks of one window
+inline constexpr size_t max_commit_size = max_window_size + max_range_size + (size_t{1} << 20U);
+
+// An epoch's blocks: first those of its window, which only collect packets, and last its seal.
+SUNBOOK_ENUM(Phase, trading, sealed, window)
 
 struct BlockHeader {
   static constexpr std::string_view context = "sunbook v1 block header";
@@ -16,7 +21,9 @@ struct BlockHeader {
   Tenure tenure;
   BlockHeight height;
   Time time;  // no entry is stamped later, and every entry of the next block is
+  Phase phase{};
   u32 size{};
+  u32 window_size{};  // of the window up to and including this block; 0 after it
   Hash previous{};
   Hash entries_root{};
 };
@@ -44,6 +51,7 @@ struct BlockRange {
 struct Report {
   static constexpr std::string_view context = "sunbook v1 report";
   GroupId group;
+  Epoch epoch;
   Tenure tenure;
   u64 attempt{};  // the round of consensus for which alone it counts
   // Its last block. Whole entries that no header has closed count as one, whose time is their last stamp.
@@ -66,6 +74,14 @@ struct Failover {
   u64 run{};
 };
 
+// Joins a window to the sealed log before it.
+struct Opening {
+  Hash log_hash{};
+  u64 venue_nonce{};
+  Failover term;  // at the window's end
+};
+
+// A window counts its heights from 1. The block that ends it takes up the log's count again.
 struct ConsensusBlock {
   static constexpr std::string_view context = "sunbook v1 consensus block";
   Epoch epoch;
@@ -75,9 +91,11 @@ struct ConsensusBlock {
   std::vector<BlockRange> ranges;         // at most one for each group
   std::vector<Transaction> transactions;  // venue-wide; applied after the ranges
   std::vector<SignedReport> reports;      // none, or a quorum by ascending voter
-  std::optional<Failover> failover;       // takes effect last
+  std::optional<Opening> opening;         // in the one whose range ends the window
+  std::optional<Go> go;
+  std::optional<Failover> failover;  // takes effect last
 
-  [[nodiscard]] bool empty() const { return ranges.empty() && transactions.empty() && !failover; }
+  [[nodiscard]] bool empty() const { return ranges.empty() && transactions.empty() && !go && !failover; }
 };
 
 // A consensus block's id is the digest of this, so that one hash proves a step from a block to its child.
@@ -96,10 +114,17 @@ struct Decision {
   Bytes certificate;  // in the consensus engine's own format
 };
 
-// One record of the stored log: a decision and the blocks that it makes final.
+// One record of the stored log: a decision and the blocks that it makes final. An epoch's first has a
+// passage, and all of the window's blocks too, so a window enters the log whole or not at all.
 struct Commit {
   Decision decision;
   Chain blocks;
+  std::optional<Passage> passage;
+
+  // The id of the commit before it.
+  [[nodiscard]] const Hash& follows() const {
+    return passage && decision.block.opening ? decision.block.opening->log_hash : decision.block.parent;
+  }
 };
 
 using CommitPtr = std::shared_ptr<const Commit>;

@@ -25,9 +25,22 @@ struct Gate {
   u8 closed{};
 };
 
-using Control = std::variant<Transaction, AdmitAccount, Disconnect, Uncross, DateRoll, Gate>;
+// `collect` starts every book's auction, `halt` marks where the window began to refuse orders, and `open`
+// begins the first block after it.
+SUNBOOK_ENUM(WindowStep, collect, halt, open)
 
-SUNBOOK_ENUM(EntryKind, packet, control)
+using Control = std::variant<Transaction, AdmitAccount, Disconnect, Uncross, DateRoll, Gate, WindowStep>;
+
+// A window's packets are `queued`, or `halted` if their orders were refused.
+SUNBOOK_ENUM(EntryKind, packet, control, queued, halted)
+
+// What a window answers at once, and the engine then obeys.
+constexpr Reason window_verdict(EntryKind kind, const Message& message) {
+  const bool is_new = message.kind == MessageKind::new_order;
+  if (kind == EntryKind::halted && (is_new || message.kind == MessageKind::replace))
+    return Reason::book_halted;
+  return is_new && message.flags.tif() == TimeInForce::fok ? Reason::auction_phase : Reason::ok;
+}
 
 struct EntryHeader {
   Time stamp;
@@ -60,6 +73,14 @@ inline std::optional<Entry> take_entry(ByteView& run) {
   if (!reader.ok() || header.size > max_entry_payload || header.lane != 0) return std::nullopt;
   run = reader.rest();
   return Entry{.stamp = header.stamp, .kind = header.kind, .payload = payload};
+}
+
+// Nothing for any other entry.
+template <class Kind>
+std::optional<Kind> control_of(const Entry& entry) {
+  const auto control = entry.kind == EntryKind::control ? decode<Control>(entry.payload) : std::nullopt;
+  return control && std::holds_alternative<Kind>(*control) ? std::optional(std::get<Kind>(*control))
+                                                           : std::nullopt;
 }
 
 }  // namespace sunbook

@@ -19,42 +19,53 @@ std::optional<std::string> find_fault(const Limits& limits) {
     }
   }
   if (!std::has_single_bit(limits.sessions)) return "limits.sessions must be a power of two";
+  if (limits.window_bytes < 16'384) return "limits.window_bytes must be at least 16384";
   return std::nullopt;
 }
 
 }  // namespace
 
-std::vector<NodeId> Genesis::all_nodes() const {
-  std::vector<NodeId> found;
-  found.reserve(nodes.size());
-  for (size_t i = 0; i < nodes.size(); ++i) found.push_back({static_cast<u8>(i)});
-  return found;
+std::optional<HomeId> Genesis::find_home(std::string_view home) const {
+  const auto found = std::ranges::find(homes, home, &Name::view);
+  return found == homes.end() ? std::nullopt : std::optional(HomeId{static_cast<u8>(found - homes.begin())});
 }
 
-std::vector<NodeId> Genesis::nodes_with(Role role) const {
-  std::vector<NodeId> found = all_nodes();
-  std::erase_if(found, [&](NodeId node) { return !has_role(node, role); });
-  return found;
-}
-
-std::vector<NodeId> Genesis::sequencing_nodes() const {
-  std::vector<NodeId> found = all_nodes();
-  std::erase_if(found, [&](NodeId node) { return !can_sequence(node); });
-  return found;
+Result<> check_newcomer(const Genesis& genesis, std::span<const NodeIdentity> others,
+                        const NodeIdentity& node) {
+  if (node.home.value >= genesis.homes.size() || node.role > Role::observer)
+    return refuse("nodes must each have a role and one of the homes");
+  if (std::ranges::contains(others, node.name, &NodeIdentity::name))
+    return refuse("nodes must differ in name");
+  if (node.signing_key == genesis.admin_key) return refuse("admin_key must not be a node's key");
+  if (std::ranges::contains(others, node.signing_key, &NodeIdentity::signing_key))
+    return refuse("nodes must differ in signing_key");
+  if (!shared_secret(Secret{}, node.exchange_key))
+    return refuse("nodes has an exchange_key that cannot be used");
+  return {};
 }
 
 std::optional<std::string> find_fault(const Genesis& genesis) {
   if (genesis.version != genesis_version) return fmt::format("version must be {}", genesis_version);
   if (genesis.nodes.size() > max_nodes) return fmt::format("nodes must be no more than {}", max_nodes);
-  if (genesis.nodes_with(Role::sequencer).size() != 1 || genesis.nodes_with(Role::voter).empty())
-    return "nodes must include one sequencer and at least one voter";
-  std::set<Name> names;
-  std::set<PublicKey> keys;
-  for (const NodeIdentity& node : genesis.nodes) {
-    if (!names.insert(node.name).second) return "nodes must differ in name";
-    if (node.signing_key == genesis.admin_key) return "admin_key must not be a node's key";
-    if (!keys.insert(node.signing_key).second) return "nodes must differ in signing_key";
-    if (!shared_secret(Secret{}, node.exchange_key)) return "nodes has an exchange_key that cannot be used";
+  if (genesis.epoch_seconds < shortest_epoch_seconds || genesis.epoch_seconds > longest_epoch_seconds)
+    return fmt::format("epoch_seconds must be from {} to {}", shortest_epoch_seconds, longest_epoch_seconds);
+  if (genesis.homes.empty() || genesis.homes.size() > max_homes ||
+      std::set(std::from_range, genesis.homes).size() != genesis.homes.size())
+    return fmt::format("homes must be 1 to {} different names", max_homes);
+  for (HomeId home; home.value < genesis.homes.size(); ++home.value) {
+    const auto count = [&](Role role) {
+      return static_cast<size_t>(std::ranges::count_if(
+          genesis.nodes, [&](const NodeIdentity& node) { return node.home == home && node.role == role; }));
+    };
+    if (count(Role::sequencer) != 1 || count(Role::voter) == 0)
+      return fmt::format("nodes must include one sequencer and at least one voter in {}",
+                         genesis.name_of(home));
+    if (count(Role::standby) >= max_sequencing_nodes)
+      return fmt::format("nodes must include fewer than {} standbys in one home", max_sequencing_nodes);
+  }
+  for (size_t i = 0; i < genesis.nodes.size(); ++i) {
+    if (const auto fit = check_newcomer(genesis, std::span(genesis.nodes).first(i), genesis.nodes[i]); !fit)
+      return std::string(fit.error());
   }
   return find_fault(genesis.limits);
 }
@@ -63,16 +74,12 @@ NodeKeys NodeKeys::from(const Secret& secret, const SignatureScheme& scheme) {
   return {.signing = scheme.key_from(secret), .exchange = derive("sunbook v1 exchange key", {secret})};
 }
 
-NodeIdentity NodeKeys::identity(const Name& name, Role role) const {
+NodeIdentity NodeKeys::identity(const Name& name, Role role, HomeId home) const {
   return {.name = name,
           .role = role,
+          .home = home,
           .signing_key = signing.public_key,
           .exchange_key = exchange_public_key(exchange)};
-}
-
-Venue::Venue(Genesis genesis, const SignatureScheme& scheme)
-    : genesis_(std::move(genesis)), id_(derive("sunbook v1 genesis", {encode(genesis_)})), scheme_(&scheme) {
-  for (const NodeIdentity& node : genesis_.nodes) verifiers_.push_back(scheme.verifier_for(node.signing_key));
 }
 
 }  // namespace sunbook

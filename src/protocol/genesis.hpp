@@ -20,6 +20,7 @@ struct Limits {
   u32 books = 256;
   u32 messages_per_second = 100'000;  // of one session
   u32 history_records = 1U << 22U;    // that sessions have not yet acknowledged
+  u32 window_bytes = 1U << 24U;       // of log, that one handoff's window collects
 };
 
 inline constexpr Limits highest_limits{.orders = 1U << 26U,
@@ -30,20 +31,30 @@ inline constexpr Limits highest_limits{.orders = 1U << 26U,
                                        .assets = 1024,
                                        .books = 4096,
                                        .messages_per_second = 1'000'000'000,
-                                       .history_records = 1U << 30U};
+                                       .history_records = 1U << 30U,
+                                       .window_bytes = 1U << 24U};
 
 // A sequencer and a standby differ only in that the sequencer is asked first.
 SUNBOOK_ENUM(Role, sequencer, voter, standby, observer)
 
+constexpr bool can_sequence(Role role) { return role == Role::sequencer || role == Role::standby; }
+
 inline constexpr size_t max_nodes = 255;
+inline constexpr size_t max_homes = 8;
+inline constexpr size_t max_sequencing_nodes = 8;  // of one epoch
+inline constexpr u32 shortest_epoch_seconds = 3;
+inline constexpr u32 usual_epoch_seconds = 8 * 3600;
+inline constexpr u32 longest_epoch_seconds = 366 * 86'400;
 
 using Name = FixedText<64>;
 
 struct NodeIdentity {
   Name name;
   Role role{};
+  HomeId home;
   PublicKey signing_key{};
   PublicKey exchange_key{};
+  bool operator==(const NodeIdentity&) const = default;
 };
 
 inline constexpr u16 genesis_version = 1;
@@ -54,22 +65,20 @@ struct Genesis {
   Time time;
   PublicKey admin_key{};
   Limits limits;
+  Time epoch_origin;  // when epoch 0 begins
+  u32 epoch_seconds = usual_epoch_seconds;
+  std::vector<Name> homes{Name::from("TYO").value()};  // in the order in which they hold the book
   std::vector<NodeIdentity> nodes;
 
-  [[nodiscard]] std::vector<NodeId> nodes_with(Role role) const;
-  [[nodiscard]] bool has_role(NodeId node, Role role) const {
-    return node.value < nodes.size() && nodes[node.value].role == role;
-  }
-  [[nodiscard]] bool can_sequence(NodeId node) const {
-    return has_role(node, Role::sequencer) || has_role(node, Role::standby);
-  }
-  [[nodiscard]] std::vector<NodeId> all_nodes() const;
-  [[nodiscard]] std::vector<NodeId> sequencing_nodes() const;
-  [[nodiscard]] std::string_view name_of(NodeId node) const { return nodes[node.value].name.view(); }
+  [[nodiscard]] std::optional<HomeId> find_home(std::string_view home) const;
+  [[nodiscard]] std::string_view name_of(HomeId home) const { return homes[home.value].view(); }
 };
 
 // What is wrong with it, beginning with the key at fault.
 std::optional<std::string> find_fault(const Genesis& genesis);
+// Whether a node can be told from the others, and from the admin, and has keys that can be used.
+Result<> check_newcomer(const Genesis& genesis, std::span<const NodeIdentity> others,
+                        const NodeIdentity& node);
 
 // A node's two keys, from the one secret in its key file.
 struct NodeKeys {
@@ -77,47 +86,7 @@ struct NodeKeys {
   Secret exchange;
 
   static NodeKeys from(const Secret& secret, const SignatureScheme& scheme = ed25519());
-  [[nodiscard]] NodeIdentity identity(const Name& name, Role role) const;
-};
-
-// A venue's genesis, and signatures that hold for that venue and one kind of message alone.
-// A signed type names its kind in a static member, `context`.
-class Venue {
- public:
-  explicit Venue(Genesis genesis, const SignatureScheme& scheme = ed25519());
-
-  [[nodiscard]] const Genesis& genesis() const { return genesis_; }
-  [[nodiscard]] const Limits& limits() const { return genesis_.limits; }
-  [[nodiscard]] const Hash& id() const { return id_; }
-
-  template <class T>
-  [[nodiscard]] Hash digest(const T& value) const {
-    std::array<u8, 512> small;  // enough for a header or a usual consensus block, with no allocation
-    if (encoded_size(value) > small.size()) return derive(T::context, {id_, encode(value)});
-    return derive(T::context, {id_, ByteView(small.data(), encode_at(small.data(), value))});
-  }
-
-  template <class T>
-  [[nodiscard]] Signature sign(const SigningKey& key, const T& value) const {
-    return scheme_->sign(key, digest(value));
-  }
-
-  template <class T>
-  [[nodiscard]] bool verify(const PublicKey& key, const T& value, const Signature& signature) const {
-    return scheme_->verify(key, digest(value), signature);
-  }
-
-  // False for a node that the genesis does not list.
-  template <class T>
-  [[nodiscard]] bool signed_by(NodeId node, const T& value, const Signature& signature) const {
-    return node.value < verifiers_.size() && verifiers_[node.value](digest(value), signature);
-  }
-
- private:
-  Genesis genesis_;
-  Hash id_;
-  const SignatureScheme* scheme_;
-  std::vector<SignatureScheme::Verifier> verifiers_;  // by node
+  [[nodiscard]] NodeIdentity identity(const Name& name, Role role, HomeId home = {}) const;
 };
 
 }  // namespace sunbook

@@ -87,13 +87,13 @@ SUNBOOK_ENUM(Reason, ok, bad_qty, bad_tick, bad_flags, auction_phase, duplicate_
              order_too_large, too_many_orders, orders_full, price_collar, insufficient_funds, unknown_session,
              unknown_account, unknown_asset, bad_envelope, bad_nonce, bad_signature, not_allowed, bad_value,
              bad_key, name_taken, accounts_full, assets_full, books_full, sessions_full, too_many_sessions,
-             supply_overflow, not_halted, no_reference)
+             supply_overflow, not_halted, no_reference, too_late, bad_crew, nodes_full, schedule_full)
 
 // As users see it, such as "BAD_QTY".
 std::string reason_text(Reason reason);
 
-// `uncross` and `seen` are events of the engine that no session is sent.
-SUNBOOK_ENUM(RecordKind, ack, fill, out, reject, done, opened, closed, uncross, seen)
+// `uncross` and `seen` are events of the engine that no session is sent. `queued` is a window's answer.
+SUNBOOK_ENUM(RecordKind, ack, fill, out, reject, done, opened, closed, uncross, seen, queued)
 
 // The order's part in a fill, or why it went out.
 SUNBOOK_ENUM(Cause, none, taker, maker, auction, cancel, ioc, stp, expired, disconnect, frozen, closed)
@@ -112,6 +112,12 @@ struct Record {
             .book = message.book,
             .id = message.id,
             .qty = {static_cast<u32>(message.kind)}};
+  }
+  static constexpr Record queued(const Message& message) {
+    Record record = reject(message, Reason::ok);
+    record.kind = RecordKind::queued;
+    record.price = message.price;
+    return record;
   }
   // `uncross` and `seen` keep a 64-bit number in the id and quantity fields.
   static constexpr Record with_number(RecordKind kind, u64 number, BookId book = {}, Ticks price = {}) {

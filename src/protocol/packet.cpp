@@ -6,7 +6,7 @@ namespace sunbook {
 
 u8* write_request(u8* out, RequestHeader header, std::span<const Message> messages) {
   invariant(!messages.empty() && messages.size() <= max_messages);
-  header.count = static_cast<u8>(messages.size());
+  header.count = static_cast<u8>((header.count & resumes) | messages.size());
   out = encode_at(out, header);
   for (const Message& message : messages) out = encode_at(out, message);
   return out;
@@ -30,8 +30,8 @@ std::optional<Response> Response::open(ByteView bytes, const TagKey& key) {
 
 SessionKeys derive_session_keys(const Secret& shared, const PublicKey& session_key, Epoch epoch,
                                 NodeId sequencer) {
-  std::array<u8, sizeof epoch + sizeof sequencer> place{};
-  encode_at(encode_at(place.data(), epoch), sequencer);
+  std::array<u8, sizeof(u16) + sizeof sequencer> place{};
+  encode_at(encode_at(place.data(), static_cast<u16>(epoch.value)), sequencer);
   const auto key_for = [&](std::string_view use) {
     return load<TagKey>(derive("sunbook v1 session", {shared, session_key, place, bytes_of(use)}).data());
   };

@@ -5,19 +5,22 @@
 #include "core/datagram.hpp"
 #include "crypto/keys.hpp"
 #include "crypto/siphash.hpp"
+#include "protocol/genesis.hpp"
 #include "protocol/message.hpp"
 
 namespace sunbook {
 
 struct RequestHeader {
   SessionId session;
-  u16 epoch{};  // the low 16 bits
-  u8 count{};
+  u16 epoch{};    // the low 16 bits
+  u8 count{};     // of messages, and perhaps `resumes`
   u8 interval{};  // zero outside chain mode
   PacketSeq number;
 };
 
 inline constexpr size_t max_messages = 10;
+// Every earlier packet of the session is final, so a window can begin with this one.
+inline constexpr u8 resumes = 0x80;
 
 // A header, the messages, the sequencer's tag and the committee's.
 constexpr size_t request_size(size_t messages) {
@@ -30,7 +33,8 @@ class Request {
   static std::optional<Request> parse(ByteView bytes) {
     if (bytes.size() < request_size(1) || bytes.size() > request_size(max_messages)) return std::nullopt;
     const Request request(bytes);
-    return bytes.size() == request_size(request.header().count) ? std::optional(request) : std::nullopt;
+    return bytes.size() == request_size(request.header().count & (resumes - 1U)) ? std::optional(request)
+                                                                                 : std::nullopt;
   }
 
   Request() = default;
@@ -50,13 +54,13 @@ class Request {
   ByteView bytes_;
 };
 
-// Writes the header, with its count set, and 1 to 10 messages. Returns the end, where the tags go.
+// Writes the header, with the count added, and 1 to 10 messages. Returns the end, where the tags go.
 u8* write_request(u8* out, RequestHeader header, std::span<const Message> messages);
 // A whole request, tagged.
 Bytes make_request(const RequestHeader& header, std::span<const Message> messages, const TagKey& key);
 
 SUNBOOK_ENUM(ResponseKind, records, status, final_mark, history_gone, busy, wrong_number, wrong_epoch, closed,
-             stale_poll)
+             stale_poll, notice, queued, queue_busy, queue_gap, queue_status)
 
 struct ResponseHeader {
   SessionId session;
@@ -66,9 +70,12 @@ struct ResponseHeader {
   Tenure tenure;
   u32 poll{};  // the low bits of the number of the session's latest poll
   // records: the first one's number. status: the next to be issued. final_mark: the first that is not final.
-  // history_gone: the oldest that is kept. stale_poll: the last poll's whole number. Otherwise zero.
+  // history_gone: the oldest that is kept. stale_poll: the last poll's whole number.
+  // wrong_epoch: the epoch in force. notice: nanoseconds until its time. queued: the packet that is answered.
+  // Otherwise zero.
   RecordSeq record;
-  // The packet that the session accepts next. In a final mark, the first that is not final.
+  // The packet that the session accepts next. In a final mark, the first that is not final. Zero from a
+  // window that has none of its packets.
   PacketSeq packet;
 };
 
@@ -80,6 +87,9 @@ class Response {
   static std::optional<Response> open(ByteView bytes, const TagKey& key);
 
   [[nodiscard]] ResponseHeader header() const { return load<ResponseHeader>(bytes_.data()); }
+  [[nodiscard]] ByteView body() const {
+    return bytes_.subspan(sizeof(ResponseHeader), header().count * sizeof(Record));
+  }
   [[nodiscard]] Record record(size_t index) const {
     return load<Record>(bytes_.data() + sizeof(ResponseHeader) + index * sizeof(Record));
   }
@@ -89,12 +99,32 @@ class Response {
   ByteView bytes_;
 };
 
+// A node that can sequence, as a client needs to know it.
+struct Endpoint {
+  NodeId node;
+  PublicKey exchange_key{};
+  Address address;
+};
+
+// Where the book goes next, or where it has gone. It is the body of a response, padded to whole records.
+struct Notice {
+  Epoch epoch;
+  Time at;
+  u8 firm{};      // the move is final; until then it can be put off
+  u8 held{};      // it has been put off
+  u8 skips{};     // it passes over an epoch's number
+  u8 new_date{};  // day orders expire
+  Name home;
+  std::vector<Endpoint> endpoints;  // the first is asked first
+};
+
 struct SessionKeys {
   TagKey request;
   TagKey response;
 };
 
-// `shared` is the X25519 secret of the session's key and the sequencer's.
+// `shared` is the X25519 secret of the session's key and the sequencer's. Of the epoch only the bits that a
+// packet carries count.
 SessionKeys derive_session_keys(const Secret& shared, const PublicKey& session_key, Epoch epoch,
                                 NodeId sequencer);
 

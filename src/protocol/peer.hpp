@@ -30,6 +30,7 @@ struct Hello {
 
 // A place in a tenure's stream of blocks.
 struct StreamPosition {
+  Epoch epoch;
   Tenure tenure;
   BlockHeight block;
   u32 offset{};
@@ -60,7 +61,11 @@ struct BlocksUpTo {
   BlockHeight last;
   Hash header{};  // of the last
 };
-using Item = std::variant<CommitsFrom, LatestSnapshot, BlocksUpTo>;
+struct WindowFrom {
+  Epoch epoch;
+  Height height;
+};
+using Item = std::variant<CommitsFrom, LatestSnapshot, BlocksUpTo, WindowFrom>;
 
 struct Fetch {
   u64 request{};  // the same for all of one download
@@ -79,6 +84,7 @@ struct Piece {
 
 // A node is ready to run the next tenure.
 struct Claim {
+  Epoch epoch;
   Tenure tenure;
   u64 run{};
   bool operator==(const Claim&) const = default;
@@ -91,6 +97,13 @@ struct RootVote {
   Signature signature{};
 };
 
+// Of a member of the next crew.
+struct WindowStatus {
+  Epoch epoch;
+  Height height;
+  std::optional<Claim> claim;
+};
+
 // Every node tells every other, several times a second.
 struct Status {
   Height height;    // of its last final block
@@ -98,11 +111,27 @@ struct Status {
   Height snapshot;  // of its newest, or 0
   std::optional<Claim> claim;
   std::optional<RootVote> root;
+  std::optional<WindowStatus> window;
 };
 
 // Between voters, in the consensus engine's own format.
 struct ConsensusMessage {
+  Epoch epoch;
   ByteView bytes;
+};
+
+// Part of a run of final commits, for a node that takes no part in the epoch.
+struct Feed {
+  Height first;
+  Height last;
+  u32 size{};
+  u32 offset{};
+  ByteView bytes;
+};
+
+// A voter has checked the handoff certificate, and has it on its disk that it will never be fenced.
+struct Armed {
+  Epoch epoch;
 };
 
 // Part of a message that does not fit a datagram.
@@ -113,15 +142,16 @@ struct Fragment {
   ByteView bytes;
 };
 
-using PeerMessage = std::variant<Frame, SignedHeader, Repair, Decision, Fetch, Piece, Status, Transaction,
-                                 ConsensusMessage, SignedReport, Equivocation, Fragment>;
+using PeerMessage =
+    std::variant<Frame, SignedHeader, Repair, Decision, Fetch, Piece, Status, Transaction, ConsensusMessage,
+                 SignedReport, Equivocation, Fragment, Feed, SignedReady, Handoff, Armed>;
 
-inline constexpr size_t max_slice = 1344;  // of a frame, a piece or a fragment
+inline constexpr size_t max_slice = 1344;  // of a frame, a piece, a feed or a fragment
 inline constexpr u16 max_burst_slices = 256;
 inline constexpr size_t max_peer_message = size_t{128} << 10U;
 
 SUNBOOK_ENUM(Drop, malformed, wrong_genesis, wrong_version, bad_tag, replayed, wrong_role, too_far_ahead,
-             flood, bad_signature, invalid)
+             flood, bad_signature, fenced, invalid)
 
 // What peers sent that was of no use, by reason. What is merely late is not counted.
 struct Drops {

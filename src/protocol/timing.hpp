@@ -11,6 +11,17 @@ inline constexpr Duration clock_tolerance = seconds(1);
 inline constexpr Duration block_interval = millis(1);
 inline constexpr Duration idle_block_interval = millis(100);
 
+// Between homes: how often nodes report to each other, and the longest that a round trip usually takes.
+inline constexpr Duration far_period = millis(200);
+inline constexpr Duration far_round_trip = millis(300);
+
+// A window that has lasted this long refuses new orders.
+inline constexpr Duration window_halt = millis(250);
+// And one that has lasted this long needs an operator.
+inline constexpr Duration opening_alarm = millis(1500);
+// A failover this close to the boundary seals the epoch instead.
+inline constexpr Duration seal_guard = millis(20);
+
 // Every timeout follows from these. The defaults suit ordinary machines, which can stall a thread for many
 // milliseconds.
 struct Timing {
@@ -26,6 +37,8 @@ struct Timing {
   [[nodiscard]] Duration retry() const { return silence / 8; }
   // For what may only have been overtaken on its way.
   [[nodiscard]] Duration grace() const { return silence / 64; }
+  // After the boundary, until the voters seal the epoch themselves. It is longer than finality takes.
+  [[nodiscard]] Duration seal_timeout() const { return silence + millis(10); }
   // For work that is off the path of an order.
   [[nodiscard]] Duration leisure() const { return std::max(silence, millis(25)); }
 };

@@ -1,7 +1,7 @@
 // Everything that is not an order.
 #pragma once
 
-#include "protocol/genesis.hpp"
+#include "protocol/epoch.hpp"
 #include "protocol/message.hpp"
 
 namespace sunbook {
@@ -86,15 +86,33 @@ struct LimitBook {
   BookLimits limits;
 };
 
+// Signed by the admin, for the venue's schedule. A later one for the same epoch replaces it.
+struct ConfigureEpoch {
+  Epoch epoch;
+  HomeId home;
+  u8 skip{};         // the epoch before goes on through this one's time
+  u8 leap_second{};  // UTC has one just before this epoch begins
+  u32 version{};     // of the engine, from this epoch on; 0 for no change
+  NodeSet members;   // that home's crew, from this epoch on; empty for no change
+};
+
+// The node takes the next number, and may follow the log.
+struct EnrolNode {
+  Enrolment enrolment;
+};
+
 using Action = std::variant<OpenSession, CloseSession, CreateAccount, CreateAsset, CreateBook, Credit, Debit,
-                            Freeze, Unfreeze, HaltBook, ResumeBook, LimitBook>;
+                            Freeze, Unfreeze, HaltBook, ResumeBook, LimitBook, ConfigureEpoch, EnrolNode>;
 
 inline constexpr AccountId admin{0};           // as a signer
 inline constexpr GroupId first_group{0};       // the only one so far
-inline constexpr GroupId whole_venue{0xffff};  // for CreateAccount, which goes in a consensus block
+inline constexpr GroupId whole_venue{0xffff};  // for what goes in a consensus block
 
 inline GroupId group_of(const Action& action) {
-  return std::holds_alternative<CreateAccount>(action) ? whole_venue : first_group;
+  const bool venue_wide = std::holds_alternative<CreateAccount>(action) ||
+                          std::holds_alternative<ConfigureEpoch>(action) ||
+                          std::holds_alternative<EnrolNode>(action);
+  return venue_wide ? whole_venue : first_group;
 }
 
 // One nonce of one signer, which only one transaction can ever use.
@@ -147,7 +165,7 @@ struct SignedQuery {
 // What became of a transaction that used its nonce.
 struct Outcome {
   Reason reason{};
-  u32 created{};  // the id of the new session, account, asset or book
+  u32 created{};  // the id of the new session, account, asset, book or node
   bool operator==(const Outcome&) const = default;
 };
 

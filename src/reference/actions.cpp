@@ -47,7 +47,9 @@ struct Actor {
     return {};
   }
 
-  // It belongs to no group, so its envelope never lets it get this far.
+  // These belong to no group, so their envelopes never let them get this far.
+  Outcome operator()(const ConfigureEpoch& /*action*/) const { return {Reason::not_allowed}; }
+  Outcome operator()(const EnrolNode& /*action*/) const { return {Reason::not_allowed}; }
   Outcome operator()(const CreateAccount& /*action*/) const { return {Reason::not_allowed}; }
 
   Outcome operator()(const CreateAsset& action) const {

@@ -42,8 +42,8 @@ void Engine::restore(const Row& any) {
 
 Applied Engine::apply(const Entry& entry) {
   std::optional<Outcome> outcome;
-  if (entry.kind == EntryKind::packet) {
-    apply_packet(state_, entry.stamp, entry.payload);
+  if (entry.kind == EntryKind::packet || entry.kind == EntryKind::queued || entry.kind == EntryKind::halted) {
+    apply_packet(state_, entry);
   } else if (entry.kind == EntryKind::control) {
     if (const auto control = decode<Control>(entry.payload)) outcome = apply_control(entry.stamp, *control);
   }
@@ -60,6 +60,9 @@ std::optional<Outcome> Engine::apply_control(Time stamp, const Control& control)
           [&](const Uncross& entry) { uncross(state_, stamp, entry.book); },
           [&](const DateRoll& entry) { roll_date(state_, stamp, entry.date); },
           [](const Gate&) {},
+          [&](WindowStep step) {
+            if (step == WindowStep::collect) begin_window(state_);
+          },
       },
       control);
   return outcome;

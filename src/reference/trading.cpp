@@ -191,6 +191,20 @@ Reason run(State& state, const Origin& from, const Message& message) {
   }
 }
 
+void collect(Book& book, Ticks fallback) {
+  if (book.halted == 0 && !book.collecting()) book.reference = book.choose_reference(fallback);
+}
+
+Reason run_from_window(State& state, const Origin& from, const Message& message, bool halted) {
+  if (message.kind == MessageKind::replace && halted) return Reason::book_halted;
+  if (message.kind == MessageKind::new_order) {
+    if (halted) return Reason::book_halted;
+    if (message.flags.tif() == TimeInForce::fok) return Reason::auction_phase;
+    if (state.books.contains(message.book)) collect(state.books.at(message.book), message.price);
+  }
+  return run(state, from, message);
+}
+
 // Fills one side's orders in priority until the volume is used.
 void allocate(State& state, std::vector<Order>& orders, Clearing clearing) {
   u64 left = clearing.volume;
@@ -205,8 +219,9 @@ void allocate(State& state, std::vector<Order>& orders, Clearing clearing) {
 
 }  // namespace
 
-void apply_packet(State& state, Time stamp, ByteView payload) {
-  const auto request = Request::parse(payload);
+void apply_packet(State& state, const Entry& entry) {
+  const Time stamp = entry.stamp;
+  const auto request = Request::parse(entry.payload);
   if (!request) return;
   SessionRow* session = state.open_session(request->header().session);
   if (session == nullptr || request->header().number != session->next_packet) return;
@@ -214,9 +229,16 @@ void apply_packet(State& state, Time stamp, ByteView payload) {
   session->busy_until = std::max(session->busy_until, stamp);
   for (size_t index = 0; index < request->count(); ++index) {
     const Message message = request->message(index);
-    const Reason reason = run(state, {*session, stamp, static_cast<u8>(index)}, message);
+    const Origin from{*session, stamp, static_cast<u8>(index)};
+    const Reason reason = entry.kind == EntryKind::packet
+                              ? run(state, from, message)
+                              : run_from_window(state, from, message, entry.kind == EntryKind::halted);
     if (reason != Reason::ok) state.send(session->id, Record::reject(message, reason));
   }
+}
+
+void begin_window(State& state) {
+  for (auto& [id, book] : state.books) collect(book, {});
 }
 
 void uncross(State& state, Time stamp, BookId id) {

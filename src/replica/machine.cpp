@@ -22,6 +22,7 @@ class FastMachine final : public Machine {
     return root_.root();
   }
 
+  void fold() override { fold_changes(engine.state(), root_); }
   [[nodiscard]] const EngineState& state() const override { return engine.state(); }
 
   Engine engine;

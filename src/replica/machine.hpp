@@ -16,6 +16,8 @@ class Machine : public Interface {
   // Of its rows and the directory's.
   virtual Hash root(Directory& directory) = 0;
 
+  // Does some of the next root's work now, if that saves any.
+  virtual void fold() {}
   // For queries. The reference engine's is a copy, which it makes when asked.
   [[nodiscard]] virtual const EngineState& state() const = 0;
 };

@@ -8,19 +8,17 @@ namespace sunbook {
 namespace {
 
 bool admits_a_stranger(const Entry& entry, const Directory& directory) {
-  if (entry.kind != EntryKind::control) return false;
-  const auto control = decode<Control>(entry.payload);
-  const auto* admit = control ? std::get_if<AdmitAccount>(&*control) : nullptr;
-  if (admit == nullptr) return false;
+  const auto admit = control_of<AdmitAccount>(entry);
+  if (!admit) return false;
   const NameRow* account = directory.find(admit->account);
   return account == nullptr || account->owner != admit->owner;
 }
 
 }  // namespace
 
-void for_each_batch(const Block& block, const Directory& directory,
+void for_each_batch(ByteView entries, const Directory& directory,
                     const std::function<void(std::span<const Entry>)>& apply) {
-  for (ByteView rest = block.entries; !rest.empty();) {
+  for (ByteView rest = entries; !rest.empty();) {
     boost::container::static_vector<Entry, 32> batch;
     while (!rest.empty() && batch.size() < batch.capacity()) {
       const Entry entry = take_entry(rest).value();

@@ -1,6 +1,13 @@
 #include "replica/replica.hpp"
+#include <fmt/format.h>
 
 namespace sunbook {
+
+namespace {
+
+constexpr size_t handoffs_kept = 256;
+
+}  // namespace
 
 Replica::Replica(const Venue& venue, const ReplicaOptions& options)
     : venue_(venue),
@@ -14,18 +21,48 @@ Replica::Replica(const Venue& venue, const ReplicaOptions& options)
 
 void Replica::apply(const Commit& commit) {
   const ReceiptSink keep = [this](const Receipt& receipt) { receipts_.add(receipt); };
+  opening_ = commit.passage.has_value();
+  if (opening_) cross(commit);
   for (const BlockPtr& block : commit.blocks) {
     stamp_ = block->header.time;
-    for_each_batch(*block, directory_,
+    for_each_batch(block->entries, directory_,
                    [&](std::span<const Entry> entries) { machine_->apply(entries, keep); });
   }
+  const auto settle = [&](const Transaction& transaction, const Outcome& outcome) {
+    keep({.transaction = venue_.digest(transaction.body),
+          .turn = transaction.body.turn(),
+          .outcome = outcome});
+  };
   for (const Transaction& transaction : commit.decision.block.transactions) {
-    if (const auto outcome = directory_.apply(transaction))
-      keep({.transaction = venue_.digest(transaction.body),
-            .turn = transaction.body.turn(),
-            .outcome = *outcome});
+    if (const auto outcome = directory_.apply(transaction)) settle(transaction, *outcome);
   }
-  tip_.advance(venue_, commit.decision.block);
+  tip_.advance(venue_, commit, settle);
+}
+
+void Replica::cross(const Commit& opening) {
+  const Passage& passage = *opening.passage;
+  const Charter& next = passage.destination();
+  HandoffSummary summary{
+      .record = tip_.handoff_record(venue_, state_root()), .opened = next.epoch, .home = next.home};
+  check_own_record(summary.record, passage.handoff.record);
+  if (next.version > newest_engine_version) {
+    throw Failure(fmt::format("epoch {} runs version {} of the engine; upgrade this node", next.epoch.value,
+                              next.version));
+  }
+  lineage_.add(passage);
+
+  for (const BlockPtr& block : opening.blocks) {
+    ByteView rest = block->entries;
+    if (block->header.phase != Phase::window) {
+      summary.window = take_entry(rest).value().stamp - summary.record.at;
+      break;
+    }
+    while (const auto entry = take_entry(rest)) {
+      if (const auto request = Request::parse(entry->payload)) summary.queued += request->count();
+    }
+  }
+  if (handoffs_.size() == handoffs_kept) handoffs_.pop_front();
+  handoffs_.push_back(std::move(summary));
 }
 
 void Replica::consume(std::span<const Event> events, bool /*more*/) {
@@ -33,6 +70,9 @@ void Replica::consume(std::span<const Event> events, bool /*more*/) {
   for (const Event& event : events) {
     const Record& record = event.record;
     const bool auction = record.kind == RecordKind::uncross && record.number() > 0;
+    if (auction && opening_)
+      handoffs_.back().auctions.push_back(
+          {.book = record.book, .price = record.price, .lots = record.number()});
     if (auction || (record.kind == RecordKind::fill && record.cause() == Cause::taker)) {
       Tape& tape = tapes_[record.book.value];
       tape.latest[tape.count++ % Tape::length] = {
@@ -46,7 +86,7 @@ Checkpoint Replica::checkpoint() {
 }
 
 Bytes Replica::snapshot_body() const {
-  Bytes out;
+  Bytes out = encode(lineage_.passages());
   const auto add = [&](const Row& row) { append(out, std::optional(row)); };
   directory_.for_each_row(add);
   machine_->for_each_row(add);
@@ -60,7 +100,10 @@ Result<> Replica::restore(ByteView snapshot) {
   Reader reader(snapshot);
   const auto [certified, signatures] = reader.read<CertifiedCheckpoint>();
   const CheckpointId id = id_of(venue_, certified);
-  if (!Roster::of(venue_.genesis()).certifies(venue_, id, signatures))
+  for (const Passage& passage : reader.read<std::vector<Passage>>()) {
+    if (auto proved = lineage_.prove(passage); !proved) return proved;
+  }
+  if (!lineage_.certifies(certified.tip.crew(venue_).home, id, signatures))
     return refuse("the snapshot's checkpoint is not signed by a quorum");
   tip_ = certified.tip;
 
@@ -87,12 +130,22 @@ Result<> Replica::restore_rows(Reader& reader, EngineState& state) {
   return history_.restore(reader, state);
 }
 
+void check_own_record(const HandoffRecord& own, const HandoffRecord& certified) {
+  if (own == certified) return;
+  throw Failure(
+      fmt::format("this node's state at the end of epoch {}, with root {}, differs from the one that a "
+                  "quorum of voters signed",
+                  own.epoch.value, to_hex(own.state_root)));
+}
+
 u64 most_snapshot_bytes(const Limits& limits) {
   constexpr u64 small_row = 64;
   constexpr u64 large_row = 256;
   constexpr u64 records_at_the_ends = 128;
   const u64 records = limits.history_records + records_at_the_ends * limits.sessions;
-  return small_row * (limits.orders + u64{limits.accounts} * limits.assets + Receipts::capacity) +
+  constexpr u64 plan_and_lineage = u64{16} << 20U;
+  return plan_and_lineage +
+         small_row * (limits.orders + u64{limits.accounts} * limits.assets + Receipts::capacity) +
          large_row * (u64{limits.accounts} + limits.sessions + limits.books + limits.assets + max_nodes) +
          sizeof(Record) * records;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "epoch/lineage.hpp"
 #include "replica/checkpoint.hpp"
 #include "replica/history.hpp"
 #include "replica/machine.hpp"
@@ -25,22 +26,39 @@ struct Tape {
   std::array<Trade, length> latest{};  // trade number n is at n modulo the length
 };
 
+// A handoff, as this node's own replay found it. Not part of the state.
+struct HandoffSummary {
+  struct Auction {
+    BookId book;
+    Ticks price;
+    u64 lots{};
+  };
+
+  HandoffRecord record;
+  Epoch opened;  // later than the record's next epoch after a reassignment
+  HomeId home;
+  Duration window;  // from the boundary to the opening's stamp
+  u64 queued{};     // messages
+  std::vector<Auction> auctions;
+};
+
 // The final state: what replaying the final log gives.
 class Replica final : private EventSink {
  public:
   Replica(const Venue& venue, const ReplicaOptions& options);
 
-  // The commit must be the next, and checked.
+  // The commit must be the next, and checked. Throws Failure for an opening that this state does not lead to.
   void apply(const Commit& commit);
 
   // These cost about half a microsecond for each row that has changed since the last call.
   Hash state_root() { return machine_->root(directory_); }
   Checkpoint checkpoint();
+  void fold() { machine_->fold(); }
 
   // A snapshot is a CertifiedCheckpoint, followed by this.
   [[nodiscard]] Bytes snapshot_body() const;
   // Only for a new replica, which must be thrown away after a refusal. Any bytes are safe: they are refused
-  // unless they reproduce a checkpoint that a quorum signed.
+  // unless they reproduce a checkpoint that a quorum signed. The venue is not told of its nodes.
   Result<> restore(ByteView snapshot);
 
   [[nodiscard]] const Tip& tip() const { return tip_; }
@@ -48,10 +66,14 @@ class Replica final : private EventSink {
   [[nodiscard]] const Directory& directory() const { return directory_; }
   [[nodiscard]] const History& history() const { return history_; }
   [[nodiscard]] const Receipts& receipts() const { return receipts_; }
+  [[nodiscard]] const Lineage& lineage() const { return lineage_; }
+  // The latest few since this process began to replay, oldest first.
+  [[nodiscard]] const std::deque<HandoffSummary>& handoffs() const { return handoffs_; }
   [[nodiscard]] const Tape& tape(BookId book) const { return tapes_[book.value]; }
 
  private:
   void consume(std::span<const Event> events, bool more) override;
+  void cross(const Commit& opening);
   Result<> restore_rows(Reader& reader, EngineState& state);
 
   const Venue& venue_;
@@ -63,7 +85,13 @@ class Replica final : private EventSink {
   Receipts receipts_;
   std::vector<Tape> tapes_;
   Time stamp_;
+  Lineage lineage_{venue_};
+  std::deque<HandoffSummary> handoffs_;
+  bool opening_ = false;
 };
+
+// Throws Failure if they differ: the quorum is right, so this node is not.
+void check_own_record(const HandoffRecord& own, const HandoffRecord& certified);
 
 // No snapshot of such a venue is larger.
 u64 most_snapshot_bytes(const Limits& limits);

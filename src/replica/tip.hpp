@@ -1,49 +1,59 @@
-// The rules by which a log may grow.
 #pragma once
 
 #include "consensus/consensus.hpp"
+#include "epoch/plan.hpp"
 
 namespace sunbook {
 
-// The end of a log: all that is needed to check what comes next. The default is an empty log's.
+// An epoch's rounds begin this far above the Go's, and so above any that the epoch before can reach.
+inline constexpr u64 rounds_apart = u64{1} << 32U;
+
+// The end of a log, or of a window: all that is needed to check what comes next. The default is an empty
+// log's.
 struct Tip {
+  // Told the outcome of each transaction that is the schedule's.
+  using Amended = std::function<void(const Transaction&, const Outcome&)>;
+
   Height height;
   u64 round{};
   Hash decision{};
   u64 venue_nonce{};  // of the last venue-wide transaction
-  Failover term;      // who sequences now; tenure 0 is nobody
+  Epoch epoch;
+  Failover term;  // who sequences now; tenure 0 is nobody
   BlockHeight block;
   Hash header{};
   Time time;
+  Phase phase{};
+  u32 window_size{};
+  Plan plan;
 
   // These take what has been checked.
   void advance(const Venue& venue, const BlockHeader& next);
-  void advance(const Venue& venue, const ConsensusBlock& next);
+  void advance(const Venue& venue, const ConsensusBlock& next, const Amended& amended = {});
+  // The same, but it also crosses into the next epoch, and tells the venue of new nodes.
+  void advance(const Venue& venue, const Commit& next, const Amended& amended = {});
+
+  // For a tip with a Go: where the next epoch's window begins, or that of the last of these.
+  [[nodiscard]] Tip window(const Venue& venue,
+                           std::span<const Attested<Reassignment>> reassignments = {}) const;
+  // For a sealed tip.
+  [[nodiscard]] HandoffRecord handoff_record(const Venue& venue, const Hash& state_root) const;
+  // For a window's tip: what would move its epoch's book to that home.
+  [[nodiscard]] Reassignment reassignment(const Venue& venue, HomeId home) const;
 
   [[nodiscard]] Anchor anchor() const { return {.height = height, .round = round, .id = decision}; }
+  // It refers to this tip.
+  [[nodiscard]] Schedule schedule(const Venue& venue) const { return {venue.genesis(), plan, epoch}; }
+  [[nodiscard]] Crew crew(const Venue& venue) const { return schedule(venue).crew(); }
+  [[nodiscard]] Roster roster(const Venue& venue) const { return Roster::of(venue, epoch, crew(venue)); }
+  // The time of the seal: the last before the boundary. `never` without a Go.
+  [[nodiscard]] Time seal_time() const { return plan.go ? plan.go->move.at - Duration{1} : never; }
+
   // The header of the block that would come next.
-  [[nodiscard]] BlockHeader next_header(ByteView entries, Time closed_at) const;
-  // The next block, made of the whole entries that these bytes begin with, as if it had been closed at the
-  // last one's stamp. Nothing if there is no such entry.
-  [[nodiscard]] std::optional<Block> cut_block(ByteView bytes) const;
+  [[nodiscard]] BlockHeader next_header(ByteView entries, Time closed_at, Phase in) const;
 };
 
-// Whether the entries are well formed, and those that the header commits to.
-Result<> check_entries(const Block& block);
-// For a block whose entries were checked.
-Result<> check_link(const Tip& tip, const Block& block);
-// For blocks whose entries were checked: whether they follow the tip, and are those that `decided` names.
-Result<> check_chain(const Venue& venue, const Tip& tip, const ConsensusBlock& decided, const Chain& chain);
-
-// Whether a consensus block can follow the tip, leaving its signatures aside.
-Result<> check_shape(const Venue& venue, const Tip& tip, const ConsensusBlock& block);
-// Those of the sequencer and the reports.
-Result<> check_sources(const Venue& venue, const Tip& tip, const ConsensusBlock& block);
-bool is_venue_transaction(const Venue& venue, const Transaction& transaction, u64 last_nonce);
-
-// All that a node needs before it takes a commit from a peer. The quorum answers for the other signatures.
-Result<> check_commit(const Venue& venue, const Tip& tip, const Commit& commit);
-// The same, and every other signature too.
-Result<> audit_commit(const Venue& venue, const Tip& tip, const Commit& commit);
+// The crew's nodes that can sequence, in the order in which they are asked.
+std::vector<NodeId> sequencers_of(const Venue& venue, const Crew& crew);
 
 }  // namespace sunbook

@@ -1,4 +1,5 @@
 #include "replication/block_receiver.hpp"
+#include "replica/block_rules.hpp"
 
 namespace sunbook {
 namespace {
@@ -27,8 +28,10 @@ void BlockReceiver::add(const Frame& frame) {
     return;
   }
   if (frame.at.tenure == tip_.term.tenure)
-    announced_ = std::max(
-        announced_, {.tenure = frame.at.tenure, .block = frame.at.block, .offset = static_cast<u32>(end)});
+    announced_ = std::max(announced_, {.epoch = tip_.epoch,
+                                       .tenure = frame.at.tenure,
+                                       .block = frame.at.block,
+                                       .offset = static_cast<u32>(end)});
   Partial* partial = frame.bytes.empty() ? nullptr : partial_for(frame.at.tenure, frame.at.block);
   if (partial == nullptr) return;
   weight_ -= partial->weight();
@@ -41,7 +44,8 @@ void BlockReceiver::add(const SignedHeader& head) {
   const BlockHeader& header = head.header;
   Partial* partial = partial_for(header.tenure, header.height);
   if (partial == nullptr) return;
-  announced_ = std::max(announced_, {.tenure = header.tenure, .block = header.height + 1});
+  announced_ =
+      std::max(announced_, {.epoch = tip_.epoch, .tenure = header.tenure, .block = header.height + 1});
   partial->head = head;
   close_blocks();
 }
@@ -54,7 +58,7 @@ void BlockReceiver::close_blocks() {
     const auto [header, signature] = *partial.head;
     Block block{.header = header, .entries = partial.entries.take()};
     partials_.erase(partials_.begin());
-    if (!check_entries(block) || !check_link(tip_, block)) {
+    if (!check_entries(block) || !check_order(tip_, block)) {
       convict();
       return;
     }
@@ -77,16 +81,19 @@ ByteView BlockReceiver::unclosed() const {
 
 StreamPosition BlockReceiver::gap_end() const {
   for (const auto& [height, partial] : partials_) {
-    if (height > tip_.block + 1) return {.tenure = tip_.term.tenure, .block = height};
+    if (height > tip_.block + 1) return {.epoch = tip_.epoch, .tenure = tip_.term.tenure, .block = height};
     if (const auto end = partial.entries.gap_end())
-      return {.tenure = tip_.term.tenure, .block = height, .offset = static_cast<u32>(*end)};
+      return {
+          .epoch = tip_.epoch, .tenure = tip_.term.tenure, .block = height, .offset = static_cast<u32>(*end)};
   }
   return announced_;
 }
 
 Time BlockReceiver::ask_for_gaps(Time now) {
-  const StreamPosition from{
-      .tenure = tip_.term.tenure, .block = tip_.block + 1, .offset = static_cast<u32>(unclosed().size())};
+  const StreamPosition from{.epoch = tip_.epoch,
+                            .tenure = tip_.term.tenure,
+                            .block = tip_.block + 1,
+                            .offset = static_cast<u32>(unclosed().size())};
   if (announced_ <= from || convicted_) return ask_at_ = never;
   if (std::exchange(gap_, from) != from || ask_at_ == never) ask_at_ = now + context_.timing.grace();
   if (now < ask_at_) return ask_at_;

@@ -1,19 +1,17 @@
 #include "replication/catch_up.hpp"
 
+#include <ranges>
 #include "replica/replica.hpp"
 
 namespace sunbook {
 
 CatchUp::CatchUp(const PeerContext& context, const Options& options)
-    : context_(context),
-      options_(options),
-      faults_(Roster::of(context.venue.genesis()).faults()),
-      requests_(options.seed),
-      peers_(context.venue.genesis().nodes.size()) {}
+    : context_(context), options_(options), requests_(options.seed) {}
 
 void CatchUp::hear(NodeId from, const Status& status, Time now) {
   peers_[from.value].status = status;
-  hint(from, status.height, context_.timing.retry(), now);
+  // What another home has is usually on its way already.
+  hint(from, status.height, context_.membership.is_far(from) ? far_period : context_.timing.retry(), now);
 }
 
 void CatchUp::hint(NodeId from, Height height, Duration delay, Time now) {
@@ -55,8 +53,9 @@ Time CatchUp::tick(Height own, Time now) {
 void CatchUp::give_way(Height own, Time now) {
   const Download::Terms& terms = download_->terms();
   const bool snapshot = std::holds_alternative<LatestSnapshot>(terms.item);
-  const Duration allowed = (snapshot && needs_snapshot(own, now) ? terms.patience : patience() / 2) *
-                           (u64{1} << std::min<u64>(overtaken_, 20));
+  const Duration allowed =
+      (snapshot && needs_snapshot(own, now) ? terms.patience : patience(terms.source) / (terms.far ? 1 : 2)) *
+      (u64{1} << std::min<u64>(overtaken_, 20));
   if (download_->done() || now < started_ + allowed) return;
   peers_[terms.source.value].failed = now;
   const auto other = choose(own, now);
@@ -73,40 +72,50 @@ bool CatchUp::offers_snapshot(const Peer& peer, Height own) const {
 
 // A snapshot is costly to fetch and to check, so no liar's word for it is enough.
 bool CatchUp::needs_snapshot(Height own, Time now) const {
-  size_t witnesses = 0;
-  for (const NodeId node : context_.venue.genesis().all_nodes()) {
-    const Peer& peer = peers_[node.value];
-    if (!context_.venue.genesis().has_role(node, Role::observer) && is_heard(peer, now) &&
-        offers_snapshot(peer, own))
-      ++witnesses;
+  return witnessed([&](NodeId node) {
+    return !context_.venue.has_role(node, Role::observer) && is_heard(node, now) &&
+           offers_snapshot(peer(node), own);
+  });
+}
+
+bool CatchUp::witnessed(const std::function<bool(NodeId)>& test) const {
+  std::array<size_t, max_homes> voters{};
+  std::array<size_t, max_homes> witnesses{};
+  for (const NodeId node : context_.venue.all_nodes()) {
+    const NodeIdentity& identity = context_.venue.node(node);
+    voters[identity.home.value] += identity.role == Role::voter ? 1U : 0U;
+    witnesses[identity.home.value] += test(node) ? 1U : 0U;
   }
-  return witnesses > faults_;
+  return std::ranges::any_of(std::views::zip(voters, witnesses), [](const auto& home) {
+    return std::get<1>(home) > 0 && std::get<1>(home) * 3 >= std::get<0>(home);
+  });
 }
 
 std::optional<Download::Terms> CatchUp::choose(Height own, Time now) const {
   const bool snapshots = needs_snapshot(own, now);
   std::optional<Download::Terms> best;
-  std::tuple<Time, int> best_rank;
-  for (const NodeId node : context_.venue.genesis().all_nodes()) {
-    const Peer& peer = peers_[node.value];
-    const bool has_log = peer.status.first <= own + 1;
-    const bool by_snapshot = snapshots && offers_snapshot(peer, own);
-    if (peer.status.height <= own || !is_heard(peer, now) || (!has_log && !by_snapshot)) continue;
+  std::tuple<Time, int, bool> best_rank;
+  for (const NodeId node : context_.venue.all_nodes()) {
+    const auto& [status, heard, failed] = peer(node);
+    const bool has_log = status.first <= own + 1;
+    const bool by_snapshot = snapshots && offers_snapshot(peer(node), own);
+    if (status.height <= own || !is_heard(node, now) || (!has_log && !by_snapshot)) continue;
     // A source that has lately failed comes last. The log is preferred, since a snapshot leaves a hole in it.
-    const bool distant = by_snapshot && peer.status.snapshot - own > options_.snapshot_gap;
-    const std::tuple rank{now > peer.failed + patience() * 10 ? Time{} : peer.failed,
-                          distant ? 0 : (has_log ? 1 : 2)};
+    const bool far = context_.membership.is_far(node);
+    const bool much = by_snapshot && status.snapshot - own > options_.snapshot_gap;
+    const std::tuple rank{now > failed + patience(node) * 10 ? Time{} : failed, much ? 0 : (has_log ? 1 : 2),
+                          far};
     if (best && best_rank <= rank) continue;
     best_rank = rank;
     best = {.source = node,
-            .item = CommitsFrom{own + 1},
-            .most_bytes = bytes_per_batch + max_range_size + max_peer_message,
-            .patience = patience()};
+            .item = options_.window ? Item{WindowFrom{*options_.window, own + 1}} : CommitsFrom{own + 1},
+            .most_bytes = batch_limits(far).bytes + max_commit_size,
+            .patience = patience(node),
+            .far = far};
     if (by_snapshot) {
-      best = {.source = node,
-              .item = LatestSnapshot{own + 1},
-              .most_bytes = most_snapshot_bytes(context_.venue.limits()),
-              .patience = patience() * 10};
+      best->item = LatestSnapshot{own + 1};
+      best->most_bytes = most_snapshot_bytes(context_.venue.limits());
+      best->patience = best->patience * 10;
     }
   }
   return best;
@@ -120,23 +129,18 @@ std::optional<std::pair<Item, Bytes>> CatchUp::take() {
 }
 
 void CatchUp::judge(bool good, Time now) {
-  Peer& source = peers_[std::exchange(judging_, std::nullopt).value().value];
-  if (!good || now > started_ + patience() / 2) source.failed = now;
+  const NodeId node = std::exchange(judging_, std::nullopt).value();
+  Peer& source = peers_[node.value];
+  if (!good || now > started_ + patience(node)) source.failed = now;
   target_ = std::max(target_, source.status.height);
   start_at_ = good ? now : now + context_.timing.retry();
 }
 
 bool CatchUp::is_current(Height own, u64 slack, Time now) const {
-  size_t heard = 0;
-  size_t ahead = 0;
-  for (const NodeId node : context_.venue.genesis().all_nodes()) {
-    const Peer& peer = peers_[node.value];
-    heard += peer.heard != Time{} ? 1U : 0U;
-    if (context_.venue.genesis().has_role(node, Role::voter) && is_heard(peer, now) &&
-        peer.status.height > own + slack)
-      ++ahead;
-  }
-  return heard > faults_ && ahead <= faults_;
+  return witnessed([&](NodeId node) { return peer(node).heard != Time{}; }) && !witnessed([&](NodeId node) {
+           return context_.venue.has_role(node, Role::voter) && is_heard(node, now) &&
+                  peer(node).status.height > own + slack;
+         });
 }
 
 }  // namespace sunbook

@@ -5,8 +5,15 @@
 namespace sunbook {
 
 // One download of commits ends with the one that reaches either limit.
-inline constexpr size_t commits_per_batch = 128;
-inline constexpr size_t bytes_per_batch = size_t{2} << 20U;
+struct BatchLimits {
+  u64 commits;
+  size_t bytes;
+};
+
+// Each download from another home takes round trips, so there it is larger.
+constexpr BatchLimits batch_limits(bool far) {
+  return far ? BatchLimits{2048, size_t{8} << 20U} : BatchLimits{128, size_t{2} << 20U};
+}
 
 // Knows how far each peer's log reaches, and downloads what this node lacks: commits, or a snapshot if those
 // are gone or too many. It trusts nothing that it gets, and leaves the checking to its caller.
@@ -15,6 +22,7 @@ class CatchUp {
   struct Options {
     u64 snapshot_gap{};  // a snapshot that is this many commits ahead is preferred to the log
     u64 seed{};
+    std::optional<Epoch> window;  // it follows that epoch's window, and not the log
   };
 
   struct Peer {
@@ -35,7 +43,10 @@ class CatchUp {
   std::optional<std::pair<Item, Bytes>> take();
   void judge(bool good, Time now);
 
-  [[nodiscard]] const std::vector<Peer>& peers() const { return peers_; }
+  [[nodiscard]] const Peer& peer(NodeId node) const { return peers_[node.value]; }
+  [[nodiscard]] bool is_heard(NodeId node, Time now) const {
+    return now <= peer(node).heard + patience(node);
+  }
   // Whether enough peers have been heard from, and so few voters are far ahead that they could be lying.
   [[nodiscard]] bool is_current(Height own, u64 slack, Time now) const;
   [[nodiscard]] u64 downloads() const { return requests_ - options_.seed; }
@@ -45,14 +56,18 @@ class CatchUp {
   void give_way(Height own, Time now);
   [[nodiscard]] bool offers_snapshot(const Peer& peer, Height own) const;
   [[nodiscard]] bool needs_snapshot(Height own, Time now) const;
-  [[nodiscard]] bool is_heard(const Peer& peer, Time now) const { return now <= peer.heard + patience(); }
-  [[nodiscard]] Duration patience() const { return context_.timing.leisure() * 4; }
+  // Whether more nodes of some home than can be lying pass the test.
+  [[nodiscard]] bool witnessed(const std::function<bool(NodeId)>& test) const;
+  [[nodiscard]] Duration patience(NodeId node) const {
+    return context_.timing.leisure() * 4 +
+           (context_.membership.is_far(node) ? far_round_trip * 3 : Duration{});
+  }
 
   const PeerContext& context_;
   Options options_;
-  size_t faults_;
+
   u64 requests_;
-  std::vector<Peer> peers_;
+  std::vector<Peer> peers_{max_nodes + 1};
   Height own_;
   u64 overtaken_ = 0;  // downloads that gave way since the log last grew
   Height target_;

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "replica/block_rules.hpp"
 #include "replica/tip.hpp"
 
 namespace sunbook {

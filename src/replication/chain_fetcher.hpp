@@ -10,11 +10,8 @@ namespace sunbook {
 // Gets a voter the unfinal blocks that did not reach it from the sequencer, from the other voters.
 class ChainFetcher {
  public:
-  ChainFetcher(const PeerContext& context, BlockPool& pool, u64 seed)
-      : context_(context),
-        pool_(pool),
-        voters_(context.venue.genesis().nodes_with(Role::voter)),
-        requests_(seed) {}
+  ChainFetcher(const PeerContext& context, BlockPool& pool, std::vector<NodeId> voters, u64 seed)
+      : context_(context), pool_(pool), voters_(std::move(voters)), requests_(seed) {}
 
   // The blocks, if the pool has them all. If not, they are downloaded after `delay`, from `source` first, for
   // as long as they are asked for.

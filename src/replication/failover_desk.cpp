@@ -1,4 +1,5 @@
 #include "replication/failover_desk.hpp"
+#include "replica/block_rules.hpp"
 
 namespace sunbook {
 namespace {
@@ -23,7 +24,7 @@ void FailoverDesk::receive(NodeId from, const SignedReport& report) {
 }
 
 void FailoverDesk::hear(NodeId from, const std::optional<Claim>& claim, Time now) {
-  if (claim && context_.venue.genesis().can_sequence(from)) {
+  if (claim && claim->epoch == roster_.epoch && context_.venue.can_sequence(from)) {
     claims_[from] = {*claim, now};
   } else {
     claims_.erase(from);
@@ -39,7 +40,7 @@ bool FailoverDesk::resigned(const Failover& term) const {
 std::optional<Failover> FailoverDesk::successor(const Failover& term, Time now) const {
   std::optional<Failover> best;
   const auto rank = [&](NodeId node) {
-    if (term.tenure == Tenure{}) return context_.venue.genesis().has_role(node, Role::sequencer) ? 0 : 1;
+    if (term.tenure == Tenure{}) return context_.venue.has_role(node, Role::sequencer) ? 0 : 1;
     return static_cast<int>(static_cast<u8>(node.value - term.sequencer.value - 1));
   };
   for (const auto& [node, heard] : claims_) {
@@ -64,13 +65,14 @@ bool FailoverDesk::stop(const BlockReceiver& receiver, Tip final_tip, u64 attemp
     if (held.block->header.time <= latest) reported_.push_back(held.block);
   }
   if (!reported_.empty()) end.advance(context_.venue, reported_.back()->header);
-  if (auto last = end.block == receiver.tip().block ? end.cut_block(receiver.unclosed()) : std::nullopt;
+  if (auto last = end.block == receiver.tip().block ? cut_block(end, receiver.unclosed()) : std::nullopt;
       last && last->header.time <= latest) {
     end.advance(context_.venue, last->header);
     reported_.push_back(pool_.add(end.header, std::move(*last)));
   }
 
   const Report report{.group = first_group,
+                      .epoch = end.epoch,
                       .tenure = end.term.tenure,
                       .attempt = attempt,
                       .height = end.block,
@@ -109,7 +111,9 @@ std::optional<Chain> FailoverDesk::holding(const Tip& parent, const Report& repo
 
 std::optional<FailoverDesk::Plan> FailoverDesk::plan(const Tip& parent, u64 attempt, Time now) {
   const auto next = successor(parent.term, now);
-  if (!next || !stopped_for(parent.term.tenure, attempt) || !has_quorum(parent.term.tenure, attempt))
+  const bool seals = must_seal(parent, now);
+  if ((!next && !seals) || !stopped_for(parent.term.tenure, attempt) ||
+      !has_quorum(parent.term.tenure, attempt))
     return std::nullopt;
   Plan made;
   std::vector<Chain> holdings;
@@ -135,7 +139,12 @@ std::optional<FailoverDesk::Plan> FailoverDesk::plan(const Tip& parent, u64 atte
 
   auto [blocks, complete] = salvage(context_.venue, parent, holdings, roster_.faults() + 1);
   made.blocks = std::move(blocks);
-  if (complete) made.failover = next;
+  if (!complete || (!made.blocks.empty() && made.blocks.back()->header.phase == Phase::sealed)) return made;
+  if (seals) {
+    add_seal(context_.venue, parent, made.blocks);
+  } else {
+    made.failover = next;
+  }
   return made;
 }
 

@@ -15,12 +15,14 @@ class FailoverDesk {
   struct Plan {
     std::vector<SignedReport> reports;
     Chain blocks;
-    std::optional<Failover> failover;  // missing if the blocks are only the first of those to be saved
+    std::optional<Failover>
+        failover;  // missing if the blocks end in a seal, or are only the first to be saved
   };
 
-  FailoverDesk(const PeerContext& context, BlockPool& pool, ChainFetcher& fetcher)
-      : context_(context), roster_(Roster::of(context.venue.genesis())), pool_(pool), fetcher_(fetcher) {}
+  FailoverDesk(const PeerContext& context, Roster roster, BlockPool& pool, ChainFetcher& fetcher)
+      : context_(context), roster_(std::move(roster)), pool_(pool), fetcher_(fetcher) {}
 
+  // These take what is of this epoch, and from its crew.
   void receive(NodeId from, const SignedReport& report);
   void hear(NodeId from, const std::optional<Claim>& claim, Time now);
   // Whether the tenure's own node has said that the process which it names is gone.
@@ -37,6 +39,10 @@ class FailoverDesk {
 
   // For the leader. It waits a moment for the last reports.
   std::optional<Plan> plan(const Tip& parent, u64 attempt, Time now);
+  // Whether a successor would come too late to trade, so that the voters should seal the epoch instead.
+  static bool must_seal(const Tip& parent, Time now) {
+    return parent.plan.go && now + seal_guard >= parent.seal_time();
+  }
   // What those reports save, once their blocks are here.
   std::optional<Salvage> follow(const Tip& parent, const std::vector<SignedReport>& reports, NodeId source,
                                 Time now);

@@ -1,4 +1,5 @@
 #include "replication/follower.hpp"
+#include "replica/block_rules.hpp"
 
 namespace sunbook {
 namespace {
@@ -14,14 +15,12 @@ void Follower::receive(NodeId from, const PeerMessage& message, Time now) {
 
 // The usual way: the blocks came as frames, and only the decision is news.
 void Follower::take(NodeId from, const Decision& decision, Time now) {
-  const Height height = decision.block.height;
-  if (height <= tip_.height || decisions_.contains(height)) return;
-  // An observer is sent no frames, so it has nothing to wait for.
-  const bool streamed = venue_.genesis().can_sequence(context_.membership.self);
-  catch_up_.hint(from, height, streamed ? context_.timing.grace() * 2 : Duration{}, now);
-  if (!streamed || height - tip_.height > most_waiting) return;
+  const ConsensusBlock& block = decision.block;
+  if (block.epoch != epoch_ || block.round <= tip().round || decisions_.contains(block.round)) return;
+  if (!block.opening) track_->catch_up().hint(from, block.height, context_.timing.grace() * 2, now);
+  if (decisions_.size() == most_waiting) return;
   if (check_certificate(venue_, roster_, decision)) {
-    decisions_.emplace(height, decision);
+    decisions_.emplace(block.round, decision);
   } else {
     context_.drops.count(Drop::bad_signature);
   }
@@ -47,17 +46,17 @@ std::optional<Chain> Follower::blocks_for(const ConsensusBlock& decided) const {
 }
 
 Time Follower::tick(Time now) {
-  decisions_.erase(decisions_.begin(), decisions_.upper_bound(tip_.height));
-  while (!decisions_.empty() && decisions_.begin()->first == tip_.height + 1 && ledger_.has_room()) {
+  decisions_.erase(decisions_.begin(), decisions_.upper_bound(tip().round));
+  receiver_.rebase(tip());
+  while (!decisions_.empty() && decisions_.begin()->second.block.parent == tip().decision && can_commit()) {
     auto chain = blocks_for(decisions_.begin()->second.block);
     if (!chain) break;
-    commit(
+    track_->commit(
         {.decision = std::move(decisions_.extract(decisions_.begin()).mapped()), .blocks = std::move(*chain)},
         now);
+    receiver_.rebase(tip());
   }
-  const Height before = tip_.height;
-  const Time due = Keeper::tick(now);
-  return tip_.height != before ? now : due;
+  return receiver_.ask_for_gaps(now);
 }
 
 }  // namespace sunbook

@@ -4,7 +4,7 @@
 
 namespace sunbook {
 
-// Keeps the final log without voting: on a sequencer's node, a standby or an observer.
+// Keeps the final log without voting: on a sequencer's node or a standby.
 class Follower final : public Keeper {
  public:
   using Keeper::Keeper;
@@ -16,8 +16,7 @@ class Follower final : public Keeper {
   void take(NodeId from, const Decision& decision, Time now);
   [[nodiscard]] std::optional<Chain> blocks_for(const ConsensusBlock& decided) const;
 
-  Roster roster_ = Roster::of(venue_.genesis());
-  std::map<Height, Decision> decisions_;  // checked, and waiting for their blocks
+  std::map<u64, Decision> decisions_;  // by round; checked, and waiting for their blocks
 };
 
 }  // namespace sunbook

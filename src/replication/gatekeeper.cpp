@@ -13,26 +13,29 @@ struct Rule {
 }  // namespace
 
 bool Gatekeeper::admit(NodeId from, const PeerMessage& message, Time now) {
-  const Genesis& genesis = context_.venue.genesis();
+  const Venue& venue = context_.venue;
   const NodeId self = context_.membership.self;
-  const bool from_voter = genesis.has_role(from, Role::voter);
-  const bool to_voter = genesis.has_role(self, Role::voter);
-  const Rule stream{.allowed = genesis.can_sequence(from)};
+  const bool from_voter = venue.has_role(from, Role::voter);
+  const bool to_voter = venue.has_role(self, Role::voter);
+  const Rule stream{.allowed = venue.can_sequence(from)};
   const Rule rule = std::visit(
       Overloaded{
           [&](const Frame&) { return stream; },
           [&](const SignedHeader&) { return stream; },
           [&](const Repair&) {
-            return Rule{genesis.can_sequence(self) && (from_voter || stream.allowed), micros(250)};
+            return Rule{venue.can_sequence(self) && (from_voter || stream.allowed), micros(250)};
           },
           [&](const Decision&) { return Rule{.allowed = from_voter && !to_voter}; },
           [&](const Status& status) { return Rule{from_voter || !status.root, millis(1)}; },
           [&](const Transaction& one) {
-            return Rule{one.body.group == whole_venue ? to_voter : genesis.can_sequence(self), micros(100)};
+            return Rule{one.body.group == whole_venue ? to_voter : venue.can_sequence(self), micros(100)};
           },
           [&](const ConsensusMessage&) { return Rule{from_voter && to_voter, micros(10)}; },
           [&](const SignedReport&) { return Rule{from_voter && to_voter, micros(100)}; },
           [&](const Equivocation&) { return Rule{from_voter && to_voter, millis(10)}; },
+          [&](const SignedReady&) { return Rule{to_voter, millis(10)}; },
+          [&](const Handoff&) { return Rule{true, millis(2)}; },
+          [&](const Armed&) { return Rule{.allowed = from_voter && venue.can_sequence(self)}; },
           [](const auto&) { return Rule{.allowed = true}; },
       },
       message);

@@ -8,8 +8,7 @@ namespace sunbook {
 // Turns away what a peer has no business sending, or sends too much of, before it costs anything.
 class Gatekeeper {
  public:
-  explicit Gatekeeper(const PeerContext& context)
-      : context_(context), peers_(context.venue.genesis().nodes.size()) {}
+  explicit Gatekeeper(const PeerContext& context) : context_(context) {}
 
   bool admit(NodeId from, const PeerMessage& message, Time now);
   // No honest node sends a bad signature, so one that has is not listened to for a while.
@@ -22,7 +21,7 @@ class Gatekeeper {
   };
 
   const PeerContext& context_;
-  std::vector<Peer> peers_;
+  std::vector<Peer> peers_{max_nodes + 1};
 };
 
 }  // namespace sunbook

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "epoch/go.hpp"
 #include "replication/failover_desk.hpp"
 
 namespace sunbook {
@@ -11,6 +12,13 @@ class Proposals {
     BlockReceiver& receiver;
     ChainFetcher& fetcher;
     FailoverDesk& failovers;
+  };
+
+  // What an armed voter knows of the sealed log.
+  struct Threshold {
+    Height height;
+    Hash log_hash{};
+    u64 venue_nonce{};
   };
 
   // The place of a new block.
@@ -27,6 +35,13 @@ class Proposals {
   // A venue-wide transaction, for a block after the final one with this nonce.
   void add(const Transaction& transaction, u64 final_nonce);
 
+  void add(const SignedReady& ready);
+  // Until then no block that ends the window is proposed or supported.
+  void arm(const Threshold& threshold) { threshold_ = threshold; }
+  [[nodiscard]] bool armed() const { return threshold_.has_value(); }
+
+  // Whether the block could follow the parent now.
+  [[nodiscard]] bool is_due(const Slot& slot, const BlockHeader& header) const;
   [[nodiscard]] bool has_work(const Slot& slot) const;
   std::optional<ConsensusBlock> build(const Slot& slot, bool even_empty);
   // `blocks` gets those of a valid proposal.
@@ -35,6 +50,8 @@ class Proposals {
  private:
   [[nodiscard]] const BlockReceiver::Held* next_block(const Slot& slot) const;
   std::optional<BlockRange> next_range(const Slot& slot);
+  [[nodiscard]] Verdict check_opening(const ConsensusBlock& block) const;
+  Verdict gather_saved(const Slot& slot, const ConsensusBlock& block, NodeId leader, Chain& blocks);
   Verdict gather(const Slot& slot, const ConsensusBlock& block, NodeId leader, Chain& blocks);
   [[nodiscard]] bool transactions_hold(const Tip& parent, const ConsensusBlock& block) const;
 
@@ -42,7 +59,9 @@ class Proposals {
   const Venue& venue_;
   Sources sources_;
   std::map<u64, Transaction> transactions_;  // checked, by nonce
-  Hash built_{};                             // whose signatures need no second check
+  ReadyBook readies_{venue_};
+  std::optional<Threshold> threshold_;
+  Hash built_{};  // whose signatures need no second check
 };
 
 }  // namespace sunbook

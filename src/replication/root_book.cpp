@@ -27,13 +27,14 @@ std::optional<CertifiedCheckpoint> RootBook::add_vote(NodeId voter, const RootVo
 std::optional<CertifiedCheckpoint> RootBook::settle(Height height) {
   const auto own = own_.find(height);
   if (own == own_.end() || height <= certified_) return std::nullopt;
+  const Roster roster = own->second.tip.roster(venue_);
   std::map<Hash, std::vector<VoterSignature>> camps;
   for (const auto& [voter, votes] : votes_) {
-    if (const auto vote = votes.find(height); vote != votes.end())
+    if (const auto vote = votes.find(height); vote != votes.end() && roster.has(voter))
       camps[vote->second.checkpoint].push_back({.voter = voter, .signature = vote->second.signature});
   }
   for (auto& [digest, signatures] : camps) {
-    if (signatures.size() < roster_.quorum()) continue;
+    if (signatures.size() < roster.quorum()) continue;
     const CheckpointId id{.height = height, .digest = digest};
     std::erase_if(signatures, [&](const VoterSignature& one) {
       if (venue_.signed_by(one.voter, id, one.signature)) return false;
@@ -41,7 +42,7 @@ std::optional<CertifiedCheckpoint> RootBook::settle(Height height) {
       votes_[one.voter][height].checkpoint = {};
       return true;
     });
-    if (signatures.size() < roster_.quorum()) continue;
+    if (signatures.size() < roster.quorum()) continue;
     if (id != id_of(venue_, own->second)) {
       throw Failure(fmt::format(
           "this node's state at height {}, with root {}, differs from the one that a quorum of voters signed",

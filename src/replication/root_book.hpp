@@ -10,8 +10,7 @@ namespace sunbook {
 // Compares this node's checkpoints with those that the voters sign.
 class RootBook {
  public:
-  RootBook(const Venue& venue, Drops& drops)
-      : venue_(venue), roster_(Roster::of(venue.genesis())), drops_(drops) {}
+  RootBook(const Venue& venue, Drops& drops) : venue_(venue), drops_(drops) {}
 
   // Both return a checkpoint of this node's that a quorum has now signed. They throw Failure if a quorum has
   // signed another for its height.
@@ -26,7 +25,7 @@ class RootBook {
   std::optional<CertifiedCheckpoint> settle(Height height);
 
   const Venue& venue_;
-  Roster roster_;
+
   Drops& drops_;
   std::map<Height, Checkpoint> own_;
   std::map<NodeId, std::map<Height, RootVote>> votes_;

@@ -1,4 +1,5 @@
 #include "replication/salvage.hpp"
+#include "replica/block_rules.hpp"
 
 namespace sunbook {
 namespace {
@@ -21,7 +22,8 @@ ByteView shared_prefix(const Chain& blocks, size_t support) {
 
 Salvage salvage(const Venue& venue, Tip parent, const std::vector<Chain>& holdings, size_t support) {
   Salvage saved{.complete = true};
-  for (size_t size = sizeof(u32);;) {
+  // Room is left for a seal.
+  for (size_t size = sizeof(u32) + encoded_size(Block{});;) {
     // Each holding is a hash chain, so one that has left this path never links to it again.
     Chain next;
     std::vector<Hash> headers;
@@ -42,7 +44,7 @@ Salvage salvage(const Venue& venue, Tip parent, const std::vector<Chain>& holdin
         block = next[i];
       }
     }
-    auto cut = parent.cut_block(shared_prefix(next, support));
+    auto cut = cut_block(parent, shared_prefix(next, support));
     const bool last = cut && (!block || cut->entries.size() > block->entries.size());
     if (last) block = std::make_shared<const Block>(std::move(*cut));
     if (!block) return saved;
@@ -52,6 +54,11 @@ Salvage salvage(const Venue& venue, Tip parent, const std::vector<Chain>& holdin
     if (!saved.complete || last) return saved;
     parent.advance(venue, block->header);
   }
+}
+
+void add_seal(const Venue& venue, Tip parent, Chain& saved) {
+  if (!saved.empty()) parent.advance(venue, saved.back()->header);
+  saved.push_back(std::make_shared<const Block>(forced_seal(parent)));
 }
 
 }  // namespace sunbook

@@ -13,4 +13,7 @@ struct Salvage {
 // holding is one voter's blocks from the height after the parent's, with their entries checked.
 Salvage salvage(const Venue& venue, Tip parent, const std::vector<Chain>& holdings, size_t support);
 
+// Ends what was saved with the voters' own seal.
+void add_seal(const Venue& venue, Tip parent, Chain& saved);
+
 }  // namespace sunbook

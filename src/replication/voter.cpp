@@ -1,27 +1,28 @@
 #include "replication/voter.hpp"
 
+#include <ranges>
+
+#include "replica/block_rules.hpp"
+
 namespace sunbook {
 
-Voter::Voter(const PeerContext& context, Ledger& ledger, Start start)
-    : Keeper(context, start.tip, ledger, start.catch_up),
-      journal_(start.journal),
-      followers_(venue_.genesis().all_nodes()),
-      fetcher_(context, pool_, ~start.catch_up.seed) {
-  std::erase_if(followers_, [&](NodeId node) { return roster_.has(node); });
-  for (const auto& [round, bytes] : start.recovered.bulk) {
-    if (round <= tip_.round) continue;
-    for (Block& block : decode<std::vector<Block>>(bytes).value()) keep(round, std::move(block));
-  }
+Voter::Voter(const PeerContext& context, Track& track, const Start& start)
+    : Keeper(context, track),
+      memory_(start.memory),
+      accusations_(start.accusations),
+      fetcher_(context, pool_, roster_.voters, start.seed) {
+  auto [remembered, blocks] = memory_.inherit(tip());
+  for (auto& [round, block] : blocks) keep(round, std::move(block));
+  remembered.blank = start.blank;
   const ConsensusSetup setup{.venue = venue_,
                              .roster = roster_,
                              .self = context.membership.self,
                              .key = context.membership.keys.signing,
                              .timing = context.timing,
-                             .anchor = tip_.anchor(),
-                             .nonce = start.catch_up.seed};
-  const Memory memory{.forgotten = start.recovered.forgotten, .notes = std::move(start.recovered.notes)};
-  consensus_ = make_consensus(setup, memory, *this, context.drops);
-  confirmed_ = consensus_->status().remembers && roster_.faults() > 0;
+                             .anchor = tip().anchor(),
+                             .nonce = start.seed};
+  consensus_ = make_consensus(setup, remembered, *this, context.drops);
+  confirmed_ = start.blank || (consensus_->status().remembers && roster_.faults() > 0);
 }
 
 void Voter::keep(u64 round, Block block) {
@@ -33,22 +34,36 @@ void Voter::receive(NodeId from, const PeerMessage& message, Time now) {
   if (in_stream(from, message)) watch_.heard();
   Keeper::receive(from, message, now);
   std::visit(Overloaded{
-                 [&](const ConsensusMessage& one) { consensus_->receive(from, one.bytes, now); },
-                 [&](const SignedReport& report) { failovers_.receive(from, report); },
-                 [&](const Status& status) { failovers_.hear(from, status.claim, now); },
+                 [&](const ConsensusMessage& one) {
+                   if (one.epoch == epoch_ && roster_.has(from)) consensus_->receive(from, one.bytes, now);
+                 },
+                 [&](const SignedReport& one) {
+                   if (one.report.epoch == epoch_ && roster_.has(from)) failovers_.receive(from, one);
+                 },
+                 [&](const Status& status) { hear(from, status, now); },
                  [&](const Piece& piece) { fetcher_.receive(from, piece, now); },
-                 [&](const Transaction& transaction) { proposals_.add(transaction, tip_.venue_nonce); },
+                 [&](const Transaction& transaction) {
+                   if (tip().phase == Phase::trading) proposals_.add(transaction, tip().venue_nonce);
+                 },
+                 [&](const SignedReady& ready) {
+                   if (tip().phase == Phase::trading && !tip().plan.go && ready.node == from)
+                     proposals_.add(ready);
+                 },
                  [&](const Equivocation& evidence) { consider(evidence); },
                  [](const auto&) {},
              },
              message);
 }
 
+void Voter::hear(NodeId from, const Status& status, Time now) {
+  const bool in_window = status.window && status.window->epoch == epoch_;
+  if (crew_.members.has(from)) failovers_.hear(from, in_window ? status.window->claim : status.claim, now);
+}
+
 Time Voter::tick(Time now) {
-  Time due = Keeper::tick(now);
-  if (followed_.height != tip_.height) consensus_->advance(tip_.anchor());
+  if (followed_round_ != tip().round) consensus_->advance(tip().anchor());
   follow_tip();
-  due = std::min(due, watch_sequencer(now));
+  const Time due = std::min(receiver_.ask_for_gaps(now), watch_sequencer(now));
   confirmed_ = confirmed_ || log_is_confirmed();
   if (!confirmed_) return due;
 
@@ -59,18 +74,17 @@ Time Voter::tick(Time now) {
     failovers_.tick(now);
     consensus_due = consensus_->tick(now);
   } while (report_if_due(now));
-  journal_.release(ledger_.durable_round());
   const Time hurry_at = stopped_at_ + context_.timing.heartbeat();
   return std::min(
       {due, consensus_due, failovers_.tick(now), fetcher_.tick(now), hurry_at > now ? hurry_at : never});
 }
 
 void Voter::follow_tip() {
-  if (followed_.height == tip_.height) return;
-  if (followed_.term.tenure != tip_.term.tenure) watch_.new_tenure();
-  followed_ = tip_;
-  voted_for_.erase(voted_for_.begin(), voted_for_.upper_bound(tip_.round));
-  fetcher_.rebase(tip_.term.tenure, tip_.block);
+  if (std::exchange(followed_round_, tip().round) == tip().round) return;
+  if (std::exchange(followed_tenure_, tip().term.tenure) != tip().term.tenure) watch_.new_tenure();
+  receiver_.rebase(tip());
+  voted_for_.erase(voted_for_.begin(), voted_for_.upper_bound(tip().round));
+  fetcher_.rebase(tip().term.tenure, tip().block);
 }
 
 // A quorum that has lost its disks, or the only voter with a disk from a backup, would begin a second
@@ -79,38 +93,49 @@ void Voter::follow_tip() {
 bool Voter::log_is_confirmed() const {
   size_t behind = 0;
   size_t level = 0;
-  for (const NodeId node : venue_.genesis().sequencing_nodes()) {
-    const CatchUp::Peer& peer = catch_up_.peers()[node.value];
-    if (peer.heard != Time{}) ++(peer.status.height > tip_.height ? behind : level);
+  for (const NodeId node : followers_) {
+    const CatchUp::Peer& peer = track_->catch_up().peer(node);
+    if (peer.heard != Time{}) ++(peer.status.height > tip().height ? behind : level);
   }
   return level > 0 && (behind == 0 || roster_.faults() > 0);
 }
 
+// A window has no idle blocks. All that its sequencer owes is the opening, once that can be voted for.
 Time Voter::watch_sequencer(Time now) {
   const Tip& stream = receiver_.tip();
   const StreamPosition end{.tenure = stream.term.tenure, .block = stream.block};
   const auto& held = receiver_.blocks();
-  if (std::exchange(seen_block_, end) != end && !held.empty()) watch_.closed(stream.time, latest(now), now);
-  return watch_.tick(!held.empty() && held.front().block->header.time <= latest(now), now);
+  const bool owes_opening = stream.phase == Phase::window && proposals_.armed() && now > tip().time;
+  if (std::exchange(seen_block_, end) != end && !held.empty() && !owes_opening)
+    watch_.closed(stream.time, latest(now), now);
+
+  const BlockHeader* first = held.empty() ? nullptr : &held.front().block->header;
+  const bool waiting = first != nullptr && first->time <= latest(now) && check_boundary(tip(), *first);
+  const Time due = watch_.tick(waiting || (stream.phase == Phase::window && !owes_opening), now);
+  return now < seal_deadline() ? std::min(due, seal_deadline()) : due;
 }
 
-bool Voter::suspects_sequencer() const {
-  return tip_.term.tenure == Tenure{} || watch_.suspects() || receiver_.convicted() ||
-         failovers_.resigned(tip_.term);
+Time Voter::seal_deadline() const {
+  return tip().plan.go ? tip().seal_time() + context_.timing.seal_timeout() : never;
+}
+
+bool Voter::suspects_sequencer(Time now) const {
+  return tip().term.tenure == Tenure{} || watch_.suspects() || receiver_.convicted() ||
+         failovers_.resigned(tip().term) || now >= seal_deadline();
 }
 
 bool Voter::report_if_due(Time now) {
-  if (!suspects_sequencer()) {
+  if (!suspects_sequencer(now) || tip().phase == Phase::sealed) {
     failovers_.resume();
     return false;
   }
-  if (!failovers_.stop(receiver_, tip_, consensus_->status().round, latest(now), now)) return false;
+  if (!failovers_.stop(receiver_, tip(), consensus_->status().round, latest(now), now)) return false;
   stopped_at_ = now;
   return true;
 }
 
 Proposals::Slot Voter::slot_after(const Pending& pending, u64 round, Time now) const {
-  Proposals::Slot slot{.parent = tip_, .round = round, .latest = latest(now), .now = now};
+  Proposals::Slot slot{.parent = tip(), .round = round, .latest = latest(now), .now = now};
   for (const ConsensusBlock* block : pending) slot.parent.advance(venue_, *block);
   return slot;
 }
@@ -121,7 +146,7 @@ bool Voter::has_work(const Pending& pending, u64 round, Time now) {
 
 std::optional<ConsensusBlock> Voter::build(const Pending& pending, u64 round, bool even_empty, Time now) {
   // Cut off from a sequencer that the others hear, it has nothing to propose and would only make them wait.
-  const Tenure tenure = tip_.term.tenure;
+  const Tenure tenure = tip().term.tenure;
   const bool alone = failovers_.stopped_for(tenure, round) && !failovers_.has_quorum(tenure, round) &&
                      now >= stopped_at_ + context_.timing.heartbeat();
   return proposals_.build(slot_after(pending, round, now), even_empty || alone);
@@ -131,11 +156,12 @@ Verdict Voter::verify(const Pending& pending, const ConsensusBlock& block, NodeI
   Chain blocks;
   const Verdict verdict = proposals_.verify(slot_after(pending, block.round, now), block, leader, blocks);
   if (verdict != Verdict::valid || blocks.empty()) return verdict;
-  journal_.keep(block.round, blocks);
+  memory_.keep(block.round, blocks);
   if (block.reports.empty()) {
     compare(block.ranges.front());
   } else {
-    keep(block.round, *blocks.back());  // it may have been cut just now
+    // A cut block and a seal may have been made just now.
+    for (const BlockPtr& one : blocks | std::views::reverse | std::views::take(2)) keep(block.round, *one);
   }
   for (BlockPtr& one : blocks) voted_for_.emplace(block.round, std::move(one));
   return verdict;
@@ -146,19 +172,20 @@ bool Voter::holds(const ConsensusBlock& block) const {
 }
 
 bool Voter::decide(const Decision& decision, Time now) {
+  if (!can_commit()) return false;
   std::optional<Chain> blocks = Chain{};
   for (const BlockRange& range : decision.block.ranges)
     blocks = fetcher_.get(blocks_of(venue_, range), context_.membership.self, context_.timing.grace(), now);
-  if (!blocks || !ledger_.has_room()) return false;
+  if (!blocks) return false;
   context_.send_to(followers_, decision);
-  commit({.decision = decision, .blocks = std::move(*blocks)}, now);
+  track_->commit({.decision = decision, .blocks = std::move(*blocks)}, now);
   follow_tip();
   return true;
 }
 
 void Voter::sync() {
   context_.sender.flush();  // what need not wait for the disk does not
-  journal_.sync();
+  memory_.sync();
 }
 
 void Voter::accuse(NodeId voter, ByteView proof) {
@@ -181,8 +208,9 @@ void Voter::consider(const Equivocation& evidence) {
   const auto place = [](const BlockHeader& header) {
     return std::tuple(header.group, header.epoch, header.tenure, header.height);
   };
-  const NodeId sequencer = tip_.term.sequencer;
-  if (first.header.tenure != tip_.term.tenure || (receiver_.convicted() && accusations_.contains(sequencer)))
+  const NodeId sequencer = tip().term.sequencer;
+  if (first.header.epoch != epoch_ || first.header.tenure != tip().term.tenure ||
+      (receiver_.convicted() && accusations_.contains(sequencer)))
     return;
   if (place(first.header) != place(second.header) || encode(first.header) == encode(second.header) ||
       !venue_.signed_by(sequencer, first.header, first.signature) ||

@@ -3,36 +3,42 @@
 #include "replication/keeper.hpp"
 #include "replication/proposals.hpp"
 #include "replication/sequencer_watch.hpp"
-#include "storage/journal.hpp"
+#include "replication/voter_memory.hpp"
 
 namespace sunbook {
 
 // Proof that a node signed two things that contradict each other.
 struct Accusation {
-  enum class Kind : u8 { votes, blocks };
+  enum class Kind : u8 { votes, blocks, handoffs };
   Kind kind{};
   Bytes proof;
 };
+
+// The first against each node.
+using Accusations = std::map<NodeId, Accusation>;
 
 // Hosts the consensus engine, and watches the sequencer.
 class Voter final : public Keeper, private ConsensusHost {
  public:
   struct Start {
-    const Tip& tip;
-    Journal& journal;
-    Journal::Recovered recovered;
-    CatchUp::Options catch_up;
+    VoterMemory& memory;
+    Accusations& accusations;
+    bool blank;  // this process is older than the epoch's Go, so the voter has signed nothing in it
+    u64 seed;
   };
 
-  Voter(const PeerContext& context, Ledger& ledger, Start start);
+  Voter(const PeerContext& context, Track& track, const Start& start);
+
+  // The handoff is certified, and the voter has pledged never to be fenced.
+  void arm(const Tip& sealed) {
+    proposals_.arm({.height = sealed.height, .log_hash = sealed.decision, .venue_nonce = sealed.venue_nonce});
+  }
 
   void receive(NodeId from, const PeerMessage& message, Time now) override;
   Time tick(Time now) override;
 
   [[nodiscard]] ConsensusStatus status() const;
-  [[nodiscard]] bool suspects_sequencer() const;
-  // The first against each node.
-  [[nodiscard]] const std::map<NodeId, Accusation>& accusations() const { return accusations_; }
+  [[nodiscard]] bool suspects_sequencer(Time now) const;
 
  private:
   bool has_work(const Pending& pending, u64 round, Time now) override;
@@ -41,32 +47,37 @@ class Voter final : public Keeper, private ConsensusHost {
   [[nodiscard]] bool holds(const ConsensusBlock& block) const override;
   bool decide(const Decision& decision, Time now) override;
   void accuse(NodeId voter, ByteView proof) override;
-  void send(NodeId to, ByteView message) override { context_.sender.send(to, ConsensusMessage{message}); }
-  void note(u64 round, ByteView note) override { journal_.note(round, note); }
+  void send(NodeId to, ByteView message) override {
+    context_.sender.send(to, ConsensusMessage{epoch_, message});
+  }
+  void note(u64 round, ByteView note) override { memory_.note(epoch_, round, note); }
   void sync() override;
 
   [[nodiscard]] Proposals::Slot slot_after(const Pending& pending, u64 round, Time now) const;
   [[nodiscard]] Time latest(Time now) const { return std::max(now, started_at_) + clock_tolerance; }
   void keep(u64 round, Block block);
+  void hear(NodeId from, const Status& status, Time now);
   void follow_tip();
   Time watch_sequencer(Time now);
+  [[nodiscard]] Time seal_deadline() const;
   bool report_if_due(Time now);
   [[nodiscard]] bool log_is_confirmed() const;
   void compare(const BlockRange& range);
   void consider(const Equivocation& evidence);
 
-  Journal& journal_;
-  Roster roster_ = Roster::of(venue_.genesis());
-  std::vector<NodeId> followers_;
+  VoterMemory& memory_;
+  Accusations& accusations_;
+  std::vector<NodeId> followers_ = sequencers_of(venue_, crew_);
   ChainFetcher fetcher_;
-  FailoverDesk failovers_{context_, pool_, fetcher_};
+  FailoverDesk failovers_{context_, roster_, pool_, fetcher_};
   Proposals proposals_{context_, {.receiver = receiver_, .fetcher = fetcher_, .failovers = failovers_}};
   SequencerWatch watch_{context_.timing};
   std::multimap<u64, BlockPtr> voted_for_;  // by round
   std::unique_ptr<Consensus> consensus_;
-  std::map<NodeId, Accusation> accusations_;
-  Time started_at_ = tip_.time;
-  Tip followed_ = tip_;
+
+  Time started_at_ = tip().time;
+  u64 followed_round_ = tip().round;
+  Tenure followed_tenure_ = tip().term.tenure;
   StreamPosition seen_block_;
   Time stopped_at_;
   bool confirmed_ = false;

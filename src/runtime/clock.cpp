@@ -7,7 +7,11 @@
 namespace sunbook {
 
 Time clock_now() {
-  static const u64 offset = (read_clock(CLOCK_REALTIME) + tai_minus_utc - read_clock(CLOCK_BOOTTIME)).value;
+  // The kernel's TAI is UTC until a time daemon tells it the offset, which it then keeps through leap
+  // seconds.
+  static const u64 offset = (std::max(read_clock(CLOCK_TAI), read_clock(CLOCK_REALTIME) + tai_minus_utc) -
+                             read_clock(CLOCK_BOOTTIME))
+                                .value;
   return {read_clock(CLOCK_BOOTTIME).value + offset};
 }
 

@@ -12,6 +12,7 @@
 #include <boost/beast/http/write.hpp>
 
 #include "core/result.hpp"
+#include "protocol/block.hpp"
 
 namespace sunbook {
 namespace {
@@ -28,22 +29,42 @@ constexpr size_t most_connections = 256;
 constexpr u64 largest_body = 256 << 10;
 constexpr std::chrono::seconds patience{10};
 
+struct Service {
+  HttpServer::Handler handler;
+  HttpServer::Exempt exempt;
+  std::weak_ptr<bool> large;  // lives while a large body is being read
+};
+
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(tcp::socket socket, const HttpServer::Handler& handler)
-      : stream_(std::move(socket)), handler_(handler) {}
+  Connection(tcp::socket socket, Service& service) : stream_(std::move(socket)), service_(service) {}
 
   void close() { stream_.close(); }
 
   void read() {
-    parser_.emplace().body_limit(largest_body);
+    parser_.emplace().body_limit(max_commit_size);
     stream_.expires_after(patience);
+    http::async_read_header(stream_, buffer_, *parser_,
+                            Done([self = shared_from_this()](Error error, size_t) {
+                              error ? self->handle(error) : self->read_body();
+                            }));
+  }
+
+ private:
+  void read_body() {
+    if (parser_->content_length().value_or(0) <= largest_body) {
+      parser_->body_limit(largest_body);
+    } else if (service_.large.expired() && service_.exempt && service_.exempt(parser_->get().target())) {
+      service_.large = large_ = std::make_shared<bool>();
+    } else {
+      return handle(http::error::body_limit);
+    }
     http::async_read(stream_, buffer_, *parser_,
                      Done([self = shared_from_this()](Error error, size_t) { self->handle(error); }));
   }
 
- private:
   void handle(Error error) {
+    large_.reset();
     if (error == http::error::body_limit) {
       write({.status = 413, .body = R"({"error":"the body is larger than 256 KiB"})"}, false);
     } else if (error && error != http::error::end_of_stream &&
@@ -52,7 +73,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     }
     if (error) return;
     auto request = parser_->release();
-    handler_(
+    service_.handler(
         {.method = request.method_string(), .target = request.target(), .body = std::move(request.body())},
         [self = shared_from_this(), again = request.keep_alive()](HttpResponse response) {
           asio::post(self->stream_.get_executor(),
@@ -73,7 +94,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   beast::tcp_stream stream_;
-  const HttpServer::Handler& handler_;
+  Service& service_;
+  std::shared_ptr<bool> large_;
   beast::flat_buffer buffer_;
   std::optional<http::request_parser<http::string_body>> parser_;
   http::response<http::string_body> response_;
@@ -96,7 +118,7 @@ class HttpServer::Acceptor {
         connections_.erase(connections_.begin());
       }
       if (!error) {
-        const auto connection = std::make_shared<Connection>(std::move(socket), handler);
+        const auto connection = std::make_shared<Connection>(std::move(socket), service);
         connections_.push_back(connection);
         connection->read();
       }
@@ -105,7 +127,7 @@ class HttpServer::Acceptor {
   }
 
   asio::io_context context{1};
-  Handler handler;
+  Service service;
 
  private:
   tcp::acceptor socket_;
@@ -122,8 +144,8 @@ HttpServer::HttpServer(const Address& address) {
 
 HttpServer::~HttpServer() = default;
 
-void HttpServer::run(Handler handler) {
-  acceptor_->handler = std::move(handler);
+void HttpServer::run(Handler handler, Exempt exempt) {
+  acceptor_->service = {.handler = std::move(handler), .exempt = std::move(exempt)};
   acceptor_->accept();
   acceptor_->context.run();
 }
@@ -175,6 +197,7 @@ std::expected<HttpResponse, std::string> http_call(const Url& url, const HttpReq
 
   beast::flat_buffer buffer;
   http::response_parser<http::string_body> parser;
+  parser.body_limit(max_commit_size);
   http::async_read(stream, buffer, parser, Done(done));
   if (!succeeded()) return std::unexpected(error.message());
   auto incoming = parser.release();

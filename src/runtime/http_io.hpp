@@ -22,8 +22,11 @@ class HttpServer {
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
 
+  // Says whether a request for that target may now be as large as a commit. One such is read at a time.
+  using Exempt = std::function<bool(std::string_view target)>;
+
   // Until `stop` is called, from any thread.
-  void run(Handler handler);
+  void run(Handler handler, Exempt exempt = {});
   void stop();
 
  private:

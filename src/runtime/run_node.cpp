@@ -9,6 +9,7 @@
 #include "node/venue_files.hpp"
 #include "runtime/files.hpp"
 #include "runtime/http_io.hpp"
+#include "runtime/wan.hpp"
 #include "runtime/worker.hpp"
 
 namespace sunbook {
@@ -25,7 +26,7 @@ std::future<void> start_thread(const char* name, Urgency urgency, std::function<
 }  // namespace
 
 void run_node(const NodeConfig& config) {
-  const bool sequencer = config.genesis.can_sequence(config.self);
+  const bool sequencer = can_sequence(config.identity.role);
   if (config.cpu && !std::ranges::contains(allowed_cpus(), *config.cpu)) {
     throw InputError(
         fmt::format("{}: cpu is {}, on which this process may not run", config.file.string(), *config.cpu));
@@ -41,13 +42,16 @@ void run_node(const NodeConfig& config) {
       UdpSocket::split(config.listen.peer, std::to_underlying(Channel::frames));
   std::optional<UdpSocket> order_socket;
   if (sequencer) order_socket.emplace(config.listen.orders).measure_waits();
-  UdpSender log_to_peers(peer_socket);
+  std::optional<UdpSocket> second_socket;
+  if (config.listen.second.known()) second_socket.emplace(config.listen.second);
+  WanSender log_to_peers(config, venue, peer_socket, second_socket ? *second_socket : peer_socket);
   UdpSender trade_to_peers(peer_socket);
   UdpSender trade_to_clients(sequencer ? *order_socket : peer_socket);
   HttpServer http(config.http);
 
   std::optional<Node> owned;  // outlives the mail that is left
-  Worker log({.socket = &peer_socket, .quiet = &frame_socket});
+  Worker log(
+      {.socket = &peer_socket, .second = second_socket ? &*second_socket : nullptr, .quiet = &frame_socket});
   Worker state({});
   Worker archive({});
   Worker trade({.socket = sequencer ? &*order_socket : nullptr, .spin = sequencer && config.busy_poll});
@@ -60,7 +64,7 @@ void run_node(const NodeConfig& config) {
                                        .state_mail = state,
                                        .archive_mail = archive,
                                        .trade_mail = trade});
-  spdlog::info("{} is up at height {}; status at http://{}/v1/status", config.identity().name.view(),
+  spdlog::info("{} is up at height {}; status at http://{}/v1/status", config.identity.name.view(),
                node.state().root().height.value, config.http.text());
 
   catch_stop_signals();
@@ -75,9 +79,14 @@ void run_node(const NodeConfig& config) {
                    }),
       start_thread("http", Urgency::prompt,
                    [&] {
-                     http.run([&](HttpRequest request, HttpReply reply) {
-                       serve_http(node, std::move(request), std::move(reply));
-                     });
+                     // A reassignment carries a whole window.
+                     http.run(
+                         [&](HttpRequest request, HttpReply reply) {
+                           serve_http(node, std::move(request), std::move(reply));
+                         },
+                         [&](std::string_view target) {
+                           return target == "/v1/reassignment/adopt" && node.shared().stranded;
+                         });
                    }),
   };
   // A thread ends by itself only on a fault, and that stops the node.

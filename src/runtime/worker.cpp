@@ -42,25 +42,35 @@ void Worker::read_quiet(Part& part) const {
   }
 }
 
+bool Worker::drained() const {
+  return std::ranges::all_of(std::array{options_.socket, options_.second},
+                             [](const UdpSocket* socket) { return socket == nullptr || socket->drained(); });
+}
+
 void Worker::run(Part& part) {
-  const int socket = options_.socket != nullptr ? options_.socket->fd() : -1;
+  const auto fd_of = [](const UdpSocket* socket) { return socket != nullptr ? socket->fd() : -1; };
   for (Time due; !stopped_;) {
-    const auto datagrams =
-        options_.socket != nullptr ? options_.socket->receive() : std::span<const Datagram>{};
-    if (!datagrams.empty()) part.receive(datagrams, clock_now());
-    const bool worked = run_tasks() || !datagrams.empty();
+    bool received = false;
+    for (UdpSocket* socket : {options_.socket, options_.second}) {
+      const auto datagrams = socket != nullptr ? socket->receive() : std::span<const Datagram>{};
+      if (!datagrams.empty()) part.receive(datagrams, clock_now());
+      received = received || !datagrams.empty();
+    }
+    const bool worked = run_tasks() || received;
     if (worked || clock_now() >= due) {
       read_quiet(part);
       due = part.tick(clock_now());
     }
-    if (options_.spin || stopped_ || (options_.socket != nullptr && !options_.socket->drained())) continue;
+    if (options_.spin || stopped_ || !drained()) continue;
 
     const Time after = clock_now();
     // Set before the mail is looked at, so that whoever posts after the look rings the bell.
     asleep_ = true;
-    if (!has_mail_) wait_readable({socket, bell_.get()}, std::min(due - after, seconds(1)));
+    if (!has_mail_)
+      wait_readable({fd_of(options_.socket), fd_of(options_.second), bell_.get()},
+                    std::min(due - after, seconds(1)));
     eventfd_t rings = 0;
-    if (!asleep_.exchange(false) || datagrams.empty()) eventfd_read(bell_.get(), &rings);
+    if (!asleep_.exchange(false) || !received) eventfd_read(bell_.get(), &rings);
   }
 }
 

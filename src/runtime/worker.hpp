@@ -12,6 +12,7 @@ class Worker final : public Mailbox {
  public:
   struct Options {
     UdpSocket* socket = nullptr;
+    UdpSocket* second = nullptr;
     UdpSocket* quiet = nullptr;  // read whenever the thread is awake, but never wakes it
     bool spin = false;           // never sleeps
   };
@@ -26,6 +27,7 @@ class Worker final : public Mailbox {
  private:
   bool run_tasks();
   void read_quiet(Part& part) const;
+  [[nodiscard]] bool drained() const;
 
   Options options_;
   Descriptor bell_;

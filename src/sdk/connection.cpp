@@ -6,10 +6,10 @@ namespace sunbook {
 namespace {
 
 // Loopback, unless some sequencer is elsewhere.
-Address local_address_for(const std::vector<Address>& remotes) {
+Address local_address_for(const std::vector<Endpoint>& endpoints) {
   Address local;
-  for (const Address& remote : remotes) {
-    if (!remote.known()) continue;
+  for (const Endpoint& endpoint : endpoints) {
+    const Address& remote = endpoint.address;
     if (remote.version == 4 ? remote.ip[0] != 127 : remote.host() != "::1")
       return {.version = remote.version};
     local = {.ip = remote.ip, .version = remote.version};
@@ -28,17 +28,15 @@ SessionTicket open_session(NodeClient& venue, const Owner& owner, OpenSession te
 }
 
 Connection::Connection(const NodeClient& venue)
-    : genesis_(venue.venue().genesis()),
-      order_addresses_(venue.order_addresses()),
-      epoch_(venue.epoch()),
-      socket_(local_address_for(order_addresses_)) {}
+    : endpoints_(venue.endpoints()), epoch_(venue.epoch()), socket_(local_address_for(endpoints_)) {}
 
 const Session& Connection::attach(const SessionTicket& ticket, Listener& listener,
                                   const AttachOptions& options) {
   const SessionSetup setup{
       .id = ticket.id,
+      .secret = ticket.secret,
       .epoch = epoch_,
-      .sequencers = sequencer_contacts(genesis_, order_addresses_, ticket.secret, epoch_),
+      .endpoints = endpoints_,
       .first_record = options.first_record,
       .heartbeat = ticket.disconnect_ms == 0
                        ? options.heartbeat

@@ -65,8 +65,7 @@ class Connection {
   Session& touch(Attached& attached);
   bool receive();
 
-  Genesis genesis_;
-  std::vector<Address> order_addresses_;
+  std::vector<Endpoint> endpoints_;
   Epoch epoch_;
   UdpSocket socket_;
   UdpSender sender_{socket_};

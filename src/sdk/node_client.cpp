@@ -46,9 +46,15 @@ NodeClient::NodeClient(std::vector<Url> nodes, Duration patience, const std::opt
   venue_.emplace(std::move(*genesis));
   if (venue_id && venue_->id() != *venue_id)
     throw Failure(nodes_.front().text() + " belongs to another venue");
-  order_addresses_.resize(venue_->genesis().nodes.size());
-  for (const Json& node : info.at("sequencers"))
-    order_addresses_.at(node.at("node").get<u8>()) = Address::parse(text(node.at("orders"))).value();
+  venue_->learn(decode<std::vector<Enrolment>>(from_hex(text(info.at("enrolled"))).value()).value());
+  for (const Json& item : info.at("sequencers")) {
+    const NodeId node{item.at("node").get<u8>()};
+    if (venue_->can_sequence(node)) {
+      endpoints_.push_back({.node = node,
+                            .exchange_key = venue_->node(node).exchange_key,
+                            .address = Address::parse(text(item.at("orders"))).value()});
+    }
+  }
   epoch_ = {info.at("epoch").get<u32>()};
 }
 

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "protocol/packet.hpp"
 #include "protocol/transaction.hpp"
 #include "runtime/http_io.hpp"
 
@@ -52,8 +53,8 @@ class NodeClient {
                       const std::optional<Hash>& venue_id = {});
 
   [[nodiscard]] const Venue& venue() const { return *venue_; }
-  // By node. Those that cannot sequence have none.
-  [[nodiscard]] const std::vector<Address>& order_addresses() const { return order_addresses_; }
+  // Of every home. Those of the epoch come first.
+  [[nodiscard]] const std::vector<Endpoint>& endpoints() const { return endpoints_; }
   [[nodiscard]] Epoch epoch() const { return epoch_; }
 
   // Null if there is no such thing.
@@ -81,7 +82,7 @@ class NodeClient {
   std::vector<Url> nodes_;
   Duration patience_;
   std::optional<Venue> venue_;
-  std::vector<Address> order_addresses_;
+  std::vector<Endpoint> endpoints_;
   Epoch epoch_;
 };
 

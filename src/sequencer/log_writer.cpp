@@ -15,16 +15,19 @@ constexpr Duration repair_burst = millis(10);
 LogWriter::LogWriter(const Membership& membership, PeerSender& peers, bool prefault)
     : membership_(membership),
       peers_(peers),
-      receivers_(membership.venue.genesis().nodes_with(Role::voter)),
       ring_(ring_size, prefault ? ring_size : 0),
-      closed_(most_blocks) {
-  receivers_.append_range(membership.venue.genesis().sequencing_nodes());  // this node keeps a final log too
-}
+      closed_(most_blocks) {}
 
 void LogWriter::begin(const Tip& tip) {
+  const Crew crew = tip.crew(membership_.venue);
+  receivers_ = tip.roster(membership_.venue).voters;
+  receivers_.append_range(sequencers_of(membership_.venue, crew));  // this node keeps a final log too
   tip_ = tip;
+  phase_ = tip.phase;
   final_ = tip.block;
   last_stamp_ = tip.time;
+  closed_.clear();
+  start_ = size_ = sent_ = 0;
 }
 
 bool LogWriter::has_room_keeping(BlockHeight height) const {
@@ -62,12 +65,17 @@ void LogWriter::send_heartbeat() {
   peers_.flush();
 }
 
-void LogWriter::close_block(Time now) {
+void LogWriter::seal(Time seal_time, Time now) {
+  phase_ = Phase::sealed;
+  if (last_stamp_ < seal_time) close_at(seal_time, now);
+}
+
+void LogWriter::close_at(Time time, Time now) {
   invariant(!closed_.full());
   send_frames();
-  last_stamp_ = std::max({now, last_stamp_, tip_.time + Duration{1}});
+  last_stamp_ = time;
   const Venue& venue = membership_.venue;
-  const BlockHeader header = tip_.next_header({&ring_[start_], size_}, last_stamp_);
+  const BlockHeader header = tip_.next_header({&ring_[start_], size_}, time, phase_);
   const SignedHeader head{.header = header, .signature = venue.sign(membership_.keys.signing, header)};
   closed_.push_back({.head = head, .start = start_, .closed_at = now});
   tip_.advance(venue, header);
@@ -82,11 +90,13 @@ void LogWriter::close_block(Time now) {
 
 void LogWriter::repair(NodeId peer, const Repair& asked, Time now) {
   StreamPosition at = asked.from;
-  if (at.tenure != tip_.term.tenure || at.block < oldest() || at.block > tip_.block + 1) return;
+  if (at.epoch != tip_.epoch || at.tenure != tip_.term.tenure || at.block < oldest() ||
+      at.block > tip_.block + 1)
+    return;
   Throttle& throttle = repairs_[peer.value];
   if (!throttle.admit(now, repair_cost * 4, repair_burst)) return;
   for (size_t budget = max_burst_slices * max_slice; budget >= max_slice && at < asked.until;
-       at = {.tenure = at.tenure, .block = at.block + 1}) {
+       at = {.epoch = at.epoch, .tenure = at.tenure, .block = at.block + 1}) {
     const Closed* whole = at.block <= tip_.block ? &closed(at.block) : nullptr;
     const ByteView block = whole != nullptr ? ByteView(&ring_[whole->start], whole->head.header.size)
                                             : ByteView(&ring_[start_], sent_);
@@ -104,11 +114,12 @@ void LogWriter::repair(NodeId peer, const Repair& asked, Time now) {
   peers_.flush();
 }
 
-bool LogWriter::finalize(const BlockHeader& header) {
-  const Venue& venue = membership_.venue;
-  if (header.height > tip_.block || venue.digest(header) != venue.digest(closed(header.height).head.header))
+bool LogWriter::finalize(const Tip& final_tip) {
+  if (final_tip.block <= final_) return true;
+  if (final_tip.block > tip_.block ||
+      final_tip.header != membership_.venue.digest(closed(final_tip.block).head.header))
     return false;
-  final_ = header.height;
+  final_ = final_tip.block;
   return true;
 }
 

@@ -8,6 +8,12 @@ constexpr size_t events_per_flush = 16'384;
 constexpr size_t keys_at_a_time = 16;
 constexpr size_t spare_marks = 65'536;
 
+ResponseHeader notice_header(ByteView notice, Duration left) {
+  return {.kind = ResponseKind::notice,
+          .count = static_cast<u8>(notice.size() / sizeof(Record)),
+          .record = {left.value}};
+}
+
 }  // namespace
 
 Responder::Responder(const Membership& membership, const EngineState& state, bool prefault,
@@ -42,26 +48,94 @@ bool Responder::prepare_keys() {
   return !unkeyed_.empty();
 }
 
-void Responder::begin(Tenure tenure) {
+void Responder::begin(Epoch epoch, Tenure tenure) {
+  outbox_.flush();  // it may point at keys that are about to change
+  const bool same_keys = std::exchange(epoch_, epoch) == epoch;
   tenure_ = tenure;
   unmarked_.clear();
+  marks_.clear();
   for (u32 slot = 0; slot < state_.session_slots_used; ++slot) {
     const SessionRow& row = state_.sessions[slot];
     SessionLink& link = links_[slot];
+    link.has_keys = link.has_keys && same_keys;
     link.unmarked = false;
+    link.noticed = 0;
     link.sent = link.final_record = row.next_record;
     link.final_packet = row.next_packet;
-    if (link.caller.known()) notify(link, ResponseKind::stale_poll, link.caller);
+    link.answers = {};
+  }
+}
+
+void Responder::speak() {
+  silent_ = false;
+  for (u32 slot = 0; slot < state_.session_slots_used; ++slot) {
+    SessionLink& link = links_[slot];
+    const Address caller = std::exchange(link.caller, {});
+    if (caller.known() && !link.address.known())
+      notify(*find(link.session), ResponseKind::stale_poll, caller);
   }
   outbox_.flush();
 }
 
-void Responder::derive_keys(SessionLink& link) const {
+void Responder::end() {
+  flush();
+  tenure_ = {};
+  silent_ = true;
+  for (u32 slot = 0; slot < state_.session_slots_used; ++slot) links_[slot].address = {};
+}
+
+void Responder::bind(SessionId session, const Address& address) {
+  if (SessionLink* link = find(session)) {
+    link->address = address;
+    list_unmarked(*link);
+  }
+}
+
+SessionKeys Responder::keys_for(SessionLink& link, Epoch epoch) const {
   // The engine opens no session whose key would fail the exchange.
   const PublicKey& key = state_.session(link.session).key;
-  link.keys = derive_session_keys(shared_secret(membership_.keys.exchange, key).value(), key, Epoch{},
-                                  membership_.self);
+  if (!std::exchange(link.has_shared, true))
+    link.shared = shared_secret(membership_.keys.exchange, key).value();
+  return derive_session_keys(link.shared, key, epoch, membership_.self);
+}
+
+void Responder::derive_keys(SessionLink& link) const {
+  link.keys = keys_for(link, epoch_);
   link.has_keys = true;
+}
+
+SessionLink* Responder::find_sender(const Request& request, u64& unknown, u64& bad_tag) {
+  const RequestHeader header = request.header();
+  SessionLink& link = links_[state_.slot_of(header.session)];
+  if (link.session != header.session || header.session == SessionId{}) {
+    ++unknown;
+    return nullptr;
+  }
+  const bool same = link.other_epoch == header.epoch;
+  const SessionKeys keys = same ? link.other_keys : keys_for(link, {header.epoch});
+  if (siphash(keys.request, request.tagged()) != request.tag()) {
+    ++bad_tag;
+    return nullptr;
+  }
+  if (!same && link.other_epoch) outbox_.flush();
+  link.other_epoch = header.epoch;
+  link.other_keys = keys;
+  return &link;
+}
+
+u8* Responder::answer(const SessionLink& link, const Address& to, ResponseHeader header) {
+  header.session = link.session;
+  header.epoch = link.other_epoch.value();
+  return encode_at(outbox_.add(to, link.other_keys.response, sizeof header + header.count * sizeof(Record)),
+                   header);
+}
+
+void Responder::tell(const SessionLink& link, ByteView notice, Duration left) {
+  std::ranges::copy(notice, start(link, link.address, notice_header(notice, left)));
+}
+
+void Responder::redirect(const SessionLink& link, const Address& to, ByteView notice, Duration left) {
+  std::ranges::copy(notice, answer(link, to, notice_header(notice, left)));
 }
 
 void Responder::consume(std::span<const Event> events, bool more) {
@@ -93,6 +167,10 @@ void Responder::list_unsent(SessionId session) {
 }
 
 void Responder::flush() {
+  if (silent_ && tenure_ != Tenure{}) {
+    outbox_.flush();
+    return;
+  }
   for (const u32 slot : unsent_) {
     SessionLink& link = links_[slot];
     const History::Span kept = history_.span(link.session);
@@ -106,6 +184,7 @@ void Responder::flush() {
 
 u8* Responder::start(const SessionLink& link, const Address& to, ResponseHeader header) {
   header.session = link.session;
+  header.epoch = static_cast<u16>(epoch_.value);
   header.tenure = tenure_;
   header.poll = static_cast<u32>(link.last_poll);
   if (header.kind != ResponseKind::final_mark) header.packet = state_.session(link.session).next_packet;

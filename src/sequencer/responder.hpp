@@ -14,10 +14,12 @@ namespace sunbook {
 // What a sequencer knows of a session besides what the log says.
 struct SessionLink {
   SessionId session;
-  bool has_keys;
+  bool has_keys;  // for the responder's epoch
+  bool has_shared;
   bool unsent;    // it is on the list of those with records to send
   bool unmarked;  // it is on the list of those that the next block must mark
   SessionKeys keys;
+  u32 noticed;      // the number of the last notice that it was sent
   Address address;  // where its last fresh packet came from
   Address caller;   // where a packet came from before this tenure
   RecordSeq sent;
@@ -27,6 +29,19 @@ struct SessionLink {
   Throttle packets;
   Throttle polls;
   std::array<RecordSeq, 16> answers;  // where the records of its latest packets begin; 0 if not known
+
+  // Off the path of an order.
+  Secret shared;
+  std::optional<u16> other_epoch;  // of its last packet for another epoch than the one being traded
+  SessionKeys other_keys;
+  Throttle redirects;
+
+  // Past four times its rate, which counts heartbeats too, packets are turned away, so that no session can
+  // fill the log. Below that, messages over the rate are logged, and rejected there.
+  [[nodiscard]] bool may_send(Time now) const { return packets.allows(now, seconds(2)); }
+  void charge(const SessionRow& row, size_t messages, Time now) {
+    packets.charge(now, {std::min(row.cost.value / 4, millis(10).value) * messages});
+  }
 };
 
 // Turns an engine's events into datagrams for clients: records, answers to polls, notices and final marks.
@@ -39,8 +54,15 @@ class Responder final : public EventSink {
   // Before its tenure: does the key exchange of a few sessions, so that the takeover need not. False once all
   // are done.
   bool prepare_keys();
-  // All that has happened so far is final. Clients that have asked for this sequencer are told.
-  void begin(Tenure tenure);
+  [[nodiscard]] bool has_all_keys() const { return unkeyed_.empty(); }
+  // All that has happened so far is final. No record is sent until `speak`.
+  void begin(Epoch epoch, Tenure tenure);
+  // Clients that have asked for this sequencer are told.
+  void speak();
+  // The tenure is over, and all of it is final.
+  void end();
+  // For a session whose packets a window has taken.
+  void bind(SessionId session, const Address& address);
 
   // With its keys. Null if no session has that id.
   SessionLink* find(SessionId session) {
@@ -49,6 +71,15 @@ class Responder final : public EventSink {
     if (!link.has_keys) derive_keys(link);
     return &link;
   }
+
+  // For a packet of any epoch, if its tag is good. The link's other keys are then that epoch's.
+  SessionLink* find_sender(const Request& request, u64& unknown, u64& bad_tag);
+  // Under those keys. Returns room for the header's count of records.
+  u8* answer(const SessionLink& link, const Address& to, ResponseHeader header);
+  // A notice, under either keys.
+  void tell(const SessionLink& link, ByteView notice, Duration left);
+  void redirect(const SessionLink& link, const Address& to, ByteView notice, Duration left);
+  SessionLink& link_at(u32 slot) { return links_[slot]; }
 
   // Call before the engine runs a packet that was logged.
   void accept(SessionLink& link, PacketSeq number, const Address& from) {
@@ -81,6 +112,7 @@ class Responder final : public EventSink {
   };
 
   void derive_keys(SessionLink& link) const;
+  [[nodiscard]] SessionKeys keys_for(SessionLink& link, Epoch epoch) const;
   void list_unsent(SessionId session);
   void list_unmarked(SessionLink& link) {
     if (!std::exchange(link.unmarked, true)) unmarked_.push_back(state_.slot_of(link.session));
@@ -90,7 +122,9 @@ class Responder final : public EventSink {
   void send_mark(const SessionLink& link);
 
   const Membership& membership_;
+  Epoch epoch_;
   Tenure tenure_;
+  bool silent_ = true;
   const EngineState& state_;
   History history_;
   Outbox outbox_;

@@ -10,12 +10,8 @@ namespace {
 
 constexpr size_t batch_size = 32;
 
-// Messages over a session's rate are logged, and rejected there. Past four times the rate, which counts
-// heartbeats too, packets are turned away instead, so that no session can fill the log.
-constexpr Duration packet_burst = seconds(2);
-Duration load_of(const SessionRow& session, size_t messages) {
-  return {std::min(session.cost.value / 4, millis(10).value) * messages};
-}
+// The next home must know every session that can send in its window.
+constexpr Duration open_cutoff = millis(750);
 
 // A poll's answer can be a thousand times its size, and a transaction costs a signature check.
 constexpr Duration poll_cost = millis(1);
@@ -28,13 +24,16 @@ constexpr Duration transaction_burst = seconds(10);
 Sequencer::Sequencer(const Membership& membership, const Start& start, const Options& options,
                      const Ports& ports)
     : venue_(membership.venue),
+      self_(membership.self),
       timing_(options.timing),
       tip_(start.tip),
       directory_(start.directory),
-      log_(membership, ports.peers, options.prefault),
-      clients_(log_, ports.clients),
+      logs_{LogWriter(membership, ports.peers, options.prefault),
+            LogWriter(membership, ports.peers, options.prefault)},
+      clients_(logs_, ports.clients),
       engine_(venue_, options.engine, responder_),
       responder_(membership, engine_.state(), options.prefault, clients_),
+      herald_(membership, engine_.state(), responder_),
       watch_(engine_.state(), timing_.heartbeat()),
       signers_(size_t{venue_.limits().accounts} + 1) {
   for_each_row(start.state,
@@ -42,33 +41,42 @@ Sequencer::Sequencer(const Membership& membership, const Start& start, const Opt
   responder_.adopt(start.history);
 }
 
+void Sequencer::apply(ByteView entries) {
+  for_each_batch(entries, directory_,
+                 [&](std::span<const Entry> batch) { apply_batch(engine_, batch, [](const Receipt&) {}); });
+}
+
 bool Sequencer::follow(const Commit& commit) {
-  const ConsensusBlock& decided = commit.decision.block;
-  if (!leading()) {
-    for (const BlockPtr& block : commit.blocks) {
-      for_each_batch(*block, directory_, [&](std::span<const Entry> entries) {
-        apply_batch(engine_, entries, [](const Receipt&) {});
-      });
-    }
+  // Only the tenure that opened the window has run all that its opening holds.
+  if (commit.passage && collecting()) return false;
+  tip_.advance(venue_, commit);
+  if (commit.passage) ahead_.reset();
+  if (leading()) {
+    if (!finalize(commit)) return false;
+  } else {
+    for (const BlockPtr& block : commit.blocks) apply(block->entries);
     responder_.flush();
-  } else if (decided.failover) {
-    return false;
-  } else if (!decided.ranges.empty()) {
-    const BlockHeader& last = decided.ranges.front().last.header;
-    if (!log_.finalize(last)) return false;
-    responder_.finalize(last.height);
   }
-  for (const Transaction& transaction : decided.transactions) {
+  for (const Transaction& transaction : commit.decision.block.transactions) {
     directory_.apply(transaction);
     next_due_ = {};
   }
-  tip_.advance(venue_, decided);
   return true;
 }
 
 void Sequencer::lead() {
-  log_.begin(tip_);
-  responder_.begin(tip_.term.tenure);
+  log_->begin(tip_);
+  responder_.begin(tip_.epoch, tip_.term.tenure);
+  begin_trading();
+}
+
+void Sequencer::begin_trading() {
+  stage_ = Stage::trading;
+  halted_ = false;
+  next_due_ = last_block_ = {};
+  seal_at_ = seal_due();
+  herald_.reconsider();
+  responder_.speak();
   for (u32 slot = 0; slot < state().session_slots_used; ++slot) {
     if (state().sessions[slot].open != 0) watch_.heard(state().sessions[slot].id);
   }
@@ -76,10 +84,16 @@ void Sequencer::lead() {
 
 void Sequencer::receive(std::span<const Datagram> datagrams, Time now) {
   for (size_t first = 0; first < datagrams.size(); first += batch_size) {
-    if (leading() && gate_open(now) && now >= next_due_) log_what_is_due(now);
+    if (gate_open(now) && now >= next_due_) log_what_is_due(now);
     receive_batch(datagrams.subspan(first, std::min(batch_size, datagrams.size() - first)), now);
   }
   responder_.flush();
+}
+
+void Sequencer::repair(NodeId peer, const Repair& repair, Time now) {
+  for (LogWriter& log : logs_) {
+    if (&log == log_ ? leading() : collecting()) log.repair(peer, repair, now);
+  }
 }
 
 void Sequencer::receive_batch(std::span<const Datagram> datagrams, Time now) {
@@ -94,6 +108,8 @@ void Sequencer::receive_batch(std::span<const Datagram> datagrams, Time now) {
     const auto request = Request::parse(datagram.bytes);
     if (!request || request->committee_tag() != 0 || request->header().interval != 0) {
       ++counters_.dropped_malformed;
+    } else if (stage_ != Stage::trading || request->header().epoch != static_cast<u16>(log_->epoch().value)) {
+      take_stray(*request, datagram, now);
     } else if (SessionLink* link = responder_.find(request->header().session)) {
       look_ahead(lookahead, *request);
       arrivals[jobs.size()] = {.datagram = &datagram, .link = link};
@@ -110,10 +126,8 @@ void Sequencer::receive_batch(std::span<const Datagram> datagrams, Time now) {
     const Request request = *Request::parse(arrivals[i].datagram->bytes);
     if (request.tag() != tags[i]) {
       ++counters_.dropped_bad_tag;
-    } else if (leading()) {
-      take(request, *arrivals[i].link, *arrivals[i].datagram, now);
     } else {
-      arrivals[i].link->caller = arrivals[i].datagram->peer;
+      take(request, *arrivals[i].link, *arrivals[i].datagram, now);
     }
   }
 }
@@ -121,20 +135,20 @@ void Sequencer::receive_batch(std::span<const Datagram> datagrams, Time now) {
 void Sequencer::take(const Request& request, SessionLink& link, const Datagram& datagram, Time now) {
   const RequestHeader header = request.header();
   const SessionRow& session = state().session(header.session);
-  if (header.epoch != 0 || request.message(0).kind == MessageKind::poll ||
-      header.number != session.next_packet || session.open == 0 || halted_ ||
-      datagram.waited > timing_.deadline || !link.packets.allows(now, packet_burst)) {
+  if (request.message(0).kind == MessageKind::poll || header.number != session.next_packet ||
+      session.open == 0 || halted_ || datagram.waited > timing_.deadline || !link.may_send(now)) {
     turn_away(request, link, datagram, now);
     return;
   }
-  const Time stamp = log_.append(EntryKind::packet, request.bytes(), now);
-  link.packets.charge(now, load_of(session, header.count));
+  const Time stamp = log_->append(EntryKind::packet, request.bytes(), now);
+  link.charge(session, request.count(), now);
   responder_.accept(link, header.number, datagram.peer);
   watch_.heard(header.session);
   engine_.apply(stamp, request);
   engine_.flush();
   ++counters_.packets;
-  counters_.messages += header.count;
+  counters_.messages += request.count();
+  herald_.greet(link, now);
 }
 
 // Answers a packet that is not logged.
@@ -145,9 +159,7 @@ void Sequencer::turn_away(const Request& request, SessionLink& link, const Datag
     ++counter;
     responder_.notify(link, kind, datagram.peer);
   };
-  if (header.epoch != 0) {
-    refuse_as(ResponseKind::wrong_epoch, counters_.out_of_turn);
-  } else if (request.message(0).kind == MessageKind::poll) {
+  if (request.message(0).kind == MessageKind::poll) {
     answer_poll(request, link, datagram.peer, now);
   } else if (header.number < session.next_packet) {
     ++counters_.duplicates;
@@ -164,7 +176,7 @@ void Sequencer::turn_away(const Request& request, SessionLink& link, const Datag
 void Sequencer::answer_poll(const Request& request, SessionLink& link, const Address& from, Time now) {
   const RequestHeader header = request.header();
   const Message poll = request.message(0);
-  if (header.count != 1) {
+  if (request.count() != 1) {
     ++counters_.dropped_malformed;
   } else if (poll.tenure() != responder_.tenure() || header.number.value <= link.last_poll) {
     // It may be a replay, so it moves nothing. The notice tells the real client what to send instead.
@@ -179,6 +191,7 @@ void Sequencer::answer_poll(const Request& request, SessionLink& link, const Add
     link.address = from;
     watch_.heard(header.session);
     responder_.answer_poll(link, poll.record_number());
+    herald_.greet(link, now);
   }
 }
 
@@ -186,7 +199,8 @@ void Sequencer::submit(const Transaction& transaction, Time now) {
   const TransactionBody& body = transaction.body;
   const bool too_soon =
       state().has_account(body.signer) && !signers_[body.signer.value].allows(now, transaction_burst);
-  if (too_soon || !leading() || !gate_open(now) || engine_.authorize(transaction) != Reason::ok) {
+  const bool too_late = std::holds_alternative<OpenSession>(body.action) && now + open_cutoff >= seal_at_;
+  if (too_soon || too_late || !gate_open(now) || engine_.authorize(transaction) != Reason::ok) {
     ++counters_.dropped_transactions;
     return;
   }
@@ -202,7 +216,7 @@ void Sequencer::submit(const Transaction& transaction, Time now) {
 Time Sequencer::log(const Control& control, Time now) {
   std::array<u8, max_entry_payload> buffer;
   static_assert(sizeof control <= sizeof buffer);
-  return log_.append(EntryKind::control, {buffer.data(), encode_at(buffer.data(), control)}, now);
+  return log_->append(EntryKind::control, {buffer.data(), encode_at(buffer.data(), control)}, now);
 }
 
 void Sequencer::run(const Control& control, Time now) {
@@ -211,13 +225,14 @@ void Sequencer::run(const Control& control, Time now) {
 }
 
 bool Sequencer::gate_open(Time now) {
-  if (!halted_ && (now - log_.waiting_since() > timing_.gate || log_.unfinal_blocks() > timing_.gate_blocks ||
-                   !log_.has_room())) {
+  if (stage_ == Stage::trading && std::max(now, log_->last_stamp()) >= seal_at_) seal(now);
+  if (stage_ != Stage::trading) return false;
+  if (!halted_ && log_->lags(timing_, now)) {
     halted_ = true;
     ++counters_.gate_halts;
     run(Gate{.closed = 1}, now);
     close_block(now);
-  } else if (halted_ && log_.waiting_since() == never) {
+  } else if (halted_ && log_->waiting_since() == never) {
     halted_ = false;
     run(Gate{.closed = 0}, now);
     next_due_ = {};
@@ -231,9 +246,10 @@ void Sequencer::log_what_is_due(Time now) {
     if (!gate_open(now)) return;
     run(AdmitAccount{.account = account.id, .owner = account.owner}, now);
   }
-  const Date today = date_of(now);
+  const Duration leap = tip_.schedule(venue_).leap_at(now);
+  const Date today = date_of(now - leap);
   if (today > state().group.date) run(DateRoll{today}, now);
-  next_due_ = std::min(next_due_, start_of(today + 1));
+  next_due_ = std::min(next_due_, start_of(today + 1) + leap);
   for (u16 id = 1; state().market.has_book({id}); ++id) {
     const Listing& listing = state().listing({id});
     if (!state().market.book({id}).collecting() || listing.halted) continue;
@@ -253,25 +269,31 @@ void Sequencer::log_what_is_due(Time now) {
 }
 
 void Sequencer::close_block(Time now) {
-  log_.close_block(now);
-  responder_.block_closed(log_.last_closed());
+  log_->close_block(now);
+  responder_.block_closed(log_->last_closed());
   last_block_ = now;
 }
 
 Time Sequencer::tick(Time now) {
-  if (!leading()) return responder_.prepare_keys() ? now : never;
+  const Time window_due = collecting() ? tick_window(now) : never;
+  if (!leading()) return responder_.prepare_keys() ? now : window_due;
   if (now >= last_heartbeat_ + timing_.heartbeat()) {
     // Counting beats, and not the time between them, leaves out any stall of this thread.
     if (!halted_) watch_.advance();
-    log_.send_heartbeat();
+    log_->send_heartbeat();
     last_heartbeat_ = now;
   }
   if (gate_open(now) && now >= next_due_) log_what_is_due(now);
   const auto next_block = [&] {
-    return last_block_ + (log_.block_is_empty() ? idle_block_interval : block_interval);
+    return last_block_ + (log_->block_is_empty() ? idle_block_interval : block_interval);
   };
   if (gate_open(now) && now >= next_block()) close_block(now);
-  return std::min(last_heartbeat_ + timing_.heartbeat(), halted_ ? never : std::min(next_due_, next_block()));
+
+  const Time due = std::min(window_due, last_heartbeat_ + timing_.heartbeat());
+  if (stage_ == Stage::sealed) return due;
+  // Until the opening is final, the tip is still the last epoch's.
+  const Time notice_due = tip_.epoch == log_->epoch() ? herald_.tick(tip_, now) : never;
+  return std::min({due, seal_at_, notice_due, halted_ ? never : std::min(next_due_, next_block())});
 }
 
 SequencerCounters Sequencer::counters() const {

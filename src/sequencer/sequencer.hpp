@@ -2,7 +2,9 @@
 
 #include "protocol/timing.hpp"
 #include "replica/replica.hpp"
+#include "sequencer/collector.hpp"
 #include "sequencer/disconnect_watch.hpp"
+#include "sequencer/herald.hpp"
 #include "sequencer/log_writer.hpp"
 #include "sequencer/responder.hpp"
 
@@ -11,6 +13,7 @@ namespace sunbook {
 struct SequencerCounters {
   u64 packets{};   // logged
   u64 messages{};  // in those
+  u64 queued{};    // of those messages, in windows
   u64 polls{};
   u64 duplicates{};
   u64 busy{};
@@ -25,8 +28,8 @@ struct SequencerCounters {
   u64 records_evicted{};
 };
 
-// Runs one tenure: orders, logs, executes and answers, and allocates nothing for a packet. Until then it is a
-// warm standby, which applies what is final, so that taking over costs no time.
+// In a tenure it orders, logs, executes and answers, and allocates nothing for a packet. Between tenures it
+// is a warm standby, which applies what is final, so that taking over costs no time.
 class Sequencer {
  public:
   struct Ports {
@@ -50,21 +53,26 @@ class Sequencer {
 
   Sequencer(const Membership& membership, const Start& start, const Options& options, const Ports& ports);
 
-  // The commit must be the next. False if it ends this sequencer's tenure; the object is then of no more use.
+  // Both return false if a tenure of this sequencer's has ended in anything but its own seal. The object is
+  // then of no more use. The commit must be the next.
   bool follow(const Commit& commit);
-  // Begins the tenure that the final log names last, which must have no block yet.
+  bool follow(const FinalWindow& window);
+
+  // Each begins the tenure that is named last, which must have no block yet.
   void lead();
-  [[nodiscard]] bool leading() const { return responder_.tenure() != Tenure{}; }
+  void collect(const FinalWindow& window);
+
+  // Until its seal is final.
+  [[nodiscard]] bool leading() const { return stage_ == Stage::trading || stage_ == Stage::sealed; }
+  [[nodiscard]] bool collecting() const { return collector_.has_value(); }
   [[nodiscard]] bool halted() const { return halted_; }
+  [[nodiscard]] bool has_all_keys() const { return responder_.has_all_keys(); }
   [[nodiscard]] const Tip& tip() const { return tip_; }
 
   void receive(std::span<const Datagram> datagrams, Time now);
   // Does nothing while the gate is closed, or out of turn. Its caller repeats it.
   void submit(const Transaction& transaction, Time now);
-  void repair(NodeId peer, const Repair& repair, Time now) {
-    if (leading()) log_.repair(peer, repair, now);
-  }
-
+  void repair(NodeId peer, const Repair& repair, Time now);
   // Call after any of the above, and by the time that it returns.
   Time tick(Time now);
 
@@ -75,17 +83,28 @@ class Sequencer {
   // Flushes the log ahead of every send, so that a client never hears what the voters have not been sent.
   class FramesFirst final : public DatagramSink {
    public:
-    FramesFirst(LogWriter& log, DatagramSink& clients) : log_(log), clients_(clients) {}
+    FramesFirst(std::array<LogWriter, 2>& logs, DatagramSink& clients) : logs_(logs), clients_(clients) {}
     void send(std::span<const Datagram> datagrams) override {
-      log_.send_frames();
+      for (LogWriter& log : logs_) log.send_frames();
       clients_.send(datagrams);
     }
 
    private:
-    LogWriter& log_;
+    std::array<LogWriter, 2>& logs_;
     DatagramSink& clients_;
   };
 
+  // `applying`: the engine runs the window's packets, and says nothing of them yet.
+  enum class Stage : u8 { following, trading, sealed, applying };
+
+  // The next epoch, once there is a Go.
+  struct Ahead {
+    Epoch epoch;
+    Time boundary;
+    Crew crew;
+  };
+
+  // In sequencer.cpp.
   void receive_batch(std::span<const Datagram> datagrams, Time now);
   void take(const Request& request, SessionLink& link, const Datagram& datagram, Time now);
   void turn_away(const Request& request, SessionLink& link, const Datagram& datagram, Time now);
@@ -95,21 +114,39 @@ class Sequencer {
   void run(const Control& control, Time now);
   void log_what_is_due(Time now);
   void close_block(Time now);
+  void begin_trading();
+  void apply(ByteView entries);
+
+  // In boundary.cpp.
+  bool finalize(const Commit& commit);
+  [[nodiscard]] Time seal_due() const;
+  void seal(Time now);
+  void take_stray(const Request& request, const Datagram& datagram, Time now);
+  Time tick_window(Time now);
+  void open(Time now);
 
   const Venue& venue_;
+  NodeId self_;
   Timing timing_;
   Tip tip_;  // of the final log
   Directory directory_;
-  LogWriter log_;
+  // Two, since one home can collect the next epoch while it seals this one.
+  std::array<LogWriter, 2> logs_;
+  LogWriter* log_ = logs_.data();
   FramesFirst clients_;
   Engine engine_;
   Responder responder_;
+  Herald herald_;
   DisconnectWatch watch_;
   std::vector<Throttle> signers_;  // by account
   SequencerCounters counters_;
+  Stage stage_ = Stage::following;
+  std::optional<Ahead> ahead_;
+  std::optional<Collector> collector_;
   bool halted_ = false;
   Time last_block_;
   Time last_heartbeat_;
+  Time seal_at_ = never;
   Time next_due_;  // of a timed entry
 };
 

@@ -9,20 +9,23 @@ constexpr size_t socket_capacity = 2000;
 
 }  // namespace
 
-Host::Host(Ground& ground, const Venue& venue, NodeConfig node_config, const NodeKeys& node_keys)
-    : machine(ground.network.add_machine()),
+Host::Host(Ground& ground, const SignatureScheme& scheme, NodeConfig node_config, const NodeKeys& node_keys)
+    : machine(ground.network.add_machine(node_config.identity.home)),
       config(std::move(node_config)),
       keys(node_keys),
       ground_(ground),
-      venue_(venue),
+      scheme_(scheme),
       peer_socket_(machine, config.listen.peer, [this](Packet packet) { send(std::move(packet)); }),
       order_socket_(machine, config.listen.orders, [this](Packet packet) { send(std::move(packet)); }) {
   threads_.emplace_back(*this, [](Node& whole) -> Part& { return whole.log(); });
   threads_.emplace_back(*this, [](Node& whole) -> Part& { return whole.state(); });
   threads_.emplace_back(*this, [](Node& whole) -> Part& { return whole.archive(); });
   threads_.emplace_back(*this, [](Node& whole) -> Part& { return whole.trade(); });
-  ground.network.listen(machine, config.listen.peer,
-                        [this](Packet packet) { arrive(threads_[log_thread], std::move(packet)); });
+  for (const Address& address : {config.listen.peer, config.listen.second}) {
+    if (address.known())
+      ground.network.listen(machine, address,
+                            [this](Packet packet) { arrive(threads_[log_thread], std::move(packet)); });
+  }
   ground.network.listen(machine, config.listen.orders,
                         [this](Packet packet) { arrive(threads_[trade_thread], std::move(packet)); });
 }
@@ -31,7 +34,8 @@ void Host::start() {
   if (node) return;
   failure.clear();
   try {
-    node = std::make_unique<Node>(config, venue_, keys, hash({encode(ground_.random.next())}),
+    node = std::make_unique<Node>(config, venue_.emplace(config.genesis, scheme_), keys,
+                                  hash({encode(ground_.random.next())}),
                                   NodePorts{.disk = disk,
                                             .log_to_peers = peer_socket_,
                                             .trade_to_peers = peer_socket_,

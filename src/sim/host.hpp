@@ -21,7 +21,7 @@ struct Ground {
 // A machine that runs a real node. Each part is a thread of its own, which wakes a little late.
 class Host {
  public:
-  Host(Ground& ground, const Venue& venue, NodeConfig node_config, const NodeKeys& node_keys);
+  Host(Ground& ground, const SignatureScheme& scheme, NodeConfig node_config, const NodeKeys& node_keys);
   ~Host() { kill(); }
   Host(const Host&) = delete;
   Host& operator=(const Host&) = delete;
@@ -38,7 +38,9 @@ class Host {
   [[nodiscard]] bool running() const { return node != nullptr && !paused_; }
   [[nodiscard]] Time clock() const { return ground_.scheduler.now() + clock_error; }
   [[nodiscard]] NodeId id() const { return config.self; }
-  [[nodiscard]] std::string_view name() const { return config.identity().name.view(); }
+  [[nodiscard]] HomeId home() const { return config.identity.home; }
+  [[nodiscard]] bool is_voter() const { return config.identity.role == Role::voter; }
+  [[nodiscard]] std::string_view name() const { return config.identity.name.view(); }
   [[nodiscard]] bool leading() const { return node != nullptr && node->shared().office == Office::leading; }
 
   static constexpr std::string_view died_sending = "it died while sending";
@@ -82,7 +84,8 @@ class Host {
   void fail(const Failure& why);
 
   Ground& ground_;
-  const Venue& venue_;
+  const SignatureScheme& scheme_;
+  std::optional<Venue> venue_;  // its own, since it learns of nodes
   Socket peer_socket_;
   Socket order_socket_;
   std::deque<Thread> threads_;

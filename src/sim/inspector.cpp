@@ -36,7 +36,11 @@ void Inspector::after_step(Host& host, Seen& seen) {
   const Tip& tip = host.node->log().tip();
   if (std::exchange(seen.log, tip.height) != tip.height) oracle_.see(tip);
 
+  handoffs_.look_at(host);
   const StatePart& state = host.node->state();
+  if (const Epoch epoch = state.replica().tip().epoch; std::exchange(seen.epoch, epoch) != epoch) {
+    for (const HandoffSummary& handoff : state.replica().handoffs()) oracle_.see(handoff.record);
+  }
   if (std::exchange(seen.root, state.root().height) != state.root().height)
     oracle_.see_root(seen.root, state.root().hash);
   // The oracle adds up the reference engine's money itself.
@@ -47,7 +51,7 @@ void Inspector::after_step(Host& host, Seen& seen) {
     check_money(rows);
   }
   if (world_.scheduler.now() < seen.report_at) return;
-  seen.report_at = world_.scheduler.now() + report_interval;
+  seen.report_at = world_.scheduler.now() + report_interval * world_.shape.homes;
   read_report(host);
 }
 
@@ -69,18 +73,23 @@ void Inspector::read_report(Host& host) {
 }
 
 void Inspector::see_sent(const Host& host, const Packet& packet) {
+  if (packet.from == host.config.listen.orders) return handoffs_.see_response(host, packet.bytes);
   const auto message = peer_message(host, packet);
   if (!message) return;
+  handoffs_.see(host, *message);
   if (const auto* consensus = std::get_if<ConsensusMessage>(&*message)) votes_.see(host, *consensus);
   if (const auto* head = std::get_if<SignedHeader>(&*message)) check_gate(head->header);
 }
 
 // Past the gate a sequencer closes only the block that says so, and the one that was open.
 void Inspector::check_gate(const BlockHeader& header) {
-  if (!closed_.try_emplace({header.tenure, header.height}, header.time).second) return;
-  const BlockHeight first = oracle_.final_block() + 1;
-  const auto oldest = closed_.find({header.tenure, first});
-  const auto earlier = closed_.find({header.tenure, header.height - 2});
+  const auto [epoch, final_block] = oracle_.final_block();
+  if (!closed_.try_emplace({header.epoch, header.tenure, header.height}, header.time).second ||
+      header.epoch != epoch || header.phase == Phase::sealed)
+    return;
+  const BlockHeight first = final_block + 1;
+  const auto oldest = closed_.find({epoch, header.tenure, first});
+  const auto earlier = closed_.find({epoch, header.tenure, header.height - 2});
   if (oldest == closed_.end() || earlier == closed_.end() || header.height < first + 2) return;
   const Timing& timing = world_.shape.timing;
   if (earlier->second - oldest->second > timing.gate || header.height - first - 2 > timing.gate_blocks)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/handoff_checker.hpp"
 #include "sim/oracle.hpp"
 #include "sim/vote_checker.hpp"
 
@@ -15,6 +16,7 @@ class Inspector {
   void watch(Trader& trader);
 
   [[nodiscard]] const Oracle& oracle() const { return oracle_; }
+  [[nodiscard]] const HandoffChecker& handoffs() const { return handoffs_; }
   [[nodiscard]] bool has_accused(NodeId node) const { return accused_.contains(node); }
   [[nodiscard]] u64 snapshots_installed() const { return snapshots_; }
   [[nodiscard]] u64 gate_halts() const { return halts_; }
@@ -24,6 +26,7 @@ class Inspector {
     Height log;
     Height state;
     Height root;
+    Epoch epoch;
     Time report_at;
   };
 
@@ -35,7 +38,8 @@ class Inspector {
   World& world_;
   Oracle oracle_;
   VoteChecker votes_;
-  std::map<std::pair<Tenure, BlockHeight>, Time> closed_;
+  HandoffChecker handoffs_{world_, oracle_};
+  std::map<std::tuple<Epoch, Tenure, BlockHeight>, Time> closed_;
   std::set<NodeId> accused_;
   u64 snapshots_ = 0;
   u64 halts_ = 0;

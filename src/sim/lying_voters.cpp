@@ -43,9 +43,9 @@ class EquivocatingLeader final : public VoterWithoutData {
     ConsensusBlock block = *proposal;
     if (const auto parent = parents_.find(block.height - 1);
         block.round % 3 == 0 && parent != parents_.end()) {
-      block = {.height = parent->first, .round = block.round, .parent = parent->second};
+      block = {.epoch = epoch_, .height = parent->first, .round = block.round, .parent = parent->second};
     } else if (on_far_side(to, block.round)) {
-      block = {.height = block.height, .round = block.round, .parent = block.parent};
+      block = {.epoch = epoch_, .height = block.height, .round = block.round, .parent = block.parent};
     }
     send_vote(to, block);
     endorse(to, block);
@@ -73,23 +73,22 @@ class CertificateForger final : public Traitor {
       return;
     }
     const ConsensusBlock block{
-        .height = proposal->height, .round = proposal->round, .parent = proposal->parent};
+        .epoch = epoch_, .height = proposal->height, .round = proposal->round, .parent = proposal->parent};
     const auto [vote, signature] = sign(VoteKind::finalize, block);
     simplex::Certificate forged{
         .vote = vote, .signatures = {voters_.size(), {.voter = host_.id(), .signature = signature}}};
     if (world_.random.percent(50)) {
       forged.signatures.clear();
       for (const Host& other : world_.hosts) {
-        if (&other == &host_ || other.config.identity().role != Role::voter)
+        if (&other == &host_ || other.config.identity.role != Role::voter)
           forged.signatures.push_back(
               {.voter = other.id(), .signature = venue_.sign(other.keys.signing, vote)});
       }
     }
     send_vote(to, block);
     send_vote(to, forged);
-    const simplex::Finality proof{.view = vote.view, .signatures = forged.signatures};
-    for (const NodeId node : venue_.genesis().sequencing_nodes())
-      send(node, Decision{.block = block, .certificate = encode(proof)});
+    const simplex::Finality proof{.view = vote.view, .height = vote.height, .signatures = forged.signatures};
+    for (const NodeId node : sequencers_) send(node, Decision{.block = block, .certificate = encode(proof)});
   }
 };
 
@@ -102,7 +101,7 @@ class RetiredKey final : public Traitor {
   void outgoing_vote(NodeId to, const simplex::Message& message) override {
     simplex::Message changed = message;
     if (auto* block = std::get_if<ConsensusBlock>(&changed); block != nullptr && !block->ranges.empty()) {
-      for (const NodeId node : venue_.genesis().sequencing_nodes()) {
+      for (const NodeId node : sequencers_) {
         SignedHeader& last = block->ranges.front().last;
         if (node != host_.node->log().tip().term.sequencer)
           last.signature = venue_.sign(world_.hosts[node.value].keys.signing, last.header);
@@ -162,6 +161,41 @@ class FalseArchive final : public Traitor {
   }
 };
 
+// It signs a second end of the epoch, which some nodes get first, and some in place of the true one.
+class TwoRecords final : public Traitor {
+ public:
+  using Traitor::Traitor;
+
+ private:
+  void outgoing(NodeId to, const PeerMessage& message) override {
+    if (const auto* handoff = std::get_if<Handoff>(&message); handoff != nullptr && on_far_side(to, 0)) {
+      HandoffRecord other = handoff->record;
+      other.state_root.front() ^= 1U;
+      send(to, Handoff{.record = other,
+                       .signatures = {
+                           {.voter = host_.id(), .signature = venue_.sign(host_.keys.signing, other)}}});
+      if (on_far_side(to, 1)) return;
+    }
+    send(to, message);
+  }
+};
+
+// As leader it leaves the Go out, to hold a handoff that is ready.
+class Holder final : public Traitor {
+ public:
+  using Traitor::Traitor;
+
+ private:
+  void outgoing_vote(NodeId to, const simplex::Message& message) override {
+    simplex::Message changed = message;
+    if (auto* block = std::get_if<ConsensusBlock>(&changed); block != nullptr && block->go) {
+      block->go.reset();
+      send_vote(to, sign(VoteKind::notarize, *block));
+    }
+    send_vote(to, changed);
+  }
+};
+
 // Besides its real messages it sends mangled ones, old ones, ones from far ahead, and floods, all well
 // tagged.
 class Babbler final : public Traitor {
@@ -170,7 +204,7 @@ class Babbler final : public Traitor {
 
  private:
   void outgoing_vote(NodeId to, const simplex::Message& message) override {
-    outgoing(to, ConsensusMessage{encode(message)});
+    outgoing(to, ConsensusMessage{epoch_, encode(message)});
   }
 
   void outgoing(NodeId to, const PeerMessage& message) override {
@@ -199,6 +233,8 @@ std::unique_ptr<Traitor> make_lying_voter(World& world, Host& host, Treason trea
     case Treason::retired_key: return std::make_unique<RetiredKey>(world, host);
     case Treason::false_reports: return std::make_unique<FalseReporter>(world, host);
     case Treason::false_archive: return std::make_unique<FalseArchive>(world, host);
+    case Treason::two_records: return std::make_unique<TwoRecords>(world, host);
+    case Treason::no_go: return std::make_unique<Holder>(world, host);
     case Treason::garbage: return std::make_unique<Babbler>(world, host);
     default: return std::make_unique<VoterWithoutData>(world, host);
   }

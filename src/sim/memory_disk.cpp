@@ -59,6 +59,17 @@ void MemoryDisk::cut_power(Random& random) {
   }
 }
 
+bool MemoryDisk::has_synced(std::string_view extension, ByteView bytes) const {
+  for (const bool whole : {false, true}) {
+    for (const auto& [name, file] : files) {
+      if (name.ends_with(extension) &&
+          text_of(whole ? file->synced : file->last_synced).contains(text_of(bytes)))
+        return true;
+    }
+  }
+  return false;
+}
+
 void MemoryDisk::copy_from(const MemoryDisk& other) {
   files.clear();
   for (const auto& [name, file] : other.files)

@@ -29,6 +29,8 @@ class MemoryDisk final : public Disk {
 
   // Each sector that was not synced keeps its old or its new content, by chance.
   void cut_power(Random& random);
+  // Whether a power cut would leave those bytes in a file of that kind.
+  [[nodiscard]] bool has_synced(std::string_view extension, ByteView bytes) const;
   // Makes this a copy of what the other has now.
   void copy_from(const MemoryDisk& other);
 

@@ -212,7 +212,7 @@ void Mischief::leave_a_voter_dead() {
 
 Host* Mischief::pick_victim() {
   Host& host = world_.random.percent(70) ? pick(world_.voters()) : any_host();
-  if (host.config.identity().role != Role::voter || victims_.contains(host.id())) return &host;
+  if (host.config.identity.role != Role::voter || victims_.contains(host.id())) return &host;
   if (spare_voters() == 0 || is_dead(host) || !host.honest) return nullptr;
   victims_.insert(host.id());
   return &host;

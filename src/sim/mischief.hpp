@@ -30,23 +30,24 @@ class Mischief {
   void leave_a_voter_dead();
   [[nodiscard]] bool is_dead(const Host& host) const { return dead_.contains(host.id()); }
 
- private:
   using Undo = std::function<void()>;
-
-  Duration some_time();
+  // The episodes that a handoff's plot is made of. Each ends after `span`, or when all faults do.
   void for_a_while(Undo undo, Duration span);
+  void take_down(Host& host, bool power, Duration span);
+  void lose_votes(const std::function<bool(const simplex::Message&)>& lost, Duration span);
+
+ private:
+  Duration some_time();
   template <class T>
   void change_weather(T Weather::* field, T value);
   void sever(const std::vector<std::pair<Machine, Machine>>& links);
   void split(const std::vector<Machine>& side, bool both_ways);
-  void lose_votes(const std::function<bool(const simplex::Message&)>& lost, Duration span);
   void delay_finality();
 
   Host& pick(const std::vector<Host*>& hosts) { return *hosts[world_.random.below(hosts.size())]; }
   Host& any_host() { return world_.hosts[world_.random.below(world_.hosts.size())]; }
   Host* pick_victim();
   [[nodiscard]] size_t spare_voters() const;
-  void take_down(Host& host, bool power, Duration span);
   void revive(Host& host);
   void pause(Host& host);
   void lose_quorum();

@@ -12,6 +12,21 @@ void Network::mend(Machine from, Machine to) {
   if (const auto cut = cuts_.find({from, to}); cut != cuts_.end() && --cut->second == 0) cuts_.erase(cut);
 }
 
+// Nothing if the way is cut. A path's jitter has a long tail, but it keeps its datagrams in order.
+std::optional<Duration> Network::distance(const Packet& packet, Machine to) {
+  const HomeId source = homes_[packet.sender];
+  const HomeId target = homes_[to];
+  if (source == target) return Duration{};
+  const bool second = packet.to.port / 1000 * 1000 == Wan::second_ports;
+  if ((second || packet.to.port < 2000) && wan.cuts.contains({source, target, second ? 1 : 0}))
+    return std::nullopt;
+  const Duration jitter = micros(random_.below(random_.percent(1) ? 1000 : 50));
+  Time& arrival = last_arrivals_[{packet.sender, packet.to.port}];
+  arrival =
+      std::max(arrival, scheduler_.now() + wan.one_way[source.value][target.value] * wan.stretch + jitter);
+  return arrival - scheduler_.now();
+}
+
 void Network::send(Packet packet) {
   // Every datagram ends in a tag, or in two, which stand for the rest of it.
   trace_ = scramble(trace_ ^ scheduler_.now().value) + packet.to.port;
@@ -22,8 +37,10 @@ void Network::send(Packet packet) {
   for (auto [one, end] = listeners_.equal_range(packet.to.port); one != end; ++one) {
     const Listener& listener = one->second;
     if (cuts_.contains({packet.sender, listener.machine}) || random_.percent(weather.loss_percent)) continue;
+    const auto far = distance(packet, listener.machine);
+    if (!far) continue;
     const auto post = [&](Packet copy, Duration extra) {
-      scheduler_.after(weather.delay + extra,
+      scheduler_.after(*far + weather.delay + extra,
                        [&listener, sent = std::move(copy)]() mutable { listener.deliver(std::move(sent)); });
     };
     if (random_.percent(weather.duplicate_percent)) post(packet, micros(random_.below(300'000)));

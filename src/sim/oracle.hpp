@@ -15,11 +15,17 @@ class Oracle {
   void see(const Tip& tip);
   void see(const Commit& commit);
   void see_root(Height height, const Hash& root);
+  void see(const HandoffRecord& record);
   // What a client was told is final.
   void see(SessionId session, RecordSeq number, const Record& record);
 
   [[nodiscard]] const Tip& tip() const { return tip_; }
-  [[nodiscard]] BlockHeight final_block() const { return final_block_; }
+  [[nodiscard]] std::pair<Epoch, BlockHeight> final_block() const { return final_block_; }
+  [[nodiscard]] std::vector<Row> rows() const { return engine_.rows(); }
+  [[nodiscard]] u64 failovers() const { return failovers_; }
+  [[nodiscard]] u64 forced_seals() const { return forced_seals_; }
+  // Each epoch's first commit, in order.
+  [[nodiscard]] const std::vector<Commit>& openings() const { return openings_; }
   [[nodiscard]] std::optional<Outcome> outcome(const Transaction& transaction) const;
   // Whether all that the trader sent is applied, and it has been told all that came of it.
   [[nodiscard]] bool is_even_with(const Trader& trader) const;
@@ -29,18 +35,26 @@ class Oracle {
     std::map<RecordSeq, Record> records;  // from whoever named each first
     u64 issued = 0;
     size_t applied = 0;  // messages
+    PacketSeq next{1};
   };
 
   void apply(const Commit& commit);
   void apply(const Entry& entry);
-  void count_messages(const Request& request);
+  void count_messages(const Request& request, bool from_window);
+  void check_stamp(const Entry& entry);
+  [[nodiscard]] Hash root() const;
   void cut_root();
 
   const World& world_;
   reference::Engine engine_;
   Directory directory_;
   Tip tip_;
-  BlockHeight final_block_;
+  std::pair<Epoch, BlockHeight> final_block_;
+  Time last_stamp_;
+  u64 failovers_ = 0;
+  u64 forced_seals_ = 0;
+  std::map<Epoch, HandoffRecord> handoffs_;
+  std::vector<Commit> openings_;
   std::map<Height, Hash> ids_;
   std::map<Height, Hash> roots_;
   std::map<Height, Commit> early_;

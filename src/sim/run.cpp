@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "sim/director.hpp"
 #include "sim/scenario.hpp"
 #include "sim/traffic.hpp"
 
@@ -11,7 +12,18 @@ T one_of(Random& random, const std::vector<T>& choices) {
   return choices[random.below(choices.size())];
 }
 
-bool is_a_voters(Treason treason) { return treason < Treason::equivocating_sequencer; }
+void shape_for_handoffs(Shape& shape, u64 seed) {
+  shape.homes = 3;
+  shape.first_home = static_cast<u32>(seed % 3);
+  shape.voters = 4;
+  shape.standbys = 1;
+  shape.observers = 0;
+  shape.epoch_seconds = 16;
+  shape.first_boundary = millis(2800);
+  // A home must not need a snapshot for what it missed while the links came up.
+  shape.storage.keep_log_bytes = StorageConfig{}.keep_log_bytes;
+  shape.storage.snapshot_gap = StorageConfig{}.snapshot_gap;
+}
 
 Shape draw_shape(const Scenario& scenario, u64 seed) {
   Random random(~seed);
@@ -33,6 +45,8 @@ Shape draw_shape(const Scenario& scenario, u64 seed) {
   shape.storage.snapshot_bytes = scenario.snapshots ? 1 : one_of<u64>(random, {1, 100'000});
   if (scenario.snapshots || random.percent(50)) shape.storage.keep_log_bytes = 1;
   if (random.percent(30)) shape.storage.snapshot_gap = 20;
+  if (scenario.plot != nullptr) shape_for_handoffs(shape, seed);
+  if (scenario.adjust != nullptr) scenario.adjust(shape);
   if (scenario.lazy_log) {
     shape.timing = quick;
     shape.storage = {.segment_bytes = 1U << 20U, .journal_bytes = 2U << 20U, .page_bytes = 512};
@@ -46,9 +60,25 @@ class Run {
       : scenario_(scenario), narrator_(narrator), world_(seed, draw_shape(scenario, seed)) {}
 
   void play() {
+    if (scenario_.plot != nullptr)
+      traffic_.band = one_of<u32>(world_.random, {2, 4, default_band, default_band});
     open();
-    betray();
+    if (scenario_.plot == nullptr) betray();
     Mischief& mischief = mischief_.emplace(world_, [this](std::string_view text) { narrate(text); });
+    if (scenario_.plot != nullptr) {
+      Director& director = director_.emplace(world_, mischief, traffic_, inspector_);
+      scenario_.plot(director);
+      mischief.heal();
+    } else {
+      draw_faults(mischief);
+    }
+    traffic_.stop();
+    traffic_.settle();
+    await_agreement();
+    check_promise();
+  }
+
+  void draw_faults(Mischief& mischief) {
     if (scenario_.bare_quorum) mischief.leave_a_voter_dead();
 
     const Duration silence = world_.shape.timing.silence;
@@ -66,10 +96,6 @@ class Run {
     if (scenario_.promise == Scenario::Promise::none && world_.random.percent(60))
       mischief.leave_a_voter_dead();
     world_.scheduler.run_for(span / 8);
-    traffic_.stop();
-    traffic_.settle();
-    await_agreement();
-    check_promise();
   }
 
   [[nodiscard]] RunResult result(std::string violation) {
@@ -78,14 +104,17 @@ class Run {
                      .trace = world_.network.trace(),
                      .figures = {.events = world_.scheduler.events(),
                                  .commits = tip.height.value,
-                                 .failovers = std::max(tip.term.tenure.value, 1U) - 1U,
+                                 .failovers = inspector_.oracle().failovers(),
                                  .gate_halts = inspector_.gate_halts(),
-                                 .snapshots_installed = inspector_.snapshots_installed()}};
+                                 .snapshots_installed = inspector_.snapshots_installed(),
+                                 .handoffs = inspector_.oracle().openings().size(),
+                                 .forced_seals = inspector_.oracle().forced_seals(),
+                                 .queued = inspector_.handoffs().queued()}};
     for (const Trader& trader : world_.traders) {
       result.figures.messages += trader.sent.size();
       result.figures.voided += trader.voided;
     }
-    for (const NodeId node : world_.venue.genesis().all_nodes())
+    for (const NodeId node : world_.venue.all_nodes())
       result.figures.convictions += inspector_.has_accused(node) ? 1U : 0U;
     if (!result.violation.empty())
       std::ranges::for_each(world_.hosts, [this](Host& host) { describe(host); });
@@ -107,12 +136,21 @@ class Run {
 
   void describe(Host& host) const {
     if (!host.node) return narrate(fmt::format("{} is down", host.name()));
-    const Gauges gauges = report_of(host).gauges;
+    const NodeReport report = report_of(host);
+    const Gauges& gauges = report.gauges;
     const Tip& tip = host.node->log().tip();
-    narrate(fmt::format(
-        "{}: height {}, certified {}, block {}, tenure {}, view {}, voting {}, suspects {}, leads {}",
-        host.name(), tip.height.value, gauges.certified_height, tip.block.value, tip.term.tenure.value,
-        gauges.view, gauges.voting, gauges.suspects_sequencer, host.leading()));
+    narrate(
+        fmt::format("{}: epoch {} {}, height {}, certified {}, block {}, tenure {}, view {}, voting {}, "
+                    "suspects {}, leads {}",
+                    host.name(), tip.epoch.value, report.handoff.stage, tip.height.value,
+                    gauges.certified_height, tip.block.value, tip.term.tenure.value, gauges.view,
+                    gauges.voting, gauges.suspects_sequencer, host.leading()));
+    if (const Window* window = host.node->log().duties().window()) {
+      const Tip& end = window->track().tip();
+      narrate(fmt::format("  window of epoch {}: height {}, block {}, tenure {}, collects {} {}",
+                          end.epoch.value, end.height.value, end.block.value, end.term.tenure.value,
+                          host.node->shared().collecting.load(), report.handoff.stand));
+    }
   }
 
   void open() {
@@ -120,7 +158,7 @@ class Run {
     narrate(fmt::format("{} voters, {} standbys, {} observers; silence {} ms", shape.voters, shape.standbys,
                         shape.observers, shape.timing.silence.value / millis(1).value));
     for (Host& host : world_.hosts) {
-      if (!world_.venue.genesis().can_sequence(host.id()) && world_.random.percent(20))
+      if (!world_.venue.can_sequence(host.id()) && world_.random.percent(shape.reference_percent))
         host.config.engine = EngineKind::reference;
       inspector_.watch(host);
       world_.scheduler.after(micros(world_.random.below(3000)), [&host] { host.start(); });
@@ -128,8 +166,9 @@ class Run {
     traffic_.open_for_business();
     // Until a voter has voted once, its empty disk could as well be a lost one, and it counts as a fault.
     world_.run_until("a new voter does not begin to vote", [&] {
-      return std::ranges::all_of(world_.voters(),
-                                 [](Host* voter) { return report_of(*voter).gauges.voting != 0; });
+      return std::ranges::all_of(world_.voters(), [](Host* voter) {
+        return voter->home() != HomeId{} || (voter->node && report_of(*voter).gauges.voting != 0);
+      });
     });
   }
 
@@ -150,14 +189,14 @@ class Run {
   // Every node that is left catches up, and every voter votes again.
   void await_agreement() {
     const Height settled = inspector_.oracle().tip().height;
-    const bool wait_for_root =
-        world_.shape.timing.silence > millis(50);  // a second is long in the other profiles
+    const bool wait_for_root = world_.shape.timing.silence > millis(50) &&
+                               scenario_.plot == nullptr;  // a second is long in the other profiles
     world_.run_until("a node does not catch up", [&] {
       return std::ranges::all_of(world_.hosts, [&](Host& host) {
         if (!host.honest || mischief_->is_dead(host)) return true;
         if (!host.node || host.node->state().replica().tip().height < settled) return false;
         const Gauges gauges = report_of(host).gauges;
-        return (gauges.voting != 0 || host.config.identity().role != Role::voter) &&
+        return (gauges.voting != 0 || host.node->log().duties().voter() == nullptr) &&
                (!wait_for_root || gauges.certified_height >= settled.value);
       });
     });
@@ -165,9 +204,11 @@ class Run {
 
   void check_promise() {
     const RunFigures figures = result({}).figures;
+    inspector_.handoffs().check_answers(scenario_.promise != Scenario::Promise::none);
     if (scenario_.promise != Scenario::Promise::none && figures.voided > 0)
       throw Violation("a response that was sent did not stand");
-    if (scenario_.promise == Scenario::Promise::undisturbed && figures.failovers + figures.gate_halts > 0)
+    if (scenario_.promise == Scenario::Promise::undisturbed &&
+        figures.failovers + figures.forced_seals + figures.gate_halts > 0)
       throw Violation("the venue failed over or halted without a fault");
   }
 
@@ -178,6 +219,7 @@ class Run {
   Traffic traffic_{world_, inspector_};
   std::vector<std::unique_ptr<Traitor>> traitors_;
   std::optional<Mischief> mischief_;
+  std::optional<Director> director_;
 };
 
 }  // namespace

@@ -5,6 +5,8 @@
 
 namespace sunbook::sim {
 
+class Director;
+
 // A venue opens, trades while faults are drawn from a list, heals, and must then settle every order. Each
 // seed also draws the timing profile, the storage limits, the engines, and the nodes besides the voters.
 struct Scenario {
@@ -23,8 +25,15 @@ struct Scenario {
   bool snapshots = false;    // the run is long enough for them, and the log is pruned
   bool lazy_log = false;     // the run is short and busy, and ends in a blackout before any log is synced
   Promise promise = Promise::none;
+
+  // For a scenario about handoffs, which is played in place of the faults. A seed picks the first home.
+  void (*plot)(Director&) = nullptr;
+  void (*adjust)(Shape&) = nullptr;
 };
 
+std::vector<Scenario> replication_scenarios();
+std::vector<Scenario> handoff_scenarios();
+// Both.
 const std::vector<Scenario>& scenarios();
 
 // What happened in a run that passed.
@@ -37,6 +46,9 @@ struct RunFigures {
   u64 gate_halts{};
   u64 snapshots_installed{};
   u64 convictions{};
+  u64 handoffs{};
+  u64 forced_seals{};
+  u64 queued{};  // packets
 };
 
 struct RunResult {

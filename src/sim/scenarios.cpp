@@ -2,11 +2,11 @@
 
 namespace sunbook::sim {
 
-const std::vector<Scenario>& scenarios() {
+std::vector<Scenario> replication_scenarios() {
   using enum Fault;
   using enum Treason;
   using enum Scenario::Promise;
-  static const std::vector<Scenario> all{
+  return {
       {.name = "REP-calm",
        .about = "No fault, so no failover, halt or voided response",
        .promise = undisturbed},
@@ -139,6 +139,14 @@ const std::vector<Scenario>& scenarios() {
        .faults = {sequencer_death},
        .treasons = {retired_key}},
   };
+}
+
+const std::vector<Scenario>& scenarios() {
+  static const std::vector<Scenario> all = [] {
+    std::vector<Scenario> both = replication_scenarios();
+    both.append_range(handoff_scenarios());
+    return both;
+  }();
   return all;
 }
 

@@ -2,8 +2,8 @@
 
 namespace sunbook::sim {
 
-Trader::Trader(Ground& ground, SessionSetup session_setup)
-    : machine(ground.network.add_machine()),
+Trader::Trader(Ground& ground, SessionSetup session_setup, HomeId home)
+    : machine(ground.network.add_machine(home)),
       setup(std::move(session_setup)),
       socket(machine, Address::loopback(static_cast<u16>(10'000 + machine)),
              [&ground](Packet packet) { ground.network.send(std::move(packet)); }),
@@ -12,7 +12,7 @@ Trader::Trader(Ground& ground, SessionSetup session_setup)
       alarm_(ground.scheduler, [this] { tick(); }) {
   ground.network.listen(machine, socket.address, [this](const Packet& packet) {
     if (asleep_) return;
-    session.receive(packet.bytes, ground_.scheduler.now());
+    session.receive(packet.bytes, ground_.scheduler.now() + clock_error);
     wake();
   });
   wake();
@@ -38,7 +38,8 @@ void Trader::wake() {
 void Trader::tick() {
   if (asleep_) return;
   const Time now = ground_.scheduler.now();
-  alarm_.set(std::max(session.tick(now), now + micros(1)));
+  const Time due = session.tick(now + clock_error);
+  if (due != never) alarm_.set(now + std::max(due - (now + clock_error), micros(1)));
   outbox.flush();
 }
 

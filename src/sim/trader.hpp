@@ -8,7 +8,7 @@ namespace sunbook::sim {
 // A machine with a real client, which remembers all that it is told and checks the order of it.
 class Trader final : private Listener {
  public:
-  Trader(Ground& ground, SessionSetup session_setup);
+  Trader(Ground& ground, SessionSetup session_setup, HomeId home = {});
 
   // False if the session has no room.
   bool submit(const Message& message);
@@ -26,6 +26,9 @@ class Trader final : private Listener {
   std::vector<Message> sent;
   std::map<RecordSeq, Record> unfinal;
   std::map<RecordSeq, Record> final;
+  std::vector<Record> queued;  // windows' answers
+  std::vector<Notice> notices;
+  Duration clock_error;  // it wraps round for a clock that is behind
   u64 voided = 0;
   u64 lost = 0;
   std::function<void(RecordSeq, const Record&)> after_final;
@@ -35,6 +38,8 @@ class Trader final : private Listener {
   void on_final(RecordSeq number, const Record& record) override;
   void on_voided(RecordSeq first) override;
   void on_lost(RecordSeq first, RecordSeq next) override;
+  void on_queued(const Record& answer) override { queued.push_back(answer); }
+  void on_notice(const Notice& notice) override { notices.push_back(notice); }
   void tick();
 
   Ground& ground_;

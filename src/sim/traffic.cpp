@@ -25,7 +25,9 @@ void Traffic::repost() {
   std::erase_if(pending_,
                 [&](const Transaction& one) { return inspector_.oracle().outcome(one).has_value(); });
   if (pending_.empty()) return;
-  Host& host = world_.hosts[world_.random.below(world_.hosts.size())];
+  Host* const sequencer = world_.sequencer();
+  const bool nearby = sequencer != nullptr && world_.shape.homes > 1 && world_.random.percent(50);
+  Host& host = nearby ? *sequencer : world_.hosts[world_.random.below(world_.hosts.size())];
   if (host.running()) World::post(host, pending_, [](const HttpResponse&) {});
   poster_.set(world_.scheduler.now() + world_.shape.timing.leisure() / 2);
 }
@@ -35,6 +37,12 @@ void Traffic::await_transactions() {
     return std::ranges::all_of(
         pending_, [&](const Transaction& one) { return inspector_.oracle().outcome(one).has_value(); });
   });
+}
+
+Outcome Traffic::transact(const Action& action) {
+  const Transaction transaction = order(admin, action);
+  await_transactions();
+  return inspector_.oracle().outcome(transaction).value();
 }
 
 void Traffic::open_for_business() {
@@ -50,7 +58,8 @@ void Traffic::open_for_business() {
         secret);
   }
   await_transactions();
-  order(admin, CreateBook{{.base = {1}, .quote = {2}, .taker_fee_ppm = 5000, .fee_account = {1}}});
+  order(admin,
+        CreateBook{{.base = {1}, .quote = {2}, .taker_fee_ppm = 5000, .fee_account = {1}, .band = band}});
   for (u32 id = 1; id <= trader_count; ++id) {
     order(admin, Credit{.account = {id}, .asset = {1}, .amount = {500}});
     order(admin, Credit{.account = {id}, .asset = {2}, .amount = {50'000}});
@@ -58,13 +67,15 @@ void Traffic::open_for_business() {
   await_transactions();
   for (const auto& [opening, secret] : openings) {
     const SessionId id{inspector_.oracle().outcome(opening).value().created};
-    inspector_.watch(world_.traders.emplace_back(world_, world_.session_setup(id, secret)));
+    const HomeId home{static_cast<u8>(world_.traders.size() % world_.shape.homes)};
+    inspector_.watch(world_.traders.emplace_back(world_, world_.session_setup(id, secret), home));
   }
   settle();
 }
 
 void Traffic::start(Duration pace) {
   trading_ = true;
+  ++run_;
   burst(pace);
 }
 
@@ -80,7 +91,9 @@ void Traffic::burst(Duration pace) {
   for (u32 left = random.below(150) == 0 ? random.between(1, 10) : 0; left > 0; --left) add_account();
   // Often close behind the last, so that blocks hold several packets and wait together.
   const u64 gap = random.below(random.percent(50) ? micros(400).value : pace.value * 4);
-  world_.scheduler.after({gap}, [this, pace] { burst(pace); });
+  world_.scheduler.after({gap}, [this, pace, run = run_] {
+    if (run == run_) burst(pace);
+  });
 }
 
 Message Traffic::next_message() {
@@ -94,10 +107,11 @@ Message Traffic::next_message() {
     case 2: return Message::reduce(id, lots);
     case 3: return random.percent(5) ? Message::cancel_all() : Message::cancel(id);
     default:
-      return Message::new_order(book, id,
-                                OrderFlags::of(random.percent(50) ? Side::buy : Side::sell,
-                                               random.percent(20) ? TimeInForce::ioc : TimeInForce::gtc),
-                                price, lots);
+      return Message::new_order(
+          book, id,
+          OrderFlags::of(random.percent(50) ? Side::buy : Side::sell,
+                         random.percent(50) ? TimeInForce::gtc : static_cast<TimeInForce>(random.below(5))),
+          price, lots);
   }
 }
 

@@ -11,11 +11,19 @@ class Traffic {
 
   // Returns once the traders are attached.
   void open_for_business();
-  // Bursts come about `pace` apart, until `stop`.
+  // Bursts come about `pace` apart, until `stop` or the next call.
   void start(Duration pace);
+  void change_pace(Duration pace) {
+    if (trading_) start(pace);
+  }
   void stop() { trading_ = false; }
   // Until all that was sent is final, and known to whoever it concerns.
   void settle();
+
+  // Returns once it is final.
+  Outcome transact(const Action& action);
+
+  u32 band = default_band;  // of the book, when it is made
 
  private:
   Transaction order(AccountId signer, const Action& action);
@@ -31,6 +39,7 @@ class Traffic {
   std::vector<Transaction> pending_;
   u32 accounts_ = 0;
   bool trading_ = false;
+  u64 run_ = 0;
 };
 
 }  // namespace sunbook::sim

@@ -8,9 +8,9 @@ namespace sunbook::sim {
 SUNBOOK_ENUM(Treason,
              // Voters.
              equivocating_leader, voter_without_data, twins, forged_certificates, retired_key, false_reports,
-             false_archive, garbage,
+             false_archive, garbage, two_records, no_go,
              // The first sequencer.
-             equivocating_sequencer, mute_sequencer)
+             equivocating_sequencer, mute_sequencer, two_seals, withheld_seal, lone_seal, trading_on)
 
 // A real node, with something between it and the network that has its keys. By itself it changes nothing.
 class Traitor : public Interface {
@@ -24,7 +24,9 @@ class Traitor : public Interface {
   virtual void incoming_vote(const simplex::Message& /*message*/) {}
 
   void send(NodeId to, const PeerMessage& message);
-  void send_vote(NodeId to, const simplex::Message& message) { send(to, ConsensusMessage{encode(message)}); }
+  void send_vote(NodeId to, const simplex::Message& message) {
+    send(to, ConsensusMessage{epoch_, encode(message)});
+  }
   [[nodiscard]] simplex::SignedVote sign(simplex::VoteKind kind, const ConsensusBlock& block) const;
   // Splits the other nodes in two, differently for each number.
   [[nodiscard]] bool on_far_side(NodeId node, u64 number) const {
@@ -34,7 +36,9 @@ class Traitor : public Interface {
   World& world_;
   Host& host_;
   const Venue& venue_;
-  std::vector<NodeId> voters_;
+  std::vector<NodeId> voters_;  // of its home
+  std::vector<NodeId> sequencers_;
+  Epoch epoch_;  // of the vote at hand
 
  private:
   u64 salt_;
@@ -46,5 +50,8 @@ class Traitor : public Interface {
 // Makes a traitor of a fitting node. It may return null, and have changed the world in other ways.
 std::unique_ptr<Traitor> corrupt(World& world, Host& host, Treason treason);
 std::unique_ptr<Traitor> make_lying_voter(World& world, Host& host, Treason treason);
+std::unique_ptr<Traitor> make_lying_sequencer(World& world, Host& host, Treason treason);
+
+constexpr bool is_a_voters(Treason treason) { return treason < Treason::equivocating_sequencer; }
 
 }  // namespace sunbook::sim

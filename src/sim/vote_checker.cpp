@@ -3,20 +3,6 @@
 #include <fmt/format.h>
 
 namespace sunbook::sim {
-namespace {
-
-bool in_synced_journal(const MemoryDisk& disk, ByteView bytes) {
-  for (const bool whole : {false, true}) {
-    for (const auto& [name, file] : disk.files) {
-      if (name.ends_with(".journal") &&
-          text_of(whole ? file->synced : file->last_synced).contains(text_of(bytes)))
-        return true;
-    }
-  }
-  return false;
-}
-
-}  // namespace
 
 void VoteChecker::see(const Host& sender, const ConsensusMessage& message) {
   if (std::ranges::equal(message.bytes, last_seen_)) return;  // a broadcast
@@ -44,12 +30,13 @@ void VoteChecker::see(const Host& sender, const simplex::SignedVote& signed_vote
   }
   earlier.push_back(vote);
 
-  if (!in_synced_journal(sender.disk, signed_vote.signature)) fail("left before it was synced");
+  if (sender.node->log().tip().epoch > vote.epoch) fail("is for an epoch that it has left");
+  if (!sender.disk.has_synced(".journal", signed_vote.signature)) fail("left before it was synced");
   if (const auto header = last_headers_.find(vote.block);
       vote.kind == simplex::VoteKind::notarize && header != last_headers_.end()) {
     Bytes block_start = encode(header->second);
     append(block_start, header->second.size);
-    if (!in_synced_journal(sender.disk, block_start)) fail("left before its data was synced");
+    if (!sender.disk.has_synced(".journal", block_start)) fail("left before its data was synced");
   }
 }
 

@@ -5,17 +5,29 @@
 namespace sunbook::sim {
 namespace {
 
+constexpr std::array home_names{"TYO", "LDN", "NYC"};
+constexpr std::array to_next_home{millis(110), millis(35), millis(80)};
+
 Genesis genesis_of(const Shape& shape) {
   Genesis genesis{.name = *Name::from("sim"),
                   .time = shape.start,
                   .admin_key = key_of(admin, *shape.scheme).public_key,
-                  .limits = shape.limits};
-  for (const auto& [role, count] :
-       {std::pair{Role::sequencer, 1U}, std::pair{Role::voter, shape.voters},
-        std::pair{Role::standby, shape.standbys}, std::pair{Role::observer, shape.observers}}) {
-    for (u32 i = 0; i < count; ++i) {
-      const NodeKeys keys = keys_of({static_cast<u8>(genesis.nodes.size())}, *shape.scheme);
-      genesis.nodes.push_back(keys.identity(*Name::from(fmt::format("{}-{}", name_of(role), i)), role));
+                  .limits = shape.limits,
+                  .epoch_origin = shape.start + shape.first_boundary - seconds(shape.epoch_seconds),
+                  .epoch_seconds = shape.epoch_seconds};
+  genesis.homes.clear();
+  for (HomeId home; home.value < shape.homes; ++home.value) {
+    const std::string_view place = home_names[(shape.first_home + home.value) % 3];
+    genesis.homes.push_back(*Name::from(place));
+    for (const auto& [role, count] :
+         {std::pair{Role::sequencer, 1U}, std::pair{Role::voter, shape.voters},
+          std::pair{Role::standby, shape.standbys}, std::pair{Role::observer, shape.observers}}) {
+      for (u32 i = 0; i < count; ++i) {
+        const NodeKeys keys = keys_of({static_cast<u8>(genesis.nodes.size())}, *shape.scheme);
+        const std::string name = fmt::format("{}{}{}-{}", shape.homes > 1 ? place : "",
+                                             shape.homes > 1 ? "-" : "", name_of(role), i);
+        genesis.nodes.push_back(keys.identity(*Name::from(name), role, home));
+      }
     }
   }
   return genesis;
@@ -25,21 +37,46 @@ Genesis genesis_of(const Shape& shape) {
 
 World::World(u64 seed, const Shape& world_shape)
     : Ground(seed, world_shape.start), shape(world_shape), venue(genesis_of(shape), *shape.scheme) {
-  NodeConfig config{
-      .genesis = venue.genesis(), .timing = shape.timing, .storage = shape.storage, .prefault = false};
-  for (const NodeId node : venue.genesis().all_nodes()) {
-    config.nodes.push_back({.peer = Address::loopback(static_cast<u16>(1000 + node.value)),
-                            .orders = Address::loopback(static_cast<u16>(2000 + node.value))});
+  for (size_t home = 0; home < 3; ++home) {
+    const size_t next = (home + 1) % 3;
+    network.wan.one_way[home][next] = network.wan.one_way[next][home] =
+        to_next_home[(shape.first_home + home) % 3];
   }
-  for (const NodeId node : venue.genesis().all_nodes()) {
-    config.self = node;
-    config.listen = config.nodes[node.value];
-    hosts.emplace_back(*this, venue, config, keys_of(node, *shape.scheme));
-  }
+  for (const NodeId node : venue.all_nodes()) add_host(node, venue.node(node));
+}
+
+NodeAddresses World::addresses_of(NodeId node) const {
+  const auto at = [&](u16 first_port) {
+    return Address::loopback(static_cast<u16>(first_port + node.value));
+  };
+  return {
+      .peer = at(1000), .second = shape.homes > 1 ? at(Wan::second_ports) : Address{}, .orders = at(2000)};
+}
+
+Host& World::add_host(NodeId number, const NodeIdentity& identity) {
+  NodeConfig config{.genesis = venue.genesis(),
+                    .self = number,
+                    .identity = identity,
+                    .own = addresses_of(number),
+                    .listen = addresses_of(number),
+                    .timing = shape.timing,
+                    .storage = shape.storage,
+                    .prefault = false};
+  for (NodeId node; node.value < venue.genesis().nodes.size(); ++node.value)
+    config.nodes.push_back(addresses_of(node));
+  if (!can_sequence(identity.role)) config.own.orders = {};
+  return hosts.emplace_back(*this, *shape.scheme, config, keys_of(number, *shape.scheme));
+}
+
+Host& World::add_newcomer(Role role, HomeId home) {
+  const NodeId number{static_cast<u8>(hosts.size())};
+  return add_host(
+      number,
+      keys_of(number, *shape.scheme).identity(*Name::from(fmt::format("new-{}", number.value)), role, home));
 }
 
 Host& World::add_twin(const Host& original) {
-  Host& twin = hosts.emplace_back(*this, venue, original.config, original.keys);
+  Host& twin = hosts.emplace_back(*this, *shape.scheme, original.config, original.keys);
   twin.disk.copy_from(original.disk);
   return twin;
 }
@@ -62,12 +99,24 @@ void World::post(Host& host, const std::vector<Transaction>& transactions, HttpR
       std::move(reply));
 }
 
+std::expected<HttpResponse, std::string> World::call(Host& host, const HttpRequest& request) {
+  const auto answer = std::make_shared<std::optional<HttpResponse>>();
+  if (host.running())
+    serve_http(*host.node, request, [answer](HttpResponse response) { *answer = std::move(response); });
+  run_until("a node does not answer", [&] { return answer->has_value() || !host.running(); });
+  if (!*answer) return std::unexpected("it is down");
+  return **answer;
+}
+
 SessionSetup World::session_setup(SessionId id, const Secret& secret) const {
-  std::vector<Address> addresses;
-  for (const NodeConfig::Addresses& node : hosts.front().config.nodes) addresses.push_back(node.orders);
-  return {.id = id,
-          .sequencers = sequencer_contacts(venue.genesis(), addresses, secret, {}),
-          .first_record = RecordSeq{1}};
+  SessionSetup setup{.id = id, .secret = secret, .first_record = RecordSeq{1}};
+  for (const NodeId node : venue.all_nodes()) {
+    if (venue.can_sequence(node))
+      setup.endpoints.push_back({.node = node,
+                                 .exchange_key = venue.node(node).exchange_key,
+                                 .address = addresses_of(node).orders});
+  }
+  return setup;
 }
 
 std::vector<Host*> World::hosts_where(const std::function<bool(const Host&)>& test) {
@@ -78,13 +127,14 @@ std::vector<Host*> World::hosts_where(const std::function<bool(const Host&)>& te
   return found;
 }
 
-std::vector<Host*> World::voters() {
-  return hosts_where([](const Host& host) { return host.config.identity().role == Role::voter; });
-}
+std::vector<Host*> World::voters() { return hosts_where(&Host::is_voter); }
 
 Host* World::sequencer() {
   const std::vector<Host*> leaders = hosts_where(&Host::leading);
-  const auto tenure = [](const Host* host) { return host->node->trade().sequencer()->tip().term.tenure; };
+  const auto tenure = [](const Host* host) {
+    const Tip& tip = host->node->trade().sequencer()->tip();
+    return std::pair(tip.epoch, tip.term.tenure);
+  };
   return leaders.empty() ? nullptr : std::ranges::max(leaders, {}, tenure);
 }
 

@@ -7,9 +7,12 @@ namespace sunbook::sim {
 
 // What a simulated venue is made of.
 struct Shape {
-  u32 voters = 4;
+  u32 homes = 1;
+  u32 first_home = 0;  // of Tokyo, London and New York
+  u32 voters = 4;      // these are for each home
   u32 standbys = 1;
   u32 observers = 0;
+  u32 reference_percent = 20;  // of the nodes that may run that engine
   Limits limits{.orders = 512,
                 .orders_per_account = 512,
                 .accounts = 64,
@@ -23,19 +26,24 @@ struct Shape {
       .segment_bytes = 32'768, .snapshot_bytes = 16'384, .journal_bytes = 65'536, .page_bytes = 512};
   const SignatureScheme* scheme = &cheap_signatures();
   Time start = start_time;
+  u32 epoch_seconds = usual_epoch_seconds;
+  Duration first_boundary = seconds(usual_epoch_seconds);  // after the start
 
   // Not taken from the roster, whose quorum is among the things under test.
   [[nodiscard]] u32 faults() const { return (voters - 1) / 3; }
 };
 
-// A whole venue and its clients in one thread, on a virtual clock, network and disks. The nodes come in this
-// order: the sequencer, the voters, the standbys, the observers. None is started yet.
+// A whole venue and its clients in one thread, on a virtual clock, network and disks. The nodes come home by
+// home, in this order: the sequencer, the voters, the standbys, the observers. None is started yet.
 class World : public Ground {
  public:
   World(u64 seed, const Shape& world_shape);
 
   // Another machine with the same key, address and disk content.
   Host& add_twin(const Host& original);
+  // A machine for the node that the log will enrol next.
+  Host& add_newcomer(Role role, HomeId home);
+
   // Throws Violation, saying `what` did not happen, if that takes more than a virtual minute.
   void run_until(std::string_view what, const std::function<bool()>& done);
 
@@ -43,6 +51,8 @@ class World : public Ground {
   Transaction next_transaction(AccountId signer, const Action& action);
   // The answer comes later, or never if the node stops.
   static void post(Host& host, const std::vector<Transaction>& transactions, HttpReply reply);
+  // Runs the world until the answer comes. The error says why none did.
+  std::expected<HttpResponse, std::string> call(Host& host, const HttpRequest& request);
   // For a session whose key is the public half of `secret`.
   [[nodiscard]] SessionSetup session_setup(SessionId id, const Secret& secret) const;
 
@@ -57,6 +67,9 @@ class World : public Ground {
   std::deque<Trader> traders;
 
  private:
+  [[nodiscard]] NodeAddresses addresses_of(NodeId node) const;
+  Host& add_host(NodeId number, const NodeIdentity& identity);
+
   std::map<std::pair<AccountId, GroupId>, u64> nonces_;
 };
 

@@ -7,7 +7,7 @@
 namespace sunbook {
 
 LogStore::LogStore(Disk& disk, const Hash& venue, const Options& options)
-    : series_(disk, segment_format, venue),
+    : series_(disk, options.format, venue),
       options_(options),
       salts_(options.salt_seed),
       firsts_(series_.heights()) {

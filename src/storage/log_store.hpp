@@ -11,6 +11,7 @@ class LogStore {
   struct Options {
     u64 segment_size = u64{16} << 20U;
     u64 salt_seed = 0;
+    FileSeries::Format format = segment_format;
   };
 
   // Changes nothing on the disk until the first `append`, which cuts off a torn tail.

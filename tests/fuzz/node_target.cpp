@@ -166,7 +166,7 @@ void check_fit(const NodeTape& tape) {
   Player player(tape);
   for (const Arrival& arrival : tape.arrivals) player.play(arrival);
   player.pass(millis(150));
-  invariant(player.tip().height >= tape.reached || tape.config.identity().role == Role::sequencer);
+  invariant(player.tip().height >= tape.reached || tape.config.identity.role == Role::sequencer);
 }
 
 // Every stretch of every tape, in pieces that are small enough for mutations to find their fields.

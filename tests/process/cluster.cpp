@@ -36,7 +36,7 @@ void Cluster::TearDown() {
   if (!HasFailure()) return;
   for (const NodeConfig& node : configs_) {
     const std::string log = read_file(node.file.parent_path() / "node.log");
-    fmt::println("{}: {}\n{}", node.identity().name.view(), running ? running->status(node.self).dump() : "",
+    fmt::println("{}: {}\n{}", node.identity.name.view(), running ? running->status(node.self).dump() : "",
                  log.substr(log.size() - std::min<size_t>(log.size(), 2000)));
   }
 }

@@ -64,8 +64,7 @@ TEST_F(Peers, ANodeWithAnotherGenesisIsRefusedAndShown) {
     await("the refusal", [&] {
       const Json peers = status(node).at("peers");
       return std::ranges::any_of(peers, [&](const Json& peer) {
-        return peer.value("name", "") == stranger.identity().name.view() &&
-               peer.at("link") == "wrong_genesis";
+        return peer.value("name", "") == stranger.identity.name.view() && peer.at("link") == "wrong_genesis";
       });
     });
   }

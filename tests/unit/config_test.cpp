@@ -64,7 +64,7 @@ class Config : public ::testing::Test {
 TEST_F(Config, TheLeastThatWillDoGetsDefaults) {
   const NodeConfig config = read_config(file("node.toml", node_text));
   EXPECT_EQ(encode(config.genesis), encode(genesis));
-  EXPECT_EQ(config.identity().role, Role::sequencer);
+  EXPECT_EQ(config.identity.role, Role::sequencer);
   EXPECT_EQ(config.key_file, directory / "node.key");
   EXPECT_EQ(config.data, directory / "data");
   EXPECT_EQ(config.listen.peer, Address::loopback(1));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "consensus/roster.hpp"
+#include "protocol/block.hpp"
 
 namespace sunbook::simplex {
 
@@ -64,6 +65,7 @@ using Note = std::variant<ConsensusBlock, SignedVote, Certificate, Floor>;
 struct Finality {
   u8 engine = 0;
   View view{};
+  Height height;
   std::vector<Hash> descendants;  // their content digests, nearest first
   std::vector<VoterSignature> signatures;
 };

@@ -2,10 +2,11 @@
 
 namespace sunbook::simplex {
 
-Signer::Signer(const ConsensusSetup& setup, ConsensusHost& host, u64 forgotten)
-    : setup_(setup), host_(host), forgotten_(forgotten), voted_(forgotten), notarized_(forgotten) {
+Signer::Signer(const ConsensusSetup& setup, ConsensusHost& host, const Memory& memory)
+    : setup_(setup), host_(host), forgotten_(memory.forgotten), voted_(forgotten_), notarized_(forgotten_) {
   // A journal forgets nothing before it has been given a floor.
-  if (forgotten > 0) floor_ = Floor{};
+  if (forgotten_ > 0 || memory.blank) floor_ = Floor{};
+  if (memory.blank) host_.note(setup_.anchor.round + 1, encode(Note{Floor{}}));
 }
 
 void Signer::restore(const SignedVote& vote) {

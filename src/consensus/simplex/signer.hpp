@@ -11,7 +11,7 @@ namespace sunbook::simplex {
 // journal has taken with it.
 class Signer {
  public:
-  Signer(const ConsensusSetup& setup, ConsensusHost& host, u64 forgotten);
+  Signer(const ConsensusSetup& setup, ConsensusHost& host, const Memory& memory);
 
   // From the journal.
   void restore(const SignedVote& vote);

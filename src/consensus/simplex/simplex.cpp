@@ -17,7 +17,7 @@ Simplex::Simplex(ConsensusSetup setup, const Memory& memory, ConsensusHost& host
       host_(host),
       drops_(drops),
       tally_(setup_, host, drops),
-      signer_(setup_, host, memory.forgotten),
+      signer_(setup_, host, memory),
       tree_(setup_.venue, tally_, setup_.anchor) {
   restore(memory);
   enter(std::max(memory.forgotten + 1, signer_.last_voted()));

@@ -50,7 +50,9 @@ std::optional<Pending> Tree::path_to(Hash id, View view) {
 std::vector<Decision> Tree::decisions(const Certificate& finalization) {
   const Pending path = path_to(finalization.vote.block, finalization.vote.view).value_or(Pending{});
   std::vector<Decision> made(path.size());
-  Finality proof{.view = finalization.vote.view, .signatures = finalization.signatures};
+  Finality proof{.view = finalization.vote.view,
+                 .height = finalization.vote.height,
+                 .signatures = finalization.signatures};
   for (size_t i = path.size(); i-- > 0;) {
     made[i] = {.block = *path[i], .certificate = encode(proof)};
     if (i > 0) proof.descendants.insert(proof.descendants.begin(), venue_.digest(*path[i]));

@@ -1,0 +1,169 @@
+// The admin's commands for the schedule and the nodes.
+#include <fmt/ranges.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/admin_desk.hpp"
+#include "cli/node_argument.hpp"
+#include "cli/terminal.hpp"
+#include "node/reassigner.hpp"
+#include "runtime/clock.hpp"
+
+namespace sunbook {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+struct Options {
+  AdminTarget target;
+  u64 epoch = 0;
+  u64 version = 0;
+  std::string home;
+  std::vector<std::string> nodes;
+  bool skip = false;
+  bool leap_second = false;
+  std::string node;
+  std::string role = "voter";
+  std::string peer;
+  std::string second;
+  std::string orders;
+};
+
+NodeSet members_of(const Venue& venue, const std::vector<std::string>& names) {
+  const std::vector<NodeId> all = venue.all_nodes();
+  NodeSet members;
+  for (const std::string& name : names) {
+    const auto node = std::ranges::find(all, name, [&](NodeId one) { return venue.name_of(one); });
+    if (node == all.end()) throw InputError(fmt::format("there is no node {:?}", name));
+    members.add(*node);
+  }
+  return members;
+}
+
+Epoch epoch_of(const Options& options) {
+  if (options.epoch == 0) throw InputError("--epoch is needed; `sunbook admin schedule` shows the next one");
+  return {static_cast<u32>(options.epoch)};
+}
+
+void configure(AdminDesk& desk, const Options& options) {
+  const Venue& venue = desk.venue().venue();
+  const Epoch epoch = epoch_of(options);
+  const HomeId usual{static_cast<u8>(epoch.value % venue.genesis().homes.size())};
+  desk.submit(
+      ConfigureEpoch{.epoch = epoch,
+                     .home = options.home.empty() ? usual : home_argument(venue.genesis(), options.home),
+                     .skip = static_cast<u8>(options.skip),
+                     .leap_second = static_cast<u8>(options.leap_second),
+                     .version = static_cast<u32>(options.version),
+                     .members = members_of(venue, options.nodes)});
+}
+
+void enrol(AdminDesk& desk, const Options& options) {
+  const Role role = enum_named<Role>(options.role).value();
+  const auto address = [](std::string_view option, const std::string& text, bool needed) {
+    const auto parsed = Address::parse(text);
+    if ((needed || !text.empty()) && (!parsed || parsed->port == 0))
+      throw InputError(fmt::format("{} must be an IP address and a port, such as 10.0.0.7:9000", option));
+    return parsed.value_or(Address{});
+  };
+  if (!can_sequence(role) && !options.orders.empty())
+    throw InputError("--orders is for a sequencer or a standby");
+  desk.submit(EnrolNode{{.node = node_argument(options.node, role).in(desk.venue().venue().genesis()),
+                         .addresses = {.peer = address("--peer", options.peer, true),
+                                       .second = address("--second", options.second, false),
+                                       .orders = address("--orders", options.orders, can_sequence(role))}}});
+}
+
+void show_schedule(AdminDesk& desk, const Options& /*none*/) {
+  const Json schedule = desk.venue().get("/v1/schedule");
+  if (desk.json()) return print_report(schedule, true);
+  Json rows = Json::array();
+  const auto add = [&](Json row, std::string_view state) {
+    std::vector<std::string> notes{std::string(state)};
+    for (const char* flag : {"firm", "held", "skip", "leap_second"}) {
+      if (row.value(flag, false)) notes.emplace_back(flag);
+    }
+    if (row.contains("time_us")) {
+      const Time at = Time{} + tai_minus_utc + micros(row.at("time_us").get<u64>());
+      notes.push_back(fmt::format("in {} s", (at - clock_now()).value / seconds(1).value));
+    }
+    row["state"] = fmt::format("{}", fmt::join(notes, ", "));
+    row["nodes"] = fmt::format("{}", fmt::join(row.at("nodes").get<std::vector<std::string>>(), " "));
+    rows.push_back(row);
+  };
+  add(schedule.at("now"), "now");
+  add(schedule.at("next"), "next");
+  for (const Json& row : schedule.at("configured")) add(row, "configured");
+  print_table(rows, {"epoch", "home", "state", "version", "nodes"});
+}
+
+void show_handoffs(AdminDesk& desk, const Options& /*none*/) {
+  Json handoffs = desk.venue().get("/v1/handoffs");
+  if (desk.json()) return print_report({{"handoffs", handoffs}}, true);
+  for (Json& handoff : handoffs) {
+    for (const char* hash : {"log_hash", "state_root"}) handoff[hash] = handoff.value(hash, "").substr(0, 16);
+  }
+  print_table(handoffs, {"epoch", "home", "next_epoch", "next_home", "window_us", "queued", "seal",
+                         "log_hash", "state_root"});
+}
+
+void reassign(AdminDesk& desk, const Options& options) {
+  const Venue& venue = desk.venue().venue();
+  if (options.home.empty()) throw InputError("--home is needed: where the book is to go instead");
+  std::vector<Url> urls = options.target.url.empty() ? DevnetLayout(options.target.directory).urls()
+                                                     : std::vector{url_argument(options.target.url)};
+  for (const std::string& url : options.nodes) urls.push_back(url_argument(url));
+  const auto call = [&](size_t node, const HttpRequest& request) {
+    return http_call(urls[node], request, seconds(10));
+  };
+  const auto done = Reassigner(venue, desk.key(), {.nodes = urls.size(), .call = call, .now = clock_now})
+                        .run(epoch_of(options), home_argument(venue.genesis(), options.home));
+  print_report({{"epoch", done.epoch.value},
+                {"home", venue.genesis().name_of(done.home)},
+                {"blocks_carried", done.blocks_carried},
+                {"nodes_told", done.nodes_told}},
+               desk.json());
+}
+
+}  // namespace
+
+void add_epoch_commands(Arguments parent) {
+  const auto options = std::make_shared<Options>();
+  const auto add = [&](const std::string& name, const std::string& about, const std::string& example,
+                       void (*run)(AdminDesk&, const Options&)) {
+    return add_admin_command(parent, name, about, example, options->target,
+                             [options, run](AdminDesk& desk) { run(desk, *options); });
+  };
+  constexpr u64 most = ~u32{0};
+
+  add("schedule", "Show where the book is, and where it goes", "", show_schedule);
+  add("handoffs", "List the latest handoffs", "", show_handoffs);
+
+  Arguments epoch = add("epoch", "Change a later epoch's home, crew or engine, or skip it",
+                        "--epoch 7 --home TYO", configure);
+  epoch.number("--epoch", options->epoch, 1, most, "Its number; this replaces any earlier change to it");
+  epoch.text("--home", options->home, "Its home, if not the usual one");
+  epoch.list("--node", options->nodes, "That home's whole crew from then on, once for each node's name");
+  epoch.number("--engine-version", options->version, 1, most, "The trading rules from then on");
+  epoch.flag("--skip", options->skip, "The epoch before goes on instead");
+  epoch.flag("--leap-second", options->leap_second, "UTC has a leap second just before it begins");
+
+  Arguments join = add("enrol", "Let a new node follow the log",
+                       "LDN/ldn-voter-4=new.key.pub --peer 10.0.1.9:9000", enrol);
+  join.required("node", options->node, "HOME/NAME=FILE.pub");
+  join.choice("--role", options->role, {"voter", "sequencer", "standby", "observer"},
+              "What it does once a crew lists it");
+  join.text("--peer", options->peer, "Where other nodes reach it");
+  join.text("--second", options->second, "Where other homes reach it by the second path");
+  join.text("--orders", options->orders, "Where clients reach a sequencer or a standby");
+
+  Arguments move = add("reassign", "Give up an epoch that does not open, and move the book elsewhere",
+                       "--epoch 7 --home NYC", reassign);
+  move.number("--epoch", options->epoch, 1, most, "The epoch to give up");
+  move.text("--home", options->home, "The home that runs the next one");
+  move.list(
+      "--node", options->nodes,
+      "With --url, the HTTP address of each other node: the stranded voters and the whole new crew at least");
+}
+
+}  // namespace sunbook

@@ -1,0 +1,65 @@
+#include "client/route.hpp"
+
+#include "protocol/timing.hpp"
+
+namespace sunbook {
+
+Route::Route(const Secret& secret, Epoch epoch, std::span<const Endpoint> endpoints)
+    : secret_(secret), key_(exchange_public_key(secret)), epoch_(epoch) {
+  for (const Endpoint& endpoint : endpoints) learn(endpoint);
+}
+
+size_t Route::learn(const Endpoint& endpoint) {
+  const auto known =
+      std::ranges::find(contacts_, endpoint.node, [](const Contact& one) { return one.endpoint.node; });
+  if (known != contacts_.end()) return static_cast<size_t>(known - contacts_.begin());
+  const Secret shared =
+      shared_secret(secret_, endpoint.exchange_key).value_or(secret_);  // which no one else has
+  contacts_.push_back({.endpoint = endpoint,
+                       .shared = shared,
+                       .keys = derive_session_keys(shared, key_, epoch_, endpoint.node)});
+  return contacts_.size() - 1;
+}
+
+std::optional<Route::Arrival> Route::open(ByteView datagram) const {
+  if (datagram.size() < sizeof(ResponseHeader)) return std::nullopt;
+  const u16 epoch = load<ResponseHeader>(datagram.data()).epoch;
+  const bool late = epoch != static_cast<u16>(epoch_.value);
+  if (late && (!last_epoch_ || epoch != static_cast<u16>(last_epoch_->value))) return std::nullopt;
+  for (size_t step = 0; step < contacts_.size(); ++step) {
+    const size_t sender = (sequencer + step) % contacts_.size();
+    const Contact& contact = contacts_[sender];
+    if (const auto response = Response::open(datagram, (late ? contact.last_keys : contact.keys).response))
+      return Arrival{.response = *response, .sender = sender, .late = late};
+  }
+  return std::nullopt;
+}
+
+const Notice* Route::hear(const Response& response, Time now) {
+  Reader reader(response.body());
+  auto notice = reader.read<Notice>();
+  if (!reader.ok() || notice.epoch <= epoch_ || notice.endpoints.empty()) return nullptr;
+  if (notice_ && notice_->firm != 0 && (notice.firm == 0 || notice.epoch < notice_->epoch)) return nullptr;
+  // This clock is believed as far as the notice's own way here allows.
+  const Time latest = now + Duration{response.header().record.value};
+  if (notice.firm != 0) move_at_ = std::min(move_at_, std::clamp(notice.at, latest - far_round_trip, latest));
+  const bool same = notice_ && notice_->epoch == notice.epoch && notice_->firm == notice.firm &&
+                    (notice.firm != 0 || notice_->at == notice.at);
+  if (same) return nullptr;
+  for (const Endpoint& endpoint : notice.endpoints) learn(endpoint);
+  return &notice_.emplace(std::move(notice));
+}
+
+void Route::move() {
+  const Notice notice = std::exchange(notice_, std::nullopt).value();
+  move_at_ = never;
+  last_epoch_ = std::exchange(epoch_, notice.epoch);
+  for (Contact& contact : contacts_) {
+    contact.last_keys =
+        std::exchange(contact.keys, derive_session_keys(contact.shared, key_, epoch_, contact.endpoint.node));
+    contact.serves = std::ranges::contains(notice.endpoints, contact.endpoint.node, &Endpoint::node);
+  }
+  sequencer = learn(notice.endpoints.front());
+}
+
+}  // namespace sunbook

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <deque>
+
+#include "protocol/packet.hpp"
+
+namespace sunbook {
+
+// Where a session's packets go, and under which keys: the epoch, its sequencing nodes, and the move that
+// comes next.
+class Route {
+ public:
+  struct Contact {
+    Endpoint endpoint;
+    Secret shared{};
+    SessionKeys keys{};
+    SessionKeys last_keys{};  // of the epoch before
+    bool serves = true;       // it may be one of this epoch's
+  };
+
+  struct Arrival {
+    Response response;
+    size_t sender;
+    bool late;  // it is from the epoch before
+  };
+
+  // `secret` is the session's.
+  Route(const Secret& secret, Epoch epoch, std::span<const Endpoint> endpoints);
+
+  // Nothing unless a known node has tagged it for this epoch or the last.
+  [[nodiscard]] std::optional<Arrival> open(ByteView datagram) const;
+  // Null unless the response is a notice that says something new.
+  const Notice* hear(const Response& response, Time now);
+  // When the next epoch begins, by this machine's clock. `never` until that is firm.
+  [[nodiscard]] Time move_at() const { return move_at_; }
+  void move();
+
+  [[nodiscard]] Epoch epoch() const { return epoch_; }
+  [[nodiscard]] const std::deque<Contact>& contacts() const { return contacts_; }
+
+  size_t sequencer = 0;  // the contact that runs the tenure, as far as is known
+
+ private:
+  size_t learn(const Endpoint& endpoint);
+
+  Secret secret_;
+  PublicKey key_;
+  Epoch epoch_;
+  std::optional<Epoch> last_epoch_;
+  std::deque<Contact> contacts_;
+  std::optional<Notice> notice_;
+  Time move_at_ = never;
+};
+
+}  // namespace sunbook

@@ -1,0 +1,83 @@
+// What the final log has settled about epochs, crews and nodes.
+#pragma once
+
+#include "protocol/transaction.hpp"
+
+namespace sunbook {
+
+inline constexpr size_t max_epoch_configs = 256;  // that wait for their epochs
+
+// The default is the genesis's.
+struct Plan {
+  // A final Go.
+  struct Departure {
+    Move move;
+    Hash anchor{};  // its digest, on which the next epoch builds
+    u64 round{};
+    std::vector<u64> nonces;  // of the processes that were ready
+  };
+
+  std::optional<Crew> crew;             // this epoch's
+  u64 first_round{};                    // all of this epoch's rounds are above it
+  u32 leap_seconds{};                   // before this epoch
+  std::vector<Crew> crews;              // the last of each home that has had another than the genesis's
+  std::vector<ConfigureEpoch> configs;  // of later epochs, ascending
+  std::vector<Enrolment> enrolled;
+  std::optional<Departure> go;
+};
+
+// How long before a boundary each step is taken, in log time. They shrink with a test venue's short epochs,
+// but stay above a crossing of the WAN and the gate.
+struct Leads {
+  Duration config;    // the last moment to configure the next epoch
+  Duration prepare;   // the next crew begins to say that it is ready
+  Duration go;        // the first moment for a Go
+  Duration deadline;  // and the last
+  Duration fresh;     // how old a Ready may be
+  Duration ready_period;
+  Duration hold;      // between two attempts
+  Duration reassign;  // after the boundary, before which no voter lets itself be fenced
+
+  static Leads of(const Genesis& genesis);
+};
+
+// Reads a plan, as of the epoch that it belongs to.
+class Schedule {
+ public:
+  Schedule(const Genesis& genesis, const Plan& plan, Epoch epoch)
+      : genesis_(genesis), plan_(plan), epoch_(epoch), leads_(Leads::of(genesis)) {}
+
+  [[nodiscard]] const Leads& leads() const { return leads_; }
+  [[nodiscard]] Crew crew() const { return plan_.crew ? *plan_.crew : last_crew({}); }
+  // The one that the home would run that later epoch with.
+  [[nodiscard]] Crew crew_for(Epoch epoch, HomeId home) const;
+  // The one that it had when it last held the book, or would have had.
+  [[nodiscard]] Crew last_crew(HomeId home) const;
+
+  // Of a later epoch, if nothing holds it up.
+  [[nodiscard]] Time start_of(Epoch epoch) const;
+  // The final one, or else the first for which a Go could still come at that log time.
+  [[nodiscard]] Move next_move(Time time) const;
+  // Whether an earlier attempt has passed without a Go.
+  [[nodiscard]] bool is_late(const Move& move) const;
+  // TAI less the leap seconds that the log has announced, so that `date_of` gives the UTC date.
+  [[nodiscard]] Duration leap_at(Time time) const;
+
+  // The plan of the epoch that the move begins.
+  [[nodiscard]] Plan after(const Move& move, u64 first_round) const;
+
+ private:
+  [[nodiscard]] const ConfigureEpoch* config_of(Epoch epoch) const;
+  [[nodiscard]] Epoch first_unskipped(Epoch epoch) const;
+
+  const Genesis& genesis_;
+  const Plan& plan_;
+  Epoch epoch_;
+  Leads leads_;
+};
+
+// For a venue-wide transaction that is final at that log time. Nothing for one that is not the schedule's.
+std::optional<Outcome> amend(Plan& plan, const Genesis& genesis, Epoch epoch, Time time,
+                             const Action& action);
+
+}  // namespace sunbook

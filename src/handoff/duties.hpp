@@ -1,0 +1,93 @@
+#pragma once
+
+#include <set>
+#include "handoff/fence.hpp"
+#include "handoff/handoff_desk.hpp"
+
+namespace sunbook {
+
+// What a node does in the log's epoch and, from a Go on, in the next. It takes up a role wherever the crew
+// lists it, and joins the window to the log once both are ready.
+class Duties {
+ public:
+  struct Options {
+    Journal::Options journal;
+    u64 segment_size{};
+    u64 nonce{};  // random, and new in each process
+  };
+
+  // Of all epochs of this process.
+  struct Counters {
+    u64 skipped_rounds{};
+    u64 repairs{};
+  };
+
+  Duties(const PeerContext& context, Track& log, Disk& disk, const Options& options);
+
+  void receive(NodeId from, const PeerMessage& message, Time now);
+  // Call after each batch of messages, and by the time that it returns. The round is that of the log's last
+  // synced commit.
+  Time tick(u64 durable_round, Time now);
+  // This node's replay has reached a seal.
+  void replayed(Epoch epoch, const Hash& state_root);
+  // What the next crew's members sign while they could take over.
+  [[nodiscard]] std::optional<SignedReady> ready(Time now) const;
+
+  // For a download of unfinal blocks, or of a window.
+  [[nodiscard]] Bytes read(const Item& item) const;
+
+  // The admin's way out of a window that does not open.
+  [[nodiscard]] Result<ReassignDraft> draft(HomeId home) const;
+  Result<FenceAnswer> obey(const SignedFenceOrder& order, Time now);
+  Result<> reassign(const Detour& detour);
+
+  // Each is null while there is none.
+  [[nodiscard]] const Keeper* keeper() const { return now_.keeper.get(); }
+  [[nodiscard]] const Voter* voter() const { return now_.voter; }
+  [[nodiscard]] const Window* window() const { return window_.get(); }
+  [[nodiscard]] bool certified() const { return desk_ && desk_->certificate(); }
+  [[nodiscard]] VoterMemory::Stand stand() const;
+  // The handoff is certified here, and a quorum of the next voters is armed.
+  [[nodiscard]] bool may_open() const;
+
+  [[nodiscard]] const Accusations& accusations() const { return accusations_; }
+  [[nodiscard]] Counters counters() const;
+  [[nodiscard]] const std::optional<VoterMemory>& memory() const { return memory_; }
+
+ private:
+  struct Post {
+    std::unique_ptr<Keeper> keeper;
+    Voter* voter = nullptr;
+  };
+
+  void follow_log();
+  void begin_window(WindowStore::Saved saved);
+  Post take_up(Track& track, bool blank);
+  void lay_down(Post& post);
+  void hear(NodeId from, const Status& status, Time now);
+  Time tick_window(Time now);
+  Time arm(Time now);
+  void release(u64 durable_round);
+
+  const PeerContext& context_;
+  const Venue& venue_;
+  const NodeId self_;
+  Track& log_;
+  u64 nonce_;
+  Random seeds_;
+  std::optional<VoterMemory> memory_;
+  Accusations accusations_;
+  WindowStore store_;
+  Counters past_;
+
+  Post now_;
+  std::optional<std::pair<Epoch, BlockHeight>> seal_;  // the last that this process has seen
+
+  std::optional<HandoffDesk> desk_;
+  std::unique_ptr<Window> window_;
+  Post next_;
+  std::set<NodeId> armed_;
+  Time remind_at_;
+};
+
+}  // namespace sunbook

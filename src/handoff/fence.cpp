@@ -1,0 +1,102 @@
+#include "handoff/fence.hpp"
+
+namespace sunbook {
+namespace {
+
+constexpr Duration order_lifetime = seconds(60);
+
+using Stand = VoterMemory::Stand;
+
+}  // namespace
+
+Result<Reassignment::Head> proven_head(const Venue& venue, const Passage& passage,
+                                       const std::optional<Decision>& proof) {
+  if (!proof)
+    return passage.reassignments.empty() ? Reassignment::Head{} : passage.reassignments.back().record.head;
+  const ConsensusBlock& block = proof->block;
+  if (block.ranges.empty() || block.opening ||
+      !check_certificate(venue, Roster::of(passage.destination()), *proof))
+    return refuse("the window's head is not proved final");
+  const BlockHeader& last = block.ranges.front().last.header;
+  if (last.phase != Phase::window) return refuse("the epoch has opened");
+  return Reassignment::Head{
+      .block = last.height, .header = venue.digest(last), .time = last.time, .window_size = last.window_size};
+}
+
+Result<> Fence::check(const SignedFenceOrder& signed_order, Time now) const {
+  const FenceOrder& order = signed_order.order;
+  if (!venue_.verify(venue_.genesis().admin_key, order, signed_order.signature))
+    return refuse("the order is not signed by the admin");
+  if (std::max(now - order.time, order.time - now) > order_lifetime)
+    return refuse("the order's time is more than a minute from this node's");
+
+  const auto& [record, signatures] = order.passage.handoff;
+  if (log_.epoch > record.epoch) return refuse("the epoch has opened");
+  if (log_.epoch < record.epoch) return refuse("this node's log is more than an epoch behind");
+  if (!log_.roster(venue_).certifies(venue_, record, signatures))
+    return refuse("the handoff is not signed by a quorum");
+  Roster roster = Roster::of(record.next);
+  for (const auto& [reassignment, signers] : order.passage.reassignments) {
+    if (reassignment.abandoned != roster.epoch || !roster.certifies(venue_, reassignment, signers))
+      return refuse("a reassignment is not signed by a quorum");
+    roster = Roster::of(reassignment.next);
+  }
+  if (!roster.has(context_.membership.self)) return refuse("this node is no voter of that epoch");
+  if (now < record.at + log_.schedule(venue_).leads().reassign)
+    return refuse("it is too soon after the boundary");
+  return {};
+}
+
+FenceAnswer Fence::holdings(Epoch epoch) const {
+  FenceAnswer answer{.voter = context_.membership.self};
+  if (window_ == nullptr || window_->epoch() != epoch) return answer;
+  for (const CommitPtr& commit : window_->commits()) {
+    answer.blocks.append_range(commit->blocks);
+    if (!commit->blocks.empty()) answer.proof = commit->decision;
+  }
+  return answer;
+}
+
+Result<> Fence::check_record(const FenceOrder& order, const FenceAnswer& held) const {
+  const Reassignment& record = order.record;
+  const auto head = proven_head(venue_, order.passage, order.proof);
+  if (!head) return refuse(head.error());
+  if (record.head != *head || (!held.blocks.empty() && held.blocks.back()->header.height > head->block))
+    return refuse("the reassignment leaves out window blocks that are final");
+
+  // A wrong one would be this voter's only one, so it checks all that it can.
+  const Epoch abandoned = order.passage.destination().epoch;
+  if (record.abandoned != abandoned || record.next.epoch != abandoned + 1 ||
+      record.next.home.value >= venue_.genesis().homes.size() ||
+      (log_.plan.go &&
+       record.next !=
+           log_.window(venue_, order.passage.reassignments).reassignment(venue_, record.next.home).next))
+    return refuse("the reassignment names the wrong epoch or crew");
+  return {};
+}
+
+Result<FenceAnswer> Fence::obey(const SignedFenceOrder& signed_order, Time now) {
+  if (auto checked = check(signed_order, now); !checked) return refuse(checked.error());
+  const FenceOrder& order = signed_order.order;
+  VoterMemory::Pledge pledge = memory_.pledge(order.passage.destination().epoch);
+  if (pledge.stand == Stand::armed) return refuse("this voter is armed, so the epoch may have opened");
+
+  FenceAnswer answer = holdings(pledge.epoch);
+  if (order.step == FenceStep::lift && pledge.reassignment)
+    return refuse("this voter has signed a reassignment");
+  if (order.step == FenceStep::sign && !pledge.reassignment) {
+    if (pledge.stand != Stand::fenced) return refuse("this voter is not fenced");
+    if (auto checked = check_record(order, answer); !checked) return refuse(checked.error());
+    pledge.reassignment = order.record;
+  }
+  pledge.stand = order.step == FenceStep::lift ? Stand::free : Stand::fenced;
+  memory_.promise(pledge, log_.round + rounds_apart * (order.passage.reassignments.size() + 1));
+
+  if (order.step != FenceStep::fence) answer = {.voter = answer.voter};
+  answer.reassignment = pledge.reassignment;
+  if (pledge.reassignment)
+    answer.signature = venue_.sign(context_.membership.keys.signing, *pledge.reassignment);
+  return answer;
+}
+
+}  // namespace sunbook

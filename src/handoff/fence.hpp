@@ -1,0 +1,34 @@
+#pragma once
+
+#include "handoff/window.hpp"
+#include "protocol/reassign.hpp"
+#include "replication/voter_memory.hpp"
+
+namespace sunbook {
+
+// The head that a decision of the passage's last epoch proves final, or the passage's own without one.
+Result<Reassignment::Head> proven_head(const Venue& venue, const Passage& passage,
+                                       const std::optional<Decision>& proof);
+
+// A voter's side of a reassignment. It may have been cut off before the Go, and so have no window; the
+// certificates then show it what it is fenced from.
+class Fence {
+ public:
+  Fence(const PeerContext& context, const Tip& log, const Window* window, VoterMemory& memory)
+      : context_(context), venue_(context.venue), log_(log), window_(window), memory_(memory) {}
+
+  Result<FenceAnswer> obey(const SignedFenceOrder& signed_order, Time now);
+
+ private:
+  [[nodiscard]] Result<> check(const SignedFenceOrder& signed_order, Time now) const;
+  [[nodiscard]] FenceAnswer holdings(Epoch epoch) const;
+  [[nodiscard]] Result<> check_record(const FenceOrder& order, const FenceAnswer& held) const;
+
+  const PeerContext& context_;
+  const Venue& venue_;
+  const Tip& log_;
+  const Window* window_;
+  VoterMemory& memory_;
+};
+
+}  // namespace sunbook

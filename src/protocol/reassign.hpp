@@ -1,0 +1,46 @@
+// What the admin and the nodes say to each other to reassign an epoch that does not open.
+#pragma once
+
+#include "protocol/block.hpp"
+
+namespace sunbook {
+
+// The way so far, from a node whose log is sealed. Any node that has the Go takes one that goes further.
+struct Detour {
+  Passage passage;
+  Chain carried;  // up to the last reassignment's head
+};
+
+// What such a node would have the abandoned voters sign, once the head is filled in.
+struct ReassignDraft {
+  Detour so_far;
+  Reassignment record;
+};
+
+SUNBOOK_ENUM(FenceStep, fence, lift, sign)
+
+// To a voter of the epoch that the passage leads to.
+struct FenceOrder {
+  static constexpr std::string_view context = "sunbook v1 fence order";
+
+  FenceStep step{};
+  Time time;
+  Passage passage;
+  Reassignment record;            // to sign
+  std::optional<Decision> proof;  // that its head is final, unless it is the passage's own
+};
+
+struct SignedFenceOrder {
+  FenceOrder order;
+  Signature signature{};  // the admin's
+};
+
+struct FenceAnswer {
+  NodeId voter;
+  Chain blocks;                              // the final ones of this epoch's window, after a fence
+  std::optional<Decision> proof;             // of the last
+  std::optional<Reassignment> reassignment;  // that the voter has signed, now or earlier
+  Signature signature{};
+};
+
+}  // namespace sunbook

@@ -1,0 +1,74 @@
+#include "protocol/venue.hpp"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+
+namespace sunbook {
+
+struct Venue::Table {
+  struct Known {
+    Enrolment enrolment;
+    SignatureScheme::Verifier verifier;
+  };
+
+  std::array<std::atomic<const Known*>, max_nodes + 1> by_number{};
+  std::atomic<size_t> end = 0;
+  std::mutex mutex;  // for writers
+  std::deque<Known> known;
+};
+
+Venue::Venue(Genesis genesis, const SignatureScheme& scheme)
+    : genesis_(std::move(genesis)),
+      id_(derive("sunbook v1 genesis", {encode(genesis_)})),
+      scheme_(&scheme),
+      table_(std::make_unique<Table>()) {
+  for (NodeId number; const NodeIdentity& listed : genesis_.nodes) {
+    learn(number, {.node = listed});
+    ++number.value;
+  }
+}
+
+Venue::Venue(Venue&&) noexcept = default;
+Venue::~Venue() = default;
+
+void Venue::learn(NodeId number, const Enrolment& enrolment) const {
+  const std::scoped_lock lock(table_->mutex);
+  if (find(number) == nullptr) {
+    table_->by_number[number.value] =
+        &table_->known.emplace_back(enrolment, scheme_->verifier_for(enrolment.node.signing_key));
+    table_->end = std::max<size_t>(table_->end, number.value + 1U);
+  } else if (node(number) != enrolment.node) {
+    throw Failure(
+        fmt::format("the log has enrolled {} as node {}, with another name, role, home or key than {}",
+                    enrolment.node.name.view(), number.value, "this node's configuration gives"));
+  }
+}
+
+void Venue::learn(std::span<const Enrolment> enrolled) const {
+  for (size_t i = 0; i < enrolled.size(); ++i)
+    learn({static_cast<u8>(genesis_.nodes.size() + i)}, enrolled[i]);
+}
+
+const Enrolment* Venue::find(NodeId node) const {
+  const Table::Known* known = table_->by_number[node.value];
+  return known == nullptr ? nullptr : &known->enrolment;
+}
+
+std::vector<NodeId> Venue::all_nodes() const {
+  std::vector<NodeId> found;
+  found.reserve(table_->end);
+  for (NodeId number; number.value < table_->end; ++number.value) {
+    if (find(number) != nullptr) found.push_back(number);
+  }
+  return found;
+}
+
+bool Venue::verify_node(NodeId number, const Hash& message, const Signature& signature) const {
+  const Table::Known* known = table_->by_number[number.value];
+  return known != nullptr && known->verifier(message, signature);
+}
+
+}  // namespace sunbook

@@ -1,0 +1,26 @@
+// The rules by which a log may grow.
+#pragma once
+
+#include "replica/block_rules.hpp"
+
+namespace sunbook {
+
+// Whether a consensus block can follow the tip, leaving its signatures aside. An opening must also be
+// compared with the sealed log.
+Result<> check_shape(const Venue& venue, const Tip& tip, const ConsensusBlock& block);
+// Those of the sequencer, the reports and the readies.
+Result<> check_sources(const Venue& venue, const Tip& tip, const ConsensusBlock& block);
+bool is_venue_transaction(const Venue& venue, const Transaction& transaction, u64 last_nonce);
+
+// Whether the certificates lead on from a sealed tip. Only a replay can check the state root.
+Result<> check_passage(const Venue& venue, const Tip& sealed, const Passage& passage);
+// The part of that which needs no more than the Go.
+Result<> check_reassignments(const Venue& venue, const Tip& tip,
+                             std::span<const Attested<Reassignment>> reassignments);
+
+// All that a node needs before it takes a commit from a peer. The quorum answers for the other signatures.
+Result<> check_commit(const Venue& venue, const Tip& tip, const Commit& commit);
+// The same, and every other signature too.
+Result<> audit_commit(const Venue& venue, const Tip& tip, const Commit& commit);
+
+}  // namespace sunbook

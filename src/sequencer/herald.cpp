@@ -1,0 +1,74 @@
+#include "sequencer/herald.hpp"
+
+namespace sunbook {
+namespace {
+
+constexpr std::array reminders{seconds(3600), seconds(600), seconds(60),
+                               seconds(10),   seconds(1),   millis(400)};
+constexpr u32 slots_at_a_time = 32;
+// Anyone can replay a packet from any address, and a notice is several times its size.
+constexpr Duration redirect_cost = millis(20);
+constexpr Duration redirect_burst = millis(40);
+
+}  // namespace
+
+Bytes Herald::body_of(Notice notice, const Crew& crew) const {
+  const Venue& venue = membership_.venue;
+  notice.home = venue.genesis().homes[crew.home.value];
+  for (const NodeId node : sequencers_of(venue, crew)) {
+    notice.endpoints.push_back({.node = node,
+                                .exchange_key = venue.node(node).exchange_key,
+                                .address = membership_.addresses_of(node).orders});
+  }
+  Bytes body = encode(notice);
+  body.resize((body.size() + sizeof(Record) - 1) / sizeof(Record) * sizeof(Record));
+  return body;
+}
+
+void Herald::review(const Tip& tip, Time now) {
+  const Schedule schedule = tip.schedule(membership_.venue);
+  const Move move = schedule.next_move(tip.time);
+  const bool firm = tip.plan.go.has_value();
+  const auto stage = static_cast<size_t>(
+      std::ranges::count_if(reminders, [&](Duration lead) { return now + lead >= move.at; }));
+  review_at_ = now + idle_block_interval;
+  if (move == move_ && firm == firm_ && stage == stage_) return;
+
+  move_ = move;
+  firm_ = firm;
+  stage_ = stage;
+  const auto date_at = [&](Time time) { return date_of(time - schedule.leap_at(time)); };
+  body_ = body_of({.epoch = move.epoch,
+                   .at = move.at,
+                   .firm = static_cast<u8>(firm),
+                   .held = static_cast<u8>(schedule.is_late(move)),
+                   .skips = static_cast<u8>(move.epoch != tip.epoch + 1),
+                   .new_date = static_cast<u8>(date_at(move.at) != date_at(move.at - Duration{1}))},
+                  move.crew);
+  ++number_;
+  next_slot_ = 0;
+}
+
+Time Herald::tick(const Tip& tip, Time now) {
+  if (now >= review_at_) review(tip, now);
+  if (next_slot_ >= state_.session_slots_used) return review_at_;
+  for (const u32 end = std::min(next_slot_ + slots_at_a_time, state_.session_slots_used); next_slot_ < end;
+       ++next_slot_) {
+    if (SessionLink& link = responder_.link_at(next_slot_); link.address.known()) greet(link, now);
+  }
+  responder_.flush();
+  return now;
+}
+
+void Herald::tell(SessionLink& link, Time now) {
+  link.noticed = number_;
+  responder_.tell(link, body_, move_.at - now);
+}
+
+void Herald::redirect(SessionLink& link, const Address& from, Epoch epoch, const Crew& crew, Time now) {
+  responder_.answer(link, from, {.kind = ResponseKind::wrong_epoch, .record = {epoch.value}});
+  if (link.redirects.admit(now, redirect_cost, redirect_burst))
+    responder_.redirect(link, from, body_of({.epoch = epoch, .at = now, .firm = 1}, crew), {});
+}
+
+}  // namespace sunbook

@@ -1,0 +1,97 @@
+// One small class for each way in which a sequencer can lie.
+#include "sim/traitor.hpp"
+
+namespace sunbook::sim {
+namespace {
+
+// From some block on, it signs a second chain for some of the voters.
+class EquivocatingSequencer final : public Traitor {
+ public:
+  using Traitor::Traitor;
+
+ private:
+  void outgoing(NodeId to, const PeerMessage& message) override {
+    const auto* head = std::get_if<SignedHeader>(&message);
+    if (head == nullptr || !on_far_side(to, head->header.tenure.value)) {
+      send(to, message);
+      return;
+    }
+    BlockHeader header = head->header;
+    if (const auto fork = forks_.find(header.previous); fork != forks_.end()) {
+      header.previous = fork->second;
+    } else if (header.height.value % 16 == 0) {
+      header.time = header.time + Duration{1};
+    }
+    if (encode(header) != encode(head->header)) forks_[venue_.digest(head->header)] = venue_.digest(header);
+    send(to, SignedHeader{.header = header, .signature = venue_.sign(host_.keys.signing, header)});
+  }
+
+  std::map<Hash, Hash> forks_;
+};
+
+// Its heartbeats and frames go on, but in its first tenure no block has a good signature, or none is closed.
+class MuteSequencer final : public Traitor {
+ public:
+  using Traitor::Traitor;
+
+ private:
+  void outgoing(NodeId to, const PeerMessage& message) override {
+    const auto* head = std::get_if<SignedHeader>(&message);
+    if (head == nullptr || head->header.tenure > Tenure{1}) {
+      send(to, message);
+    } else if (on_far_side({}, 0)) {
+      send(to, SignedHeader{.header = head->header});
+    }
+  }
+};
+
+// Its blocks are sound until its seal.
+class FalseSealer final : public Traitor {
+ public:
+  FalseSealer(World& world, Host& host, Treason treason) : Traitor(world, host), treason_(treason) {}
+
+ private:
+  void outgoing(NodeId to, const PeerMessage& message) override {
+    const auto* head = std::get_if<SignedHeader>(&message);
+    const bool seals = head != nullptr && head->header.phase == Phase::sealed;
+    if (!seals || (treason_ == Treason::lone_seal && to == voters_.back()) ||
+        (treason_ == Treason::two_seals && !on_far_side(to, 0))) {
+      send(to, message);
+    } else if (treason_ == Treason::two_seals || treason_ == Treason::trading_on) {
+      end_otherwise(to, head->header);
+    }
+  }
+
+  // The seal's entries go in an ordinary block, and another follows it: a later seal, or one past the
+  // boundary.
+  void end_otherwise(NodeId to, const BlockHeader& seal) {
+    BlockHeader first = seal;
+    first.phase = Phase::trading;
+    first.time = seal.time - Duration{1};
+    Tip tip{.epoch = seal.epoch, .term = {.tenure = seal.tenure}};
+    tip.advance(venue_, first);
+    const BlockHeader second = treason_ == Treason::two_seals
+                                   ? tip.next_header({}, seal.time, Phase::sealed)
+                                   : tip.next_header({}, seal.time + millis(1), Phase::trading);
+    for (const BlockHeader& header : {first, second}) {
+      const SignedHeader head{.header = header, .signature = venue_.sign(host_.keys.signing, header)};
+      send(to, head);
+      // The next home gets this end of the epoch too.
+      for (const Host& other : world_.hosts) {
+        if (other.home() != host_.home()) send(other.id(), head);
+      }
+    }
+  }
+
+  Treason treason_;
+};
+
+}  // namespace
+
+std::unique_ptr<Traitor> make_lying_sequencer(World& world, Host& host, Treason treason) {
+  if (treason == Treason::equivocating_sequencer) return std::make_unique<EquivocatingSequencer>(world, host);
+  if (treason == Treason::mute_sequencer) return std::make_unique<MuteSequencer>(world, host);
+  return std::make_unique<FalseSealer>(world, host, treason);
+}
+
+}  // namespace sunbook::sim
