@@ -48,7 +48,8 @@ void Duties::follow_log() {
     window_.reset();
     desk_.reset();
   }
-  if (!now_.keeper && tip.phase == Phase::trading) now_ = take_up(log_, false);
+  if (std::exchange(epoch_, tip.epoch) != tip.epoch && !now_.keeper && tip.phase == Phase::trading)
+    now_ = take_up(log_, false);
   if (!window_ && tip.plan.go) {
     desk_.emplace(context_, tip, memory_ ? &*memory_ : nullptr, accusations_);
     begin_window(store_.load(tip.plan.go->anchor));
@@ -143,10 +144,11 @@ Time Duties::arm(Time now) {
 void Duties::release(u64 durable_round) {
   if (!memory_) return;
   const Tip& tip = log_.tip();
-  const bool log_is_safe =
-      !tip.crew(venue_).members.has(self_) || (tip.phase == Phase::sealed && durable_round >= tip.round);
-  const bool window_too =
-      window_ && log_is_safe && stand() == Stand::free && window_->start().reassignments.empty();
+  const auto log_is_safe = [&] {
+    return !tip.crew(venue_).members.has(self_) || (tip.phase == Phase::sealed && durable_round >= tip.round);
+  };
+  const bool window_too = window_ && window_->durable_round() != 0 && log_is_safe() &&
+                          stand() == Stand::free && window_->start().reassignments.empty();
   memory_->release(window_too ? std::max(durable_round, window_->durable_round()) : durable_round);
 }
 

@@ -80,6 +80,7 @@ class Duties {
   WindowStore store_;
   Counters past_;
 
+  std::optional<Epoch> epoch_;  // the log's, at the last look
   Post now_;
   std::optional<std::pair<Epoch, BlockHeight>> seal_;  // the last that this process has seen
 

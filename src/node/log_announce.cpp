@@ -22,8 +22,8 @@ std::optional<Claim> LogPart::claim(const Tip& of, Time now) const {
   const bool in_window = of.phase == Phase::window;
   const bool free =
       in_window ? shared_.office != Office::warming && !shared_.collecting : shared_.office == Office::ready;
-  if (!shared_.can_sequence() || !free || !shared_.current || of.phase == Phase::sealed || !is_in_crew(of) ||
-      shared_.names_this_run(of.term))
+  const bool in_crew = in_window || duties_.keeper() != nullptr;
+  if (!shared_.can_sequence() || !free || !shared_.current || !in_crew || shared_.names_this_run(of.term))
     return std::nullopt;
   // An epoch's first tenure waits a while for the node that is asked first.
   const Time defers_until = in_window ? window_since_.second + context_.timing.leisure() * 2
@@ -73,7 +73,7 @@ Time LogPart::offer_readiness(Time now) {
                    (!shared_.can_sequence() || (shared_.office != Office::warming && shared_.keyed));
   const auto ready = fit ? duties_.ready(now) : std::nullopt;
   if (ready) send_to_voters(*ready, now);
-  ready_at_ = now + (ready ? Leads::of(venue_.genesis()).ready_period : context_.timing.heartbeat());
+  ready_at_ = now + (ready ? Leads::of(venue_.genesis()).ready_period : context_.timing.leisure() / 4);
   return ready ? ready_at_ : never;
 }
 

@@ -151,8 +151,9 @@ Time LogPart::tick(Time now) {
   due = std::min(due, courier_.tick(now));
   pass_window_to_sequencer();
 
-  shared_.current =
-      track_.catch_up().is_current(tip().height, shared_.current ? slack_later : slack_at_first, now);
+  if (!shared_.current || now >= announce_at_)
+    shared_.current =
+        track_.catch_up().is_current(tip().height, shared_.current ? slack_later : slack_at_first, now);
   due = std::min({due, feeder_.tick(now), announce(now), offer_readiness(now), beat(now)});
   flush();
   return due;

@@ -54,9 +54,6 @@ class LogPart final : public Part, private PeerLink::Handler, private PeerSender
   Time offer_readiness(Time now);
   Time beat(Time now);
   [[nodiscard]] std::optional<Claim> claim(const Tip& of, Time now) const;
-  [[nodiscard]] bool is_in_crew(const Tip& of) const {
-    return of.crew(venue_).members.has(shared_.membership.self);
-  }
   // Null unless this node is of its crew, and it has not opened.
   [[nodiscard]] const Tip* own_window() const;
 

@@ -74,7 +74,7 @@ void LogPart::warn_of_trouble(Time now) {
       warnings.insert(
           fmt::format("{} has signed contradictions; the proof is {}", name, to_hex(peer.evidence)));
   }
-  if (report.gauges.stalled_ms > 0)
+  if (report.gauges.stalled_ms > 0 && report.gauges.window_ms == 0)
     warnings.insert("nothing becomes final; is a quorum of voters up, and a sequencer?");
   const Move& next = report.handoff.next;
   const std::string_view home = venue_.genesis().name_of(next.crew.home);

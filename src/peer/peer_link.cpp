@@ -20,6 +20,7 @@ PeerLink::PeerLink(const Membership& membership, const Secret& entropy, const Ti
 }
 
 void PeerLink::add_peers() {
+  due_ = {};
   for (const NodeId node : membership_.venue.all_nodes()) {
     if (node != membership_.self && !knows(node))
       peers_.emplace(node, Peer{.handshake = Handshake(membership_, node, entropy_, timing_)});
@@ -37,6 +38,7 @@ void PeerLink::receive(std::span<const Datagram> datagrams, Handler& handler, Ti
       continue;
     }
     Peer& peer = peers_.at(header.from);
+    if (header.channel == Channel::hello || !peer.handshake.keys()) due_ = {};
     if (header.channel == Channel::hello) {
       if (!peer.handshake.receive(bytes, drops_)) continue;
       peer.windows = {};
@@ -59,6 +61,7 @@ void PeerLink::receive(std::span<const Datagram> datagrams, Handler& handler, Ti
     } else {
       drops_.count(Drop::bad_tag);
       peers_.at(header_of(tagged).from).handshake.doubt();
+      due_ = {};
     }
   }
 }
@@ -105,9 +108,10 @@ std::optional<Bytes> PeerLink::assemble(Peer& peer, const Fragment& fragment) {
 }
 
 Time PeerLink::tick(Time now) {
-  Time due = never;
-  for (auto& [node, peer] : peers_) due = std::min(due, peer.handshake.tick(outlet_, now));
-  return due;
+  if (now < due_) return due_;
+  due_ = never;
+  for (auto& [node, peer] : peers_) due_ = std::min(due_, peer.handshake.tick(outlet_, now));
+  return due_;
 }
 
 }  // namespace sunbook

@@ -54,6 +54,7 @@ class PeerLink {
   Drops& drops_;
   PeerOutlet outlet_;
   std::map<NodeId, Peer> peers_;
+  Time due_;  // of the first handshake
   std::vector<TagJob> jobs_;
   std::vector<Tag> tags_;
 };

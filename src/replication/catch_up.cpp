@@ -19,7 +19,7 @@ void CatchUp::hint(NodeId from, Height height, Duration delay, Time now) {
   peer.status.height = std::max(peer.status.height, height);
   peer.heard = now;
   // A peer that is a moment ahead is no reason to download, so the target gets some time to come by itself.
-  if (now + delay >= start_at_) return;
+  if (height <= own_ || now + delay >= start_at_) return;
   target_ = height;
   start_at_ = now + delay;
 }

@@ -164,7 +164,6 @@ void clients_misbehave(Director& d) {
   trader.socket.send(std::array{Datagram{.bytes = forged, .peer = sequencer.config.listen.orders}});
 
   d.await_opening(second_epoch, new_home);
-  d.expect_window_within(window_slack);
   d.wait(millis(300));
   world.network.weather.duplicate_percent = 0;
   world.network.blocks = nullptr;

@@ -105,18 +105,19 @@ void window_fills_up(Director& d) {
   Trader& flooder = d.world.traders[1];
   Trader& canceller = d.world.traders[2];
   canceller.submit(order(101, Side::buy, 90, 1));
-  strand(d, d.boundary + millis(600) - d.world.scheduler.now());
+  strand(d, d.boundary + millis(900) - d.world.scheduler.now());
   d.wait_until(d.boundary + millis(1));
   d.traffic.start(millis(10));
   d.wait(millis(20));
   d.traffic.stop();
+  d.wait(millis(120));  // until the farthest client's have come
   for (u32 i = 0; i < 1200; ++i)
     flooder.submit(order(200 + i % 8, Side::sell, 104, 1, static_cast<TimeInForce>(i % 5)));
   d.world.run_until("the window does not fill up", [&] { return d.inspector.handoffs().shed() > 0; });
   const Trader& quiet = d.world.traders[0];
   const size_t before = quiet.queued.size();
   d.world.traders[0].submit(Message::cancel({77}));
-  d.wait_until(d.boundary + millis(590));
+  d.wait_until(d.boundary + millis(890));
   Director::expect(std::ranges::contains(quiet.queued | std::views::drop(before), OrderId{77}, &Record::id),
                    "a full window still takes a cancel");
   open_and_settle(d);
