@@ -27,9 +27,11 @@ class Discard final : public EventSink {
 }  // namespace
 
 void Rig::Clients::send(std::span<const Datagram> datagrams) {
-  if (first_sent == never) first_sent = clock_now();
   for (const Datagram& datagram : datagrams) {
-    const u8 count = load<ResponseHeader>(datagram.bytes.data()).count;
+    const auto header = load<ResponseHeader>(datagram.bytes.data());
+    if (header.kind != ResponseKind::records) continue;
+    if (first_sent == never) first_sent = clock_now();
+    const u8 count = header.count;
     records += count;
     if (keep != nullptr)
       keep->append_range(datagram.bytes.subspan(sizeof(ResponseHeader), count * sizeof(Record)));

@@ -18,7 +18,7 @@ struct Options {
   u64 reference_voters = 0;
   u64 standbys = 1;
   u64 observers = 0;
-  std::string homes;
+  u64 homes = 0;
   u64 epoch_seconds = 0;
   u64 lanes = 1;
   u64 duration = 0;
@@ -27,13 +27,14 @@ struct Options {
 
 DevnetShape shape_of(const Options& options) {
   const DevnetShape shape{
-      .homes = options.homes == "3" ? 3U : 1U,
+      .homes = options.homes == 3 ? 3U : 1U,
       .epoch_seconds =
           options.epoch_seconds == 0 ? usual_epoch_seconds : static_cast<u32>(options.epoch_seconds),
       .voters = options.voters == 0 ? DevnetShape{}.voters : static_cast<u32>(options.voters),
       .reference_voters = static_cast<u32>(options.reference_voters),
       .standbys = static_cast<u32>(options.standbys),
       .observers = static_cast<u32>(options.observers)};
+  if (options.homes == 2) throw InputError("--homes must be 1 or 3");
   const DevnetLayout layout(options.directory);
   if (std::filesystem::exists(layout.genesis_file())) {
     const Genesis genesis = layout.genesis();
@@ -44,7 +45,7 @@ DevnetShape shape_of(const Options& options) {
     };
     const auto voters = static_cast<u64>(std::ranges::count(genesis.nodes, Role::voter, &NodeIdentity::role));
     agrees("--voters", options.voters, voters / genesis.homes.size());
-    agrees("--homes", options.homes.empty() ? 0 : shape.homes, genesis.homes.size());
+    agrees("--homes", options.homes, genesis.homes.size());
     agrees("--epoch-seconds", options.epoch_seconds, genesis.epoch_seconds);
   }
   if (shape.homes * (1 + shape.voters + shape.standbys + shape.observers) > max_nodes)
@@ -91,7 +92,7 @@ void add_devnet(Arguments program) {
   command.number("--standbys", options->standbys, 0, 4, "Standbys of a new devnet");
   command.number("--observers", options->observers, 0, 16, "Observers of a new devnet");
   command.choice("--consensus", options->consensus, {"simplex"}, "How the voters agree");
-  command.choice("--homes", options->homes, {"1", "3"},
+  command.number("--homes", options->homes, 1, 3,
                  "Homes of a new devnet; 1 unless given. Three are a WAN's delay apart");
   command.number("--epoch-seconds", options->epoch_seconds, shortest_epoch_seconds, longest_epoch_seconds,
                  "Between a new devnet's handoffs; 8 hours unless given");

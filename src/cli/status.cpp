@@ -41,7 +41,8 @@ Json summaries(Json nodes) {
       notes.push_back(fmt::format("nothing final for {} s", stalled / 1000));
     const Json handoff = node.value("handoff", Json::object());
     if (handoff.value("held", false))
-      notes.push_back(fmt::format("the handoff to {} is held", handoff.value("next_home", "")));
+      notes.push_back(
+          fmt::format("a handoff is held; the next attempt is to {}", handoff.value("next_home", "")));
     if (handoff.value("window_ms", u64{}) >= 1000) {
       notes.push_back(fmt::format("epoch {} has not opened in {} ({}{}{})", handoff.value("next_epoch", 0U),
                                   handoff.value("next_home", ""), handoff.value("stage", ""),

@@ -57,7 +57,7 @@ struct ConsensusSetup {
 struct Memory {
   u64 forgotten{};  // notes of this round and earlier ones may be gone
   std::vector<Bytes> notes;
-  bool blank = false;  // this voter is sure to have signed nothing in this run of consensus
+  bool whole = false;  // the journal is known to be older than this run of consensus
 };
 
 struct ConsensusStatus {

@@ -14,7 +14,6 @@ struct Plan {
     Move move;
     Hash anchor{};  // its digest, on which the next epoch builds
     u64 round{};
-    std::vector<u64> nonces;  // of the processes that were ready
   };
 
   std::optional<Crew> crew;             // this epoch's
@@ -23,6 +22,7 @@ struct Plan {
   std::vector<Crew> crews;              // the last of each home that has had another than the genesis's
   std::vector<ConfigureEpoch> configs;  // of later epochs, ascending
   std::vector<Enrolment> enrolled;
+  std::vector<u64> journals;  // by node, from its last Ready in a Go
   std::optional<Departure> go;
 };
 

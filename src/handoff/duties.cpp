@@ -12,19 +12,17 @@ Duties::Duties(const PeerContext& context, Track& log, Disk& disk, const Options
       venue_(context.venue),
       self_(context.membership.self),
       log_(log),
-      nonce_(options.nonce),
-      seeds_(options.nonce),
+      seeds_(options.seed),
       store_(disk, venue_.id(), options.segment_size, ~options.journal.salt_seed) {
   if (venue_.has_role(self_, Role::voter)) memory_.emplace(disk, venue_.id(), options.journal);
   follow_log();
 }
 
-Duties::Post Duties::take_up(Track& track, bool blank) {
+Duties::Post Duties::take_up(Track& track) {
   if (!track.tip().crew(venue_).members.has(self_)) return {};
   if (!memory_) return {.keeper = std::make_unique<Follower>(context_, track)};
   auto voter = std::make_unique<Voter>(
-      context_, track,
-      Voter::Start{.memory = *memory_, .accusations = accusations_, .blank = blank, .seed = seeds_.next()});
+      context_, track, Voter::Start{.memory = *memory_, .accusations = accusations_, .seed = seeds_.next()});
   Voter* const same = voter.get();
   return {.keeper = std::move(voter), .voter = same};
 }
@@ -49,7 +47,7 @@ void Duties::follow_log() {
     desk_.reset();
   }
   if (std::exchange(epoch_, tip.epoch) != tip.epoch && !now_.keeper && tip.phase == Phase::trading)
-    now_ = take_up(log_, false);
+    now_ = take_up(log_);
   if (!window_ && tip.plan.go) {
     desk_.emplace(context_, tip, memory_ ? &*memory_ : nullptr, accusations_);
     begin_window(store_.load(tip.plan.go->anchor));
@@ -58,10 +56,10 @@ void Duties::follow_log() {
 
 void Duties::begin_window(WindowStore::Saved saved) {
   const Tip& tip = log_.tip();
-  const bool blank = saved.start.reassignments.empty() && std::ranges::contains(tip.plan.go->nonces, nonce_);
+
   lay_down(next_);
   window_ = std::make_unique<Window>(context_, tip, store_, std::move(saved), seeds_.next());
-  next_ = take_up(window_->track(), blank);
+  next_ = take_up(window_->track());
   armed_.clear();
   remind_at_ = {};
 }
@@ -167,7 +165,8 @@ std::optional<SignedReady> Duties::ready(Time now) const {
   if (tip.plan.go || tip.time + schedule.leads().prepare < move.at || !move.crew.members.has(self_) ||
       move.crew.version > newest_engine_version)
     return std::nullopt;
-  const Ready ready{.move = move, .time = now, .followed = tip.time, .nonce = nonce_};
+  const Ready ready{
+      .move = move, .time = now, .followed = tip.time, .journal = memory_ ? memory_->journal_id() : 0};
   return SignedReady{
       .node = self_, .ready = ready, .signature = venue_.sign(context_.membership.keys.signing, ready)};
 }

@@ -13,7 +13,7 @@ class Duties {
   struct Options {
     Journal::Options journal;
     u64 segment_size{};
-    u64 nonce{};  // random, and new in each process
+    u64 seed{};  // random, and new in each process
   };
 
   // Of all epochs of this process.
@@ -62,7 +62,7 @@ class Duties {
 
   void follow_log();
   void begin_window(WindowStore::Saved saved);
-  Post take_up(Track& track, bool blank);
+  Post take_up(Track& track);
   void lay_down(Post& post);
   void hear(NodeId from, const Status& status, Time now);
   Time tick_window(Time now);
@@ -73,7 +73,7 @@ class Duties {
   const Venue& venue_;
   const NodeId self_;
   Track& log_;
-  u64 nonce_;
+
   Random seeds_;
   std::optional<VoterMemory> memory_;
   Accusations accusations_;

@@ -24,7 +24,7 @@ Duties::Options duty_options(const StorageConfig& storage, const Secret& entropy
                       .page_size = storage.page_bytes,
                       .salt_seed = draw(entropy, "journal")},
           .segment_size = storage.segment_bytes,
-          .nonce = draw(entropy, "nonce")};
+          .seed = draw(entropy, "duties")};
 }
 
 }  // namespace

@@ -79,7 +79,8 @@ void LogPart::warn_of_trouble(Time now) {
   const Move& next = report.handoff.next;
   const std::string_view home = venue_.genesis().name_of(next.crew.home);
   if (report.gauges.handoff_held != 0)
-    warnings.insert(fmt::format("the handoff to {} is held, since its nodes were not ready", home));
+    warnings.insert(
+        fmt::format("a handoff is held, since too few nodes were ready; the next attempt is to {}", home));
   shared_.stranded = millis(report.gauges.window_ms) > opening_alarm;
   if (shared_.stranded)
     warnings.insert(

@@ -51,7 +51,7 @@ struct Ready {
   Move move;
   Time time;      // by its clock
   Time followed;  // of its last final block
-  u64 nonce{};    // of its process, which by this knows that it is older than any vote in that epoch
+  u64 journal{};  // a voter's; once the log has its id, that journal is known to hold all of its later votes
 };
 
 struct SignedReady {

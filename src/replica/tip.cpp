@@ -24,7 +24,10 @@ void Tip::advance(const Venue& venue, const ConsensusBlock& next, const Amended&
   }
   if (next.go) {
     plan.go = {.move = next.go->move, .anchor = venue.digest(*next.go), .round = round};
-    for (const SignedReady& one : next.go->readies) plan.go->nonces.push_back(one.ready.nonce);
+    for (const SignedReady& one : next.go->readies) {
+      plan.journals.resize(std::max<size_t>(plan.journals.size(), one.node.value + 1U));
+      plan.journals[one.node.value] = one.ready.journal;
+    }
   }
   for (const Transaction& transaction : next.transactions) {
     const auto outcome = amend(plan, venue.genesis(), epoch, time, transaction.body.action);

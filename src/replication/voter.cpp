@@ -11,9 +11,9 @@ Voter::Voter(const PeerContext& context, Track& track, const Start& start)
       memory_(start.memory),
       accusations_(start.accusations),
       fetcher_(context, pool_, roster_.voters, start.seed) {
-  auto [remembered, blocks] = memory_.inherit(tip());
+  auto [remembered, blocks] = memory_.inherit(tip(), context.membership.self);
   for (auto& [round, block] : blocks) keep(round, std::move(block));
-  remembered.blank = start.blank;
+
   const ConsensusSetup setup{.venue = venue_,
                              .roster = roster_,
                              .self = context.membership.self,
@@ -22,7 +22,7 @@ Voter::Voter(const PeerContext& context, Track& track, const Start& start)
                              .anchor = tip().anchor(),
                              .nonce = start.seed};
   consensus_ = make_consensus(setup, remembered, *this, context.drops);
-  confirmed_ = start.blank || (consensus_->status().remembers && roster_.faults() > 0);
+  confirmed_ = consensus_->status().remembers && roster_.faults() > 0;
 }
 
 void Voter::keep(u64 round, Block block) {

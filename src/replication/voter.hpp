@@ -23,7 +23,7 @@ class Voter final : public Keeper, private ConsensusHost {
   struct Start {
     VoterMemory& memory;
     Accusations& accusations;
-    bool blank;  // this process is older than the epoch's Go, so the voter has signed nothing in it
+
     u64 seed;
   };
 

@@ -22,11 +22,15 @@ VoterMemory::VoterMemory(Disk& disk, const Hash& venue, const Journal::Options& 
   }
 }
 
-VoterMemory::Inheritance VoterMemory::inherit(const Tip& tip) {
+VoterMemory::Inheritance VoterMemory::inherit(const Tip& tip, NodeId self) {
   Inheritance left = std::move(inheritances_[tip.epoch]);
   inheritances_.erase(inheritances_.begin(), inheritances_.upper_bound(tip.epoch));
   // That an earlier epoch's rounds were let go says nothing of this one's.
   if (recovered_.forgotten > tip.plan.first_round) left.consensus.forgotten = recovered_.forgotten;
+  // A Go in this very epoch vouches for the next one alone.
+  const std::vector<u64>& journals = tip.plan.journals;
+  left.consensus.whole =
+      !tip.plan.go && self.value < journals.size() && journals[self.value] == journal_.id();
   std::erase_if(left.blocks, [&](const auto& kept) { return kept.first <= tip.round; });
   return left;
 }

@@ -29,7 +29,8 @@ class VoterMemory {
   VoterMemory(Disk& disk, const Hash& venue, const Journal::Options& options);
 
   // For the epoch of that tip, once. What is older is let go.
-  Inheritance inherit(const Tip& tip);
+  Inheritance inherit(const Tip& tip, NodeId self);
+  [[nodiscard]] u64 journal_id() const { return journal_.id(); }
   void note(Epoch epoch, u64 round, ByteView consensus_note);
   void keep(u64 round, const Chain& blocks) { journal_.keep(round, blocks); }
   void sync() { journal_.sync(); }

@@ -12,16 +12,22 @@ constexpr Duration redirect_burst = millis(40);
 
 }  // namespace
 
-Bytes Herald::body_of(Notice notice, const Crew& crew) const {
+Herald::Body Herald::body_of(Notice notice, const Crew& crew) {
   const Venue& venue = membership_.venue;
   notice.home = venue.genesis().homes[crew.home.value];
-  for (const NodeId node : sequencers_of(venue, crew)) {
-    notice.endpoints.push_back({.node = node,
-                                .exchange_key = venue.node(node).exchange_key,
-                                .address = membership_.addresses_of(node).orders});
+  notice.endpoints = std::move(endpoints_);
+  notice.endpoints.clear();
+  for (const Role role : {Role::sequencer, Role::standby}) {
+    for (NodeId node; node.value < max_nodes; ++node.value) {
+      if (!crew.members.has(node) || !venue.has_role(node, role)) continue;
+      notice.endpoints.push_back({.node = node,
+                                  .exchange_key = venue.node(node).exchange_key,
+                                  .address = membership_.addresses_of(node).orders});
+    }
   }
-  Bytes body = encode(notice);
-  body.resize((body.size() + sizeof(Record) - 1) / sizeof(Record) * sizeof(Record));
+  Body body((encoded_size(notice) + sizeof(Record) - 1) / sizeof(Record) * sizeof(Record));
+  encode_at(body.data(), notice);
+  endpoints_ = std::move(notice.endpoints);
   return body;
 }
 
@@ -62,13 +68,14 @@ Time Herald::tick(const Tip& tip, Time now) {
 
 void Herald::tell(SessionLink& link, Time now) {
   link.noticed = number_;
-  responder_.tell(link, body_, move_.at - now);
+  responder_.tell(link, {body_.data(), body_.size()}, move_.at - now);
 }
 
 void Herald::redirect(SessionLink& link, const Address& from, Epoch epoch, const Crew& crew, Time now) {
   responder_.answer(link, from, {.kind = ResponseKind::wrong_epoch, .record = {epoch.value}});
-  if (link.redirects.admit(now, redirect_cost, redirect_burst))
-    responder_.redirect(link, from, body_of({.epoch = epoch, .at = now, .firm = 1}, crew), {});
+  if (!link.redirects.admit(now, redirect_cost, redirect_burst)) return;
+  const Body body = body_of({.epoch = epoch, .at = now, .firm = 1}, crew);
+  responder_.redirect(link, from, {body.data(), body.size()}, {});
 }
 
 }  // namespace sunbook

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/container/static_vector.hpp>
+
 #include "replica/tip.hpp"
 #include "sequencer/responder.hpp"
 
@@ -24,9 +26,11 @@ class Herald {
   void redirect(SessionLink& link, const Address& from, Epoch epoch, const Crew& crew, Time now);
 
  private:
+  using Body = boost::container::static_vector<u8, max_records * sizeof(Record)>;
+
   void review(const Tip& tip, Time now);
   void tell(SessionLink& link, Time now);
-  [[nodiscard]] Bytes body_of(Notice notice, const Crew& crew) const;
+  Body body_of(Notice notice, const Crew& crew);
 
   const Membership& membership_;
   const EngineState& state_;
@@ -34,7 +38,8 @@ class Herald {
   Move move_;
   bool firm_ = false;
   size_t stage_ = 0;
-  Bytes body_;
+  Body body_;
+  std::vector<Endpoint> endpoints_{max_sequencing_nodes};  // lent to each notice, so that none allocates
   u32 number_ = 0;
   u32 next_slot_ = 0;
   Time review_at_;

@@ -87,9 +87,11 @@ void Journal::scan(Height name, Half& half, Recovered& recovered) const {
 }
 
 void Journal::create() {
+  const u64 id = salts_.next();
   for (const u64 name : {0U, 1U}) {
     const u64 size = whole_pages(options_.file_size);
-    Bytes content = first_page({name}, {.generation = 1 - name, .salt = salts_.next(), .size = size});
+    Bytes content =
+        first_page({name}, {.id = id, .generation = 1 - name, .salt = salts_.next(), .size = size});
     content.resize(size);
     series_.create({name}, content);
     halves_[name] = open({name});
@@ -150,7 +152,8 @@ void Journal::release(u64 round) {
   if (halves_[active_].end < options_.file_size - options_.file_size / 8 || other.last_round > round ||
       !batch_.empty())
     return;
-  other.header = {.generation = active.generation + 1,
+  other.header = {.id = active.id,
+                  .generation = active.generation + 1,
                   .salt = salts_.next(),
                   .forgotten = std::max(active.forgotten, other.last_round),
                   .size = other.file->size()};

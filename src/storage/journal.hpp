@@ -48,10 +48,14 @@ class Journal {
   // This round and earlier ones are safe elsewhere.
   void release(u64 round);
 
+  // Random, and new whenever a journal is begun again.
+  [[nodiscard]] u64 id() const { return halves_[active_].header.id; }
+
  private:
   enum class Kind : u8 { notes, bulk };
 
   struct Header {
+    u64 id;
     u64 generation;
     u64 salt;  // begins every record, so that one can be found past any damage
     u64 forgotten;

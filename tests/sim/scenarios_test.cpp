@@ -32,6 +32,13 @@ constexpr std::array aims{
     Aim{"REP-false-reports", "failovers", &RunFigures::failovers},
     Aim{"REP-snapshot-transfer", "snapshots installed", &RunFigures::snapshots_installed},
     Aim{"REP-retired-key", "failovers", &RunFigures::failovers},
+    Aim{"EPO-T1", "queued packets", &RunFigures::queued},
+    Aim{"EPO-T2", "forced seals", &RunFigures::forced_seals},
+    Aim{"EPO-T3", "failovers", &RunFigures::failovers},
+    Aim{"EPO-T8", "forced seals", &RunFigures::forced_seals},
+    Aim{"EPO-T9", "convictions", &RunFigures::convictions},
+    Aim{"EPO-voided-tail", "voided", &RunFigures::voided},
+    Aim{"EPO-new-voter", "snapshots installed", &RunFigures::snapshots_installed},
 };
 
 class EachScenario : public testing::TestWithParam<size_t> {};
@@ -39,7 +46,8 @@ class EachScenario : public testing::TestWithParam<size_t> {};
 TEST_P(EachScenario, PassesAndDoesWhatItClaims) {
   const Scenario& scenario = scenarios()[GetParam()];
   RunFigures sum;
-  for (u64 seed = 0; seed < seeds; ++seed) {
+  // A handoff's three are its three transitions.
+  for (u64 seed = 0; seed < (scenario.plot != nullptr ? 3 : seeds); ++seed) {
     const RunResult result = run_quietly(scenario, seed);
     EXPECT_EQ(result.violation, "") << "seed " << seed;
     EXPECT_GT(result.figures.messages, 0U) << "seed " << seed;
@@ -64,7 +72,7 @@ TEST(Simulator, EveryAimNamesAScenario) {
 }
 
 TEST(Simulator, ASeedDecidesTheWholeRun) {
-  for (const std::string_view name : {"REP-everything", "REP-garbage"}) {
+  for (const std::string_view name : {"REP-everything", "REP-garbage", "EPO-everything"}) {
     const auto scenario = std::ranges::find(scenarios(), name, &Scenario::name);
     ASSERT_NE(scenario, scenarios().end());
     const RunResult first = run_quietly(*scenario, 1);

@@ -5,8 +5,8 @@ namespace sunbook::simplex {
 Signer::Signer(const ConsensusSetup& setup, ConsensusHost& host, const Memory& memory)
     : setup_(setup), host_(host), forgotten_(memory.forgotten), voted_(forgotten_), notarized_(forgotten_) {
   // A journal forgets nothing before it has been given a floor.
-  if (forgotten_ > 0 || memory.blank) floor_ = Floor{};
-  if (memory.blank) host_.note(setup_.anchor.round + 1, encode(Note{Floor{}}));
+  if (forgotten_ > 0 || memory.whole) floor_ = Floor{};
+  if (memory.whole) host_.note(setup_.anchor.round + 1, encode(Note{Floor{}}));
 }
 
 void Signer::restore(const SignedVote& vote) {
