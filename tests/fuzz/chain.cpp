@@ -3,17 +3,6 @@
 #include "consensus/simplex/messages.hpp"
 
 namespace sunbook::test {
-namespace {
-
-template <class T>
-std::vector<VoterSignature> quorum_for(const Venue& venue, const T& value) {
-  std::vector<VoterSignature> signatures;
-  for (u8 voter = 1; voter <= 3; ++voter)
-    signatures.push_back({.voter = {voter}, .signature = venue.sign(keys_of({voter}).signing, value)});
-  return signatures;
-}
-
-}  // namespace
 
 Venue small_venue(const Limits& limits) {
   Genesis genesis{.name = *Name::from("fuzz"),
@@ -31,7 +20,7 @@ Membership member(const Venue& venue, NodeId node) {
   return {.venue = venue,
           .self = node,
           .keys = keys_of(node),
-          .addresses = std::vector<Address>(venue.genesis().nodes.size())};
+          .addresses = std::vector<NodeAddresses>(venue.genesis().nodes.size())};
 }
 
 void add_entry(Bytes& entries, const Entry& entry) {
@@ -42,18 +31,22 @@ void add_entry(Bytes& entries, const Entry& entry) {
 
 BlockPtr block_after(const Tip& tip, ByteView entries) {
   return std::make_shared<const Block>(
-      tip.cut_block(entries).value_or(Block{.header = tip.next_header({}, tip.time + Duration{1})}));
+      cut_block(tip, entries)
+          .value_or(Block{.header = tip.next_header({}, tip.time + Duration{1}, Phase::trading)}));
 }
 
 void certify(const Venue& venue, Decision& decision, const std::vector<Hash>& descendants) {
-  simplex::Vote vote{.kind = simplex::VoteKind::finalize,
+  simplex::Vote vote{.epoch = decision.block.epoch,
+                     .kind = simplex::VoteKind::finalize,
                      .view = decision.block.round + descendants.size(),
                      .height = decision.block.height + descendants.size(),
                      .block = id_of(venue, decision.block)};
   for (const Hash& content : descendants)
     vote.block = venue.digest(BlockLink{.parent = vote.block, .content = content});
-  decision.certificate = encode(simplex::Finality{
-      .view = vote.view, .descendants = descendants, .signatures = quorum_for(venue, vote)});
+  decision.certificate = encode(simplex::Finality{.view = vote.view,
+                                                  .height = vote.height,
+                                                  .descendants = descendants,
+                                                  .signatures = quorum_for(venue, vote)});
 }
 
 Commit commit_after(const Venue& venue, const Tip& tip, Chain blocks, ConsensusBlock content) {

@@ -3,6 +3,7 @@
 
 #include "peer/membership.hpp"
 #include "protocol/entry.hpp"
+#include "replica/commit_rules.hpp"
 #include "replica/replica.hpp"
 #include "sim/keys.hpp"
 
@@ -15,6 +16,14 @@ using sim::start_time;
 // Node 0 is the sequencer, and four voters follow it.
 Venue small_venue(const Limits& limits);
 Membership member(const Venue& venue, NodeId node);
+
+template <class T>
+std::vector<VoterSignature> quorum_for(const Venue& venue, const T& value) {
+  std::vector<VoterSignature> signatures;
+  for (u8 voter = 1; voter <= 3; ++voter)
+    signatures.push_back({.voter = {voter}, .signature = venue.sign(keys_of({voter}).signing, value)});
+  return signatures;
+}
 
 void add_entry(Bytes& entries, const Entry& entry);
 // The next block, of as many of the entries as are in order.

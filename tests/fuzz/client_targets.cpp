@@ -145,8 +145,10 @@ bool fuzz_responses(ByteView input) {
   const SessionKeys& keys = world().keys[1];
   Application application;
   Outbox outbox(application);
-  Session session({.id = {1}, .sequencers = {{.keys = keys}}, .first_record = RecordSeq{1}}, outbox,
-                  application);
+  const Endpoint sequencer{.exchange_key = world().venue.node({0}).exchange_key};
+  Session session(
+      {.id = {1}, .secret = session_secret({1}), .endpoints = {sequencer}, .first_record = RecordSeq{1}},
+      outbox, application);
   Time now = fuzz_time;
   session.tick(now);
   for (Part& part : split_parts(input)) {
@@ -178,7 +180,17 @@ std::vector<Bytes> response_seeds() {
     return Part{authentic | with_an_order, bytes};
   };
   using enum ResponseKind;
+  // The session moves at once, and the old epoch's last answers come late.
+  Part moved = response(notice, 1, 0, 2);
+  moved.bytes.resize(sizeof(ResponseHeader));
+  append(moved.bytes, Notice{.epoch = {1}, .at = fuzz_time, .firm = 1, .endpoints = {{.node = {1}}}});
+  auto header = load<ResponseHeader>(moved.bytes.data());
+  header.count = static_cast<u8>((moved.bytes.size() - sizeof header) / sizeof(Record) + 1);
+  moved.bytes.resize(sizeof header + header.count * sizeof(Record) + sizeof(Tag));
+  encode_at(moved.bytes.data(), header);
   return {
+      join_parts({response(final_mark, 1, 1, 1), response(status, 1, 1, 1), moved,
+                  response(records, 1, 1, 2, 3), response(final_mark, 1, 4, 2)}),
       join_parts({response(final_mark, 1, 1, 1), response(status, 1, 1, 1), response(records, 1, 1, 2, 3),
                   response(final_mark, 1, 2, 2), response(busy, 1, 0, 2), response(records, 2, 2, 2, 2),
                   response(status, 2, 4, 2), response(wrong_number, 2, 0, 2), response(history_gone, 2, 9, 3),

@@ -42,7 +42,7 @@ class End final : private DatagramSink, private PeerLink::Handler {
  private:
   static Membership with_addresses(NodeId self) {
     Membership membership = member(world().venue, self);
-    membership.addresses[(self == near ? far : near).value] = Address::loopback(1);
+    membership.addresses[(self == near ? far : near).value].peer = Address::loopback(1);
     return membership;
   }
 
@@ -111,10 +111,14 @@ std::vector<Bytes> link_seeds() {
     outlet.send_quietly(near, Frame{.bytes = world().requests.front()});
     outlet.send(near, Fetch{.item = BlocksUpTo{}});
     outlet.send(near, world().commit.decision);
-    if (process == 2) outlet.send(near, ConsensusMessage{long_message});
+    outlet.send(near, Feed{.bytes = world().requests.front()});
+    outlet.send(near, SignedReady{});
+    outlet.send(near, Handoff{.record = {.seals = {{}}, .next = {.members = {{}}}}, .signatures = {{}}});
+    outlet.send(near, Armed{});
+    if (process == 2) outlet.send(near, ConsensusMessage{.bytes = long_message});
     exchange();
   }
-  invariant(end.messages == 9);
+  invariant(end.messages == 17);
 
   std::vector<Bytes> seeds{join_parts(parts)};
   for (Part& part : parts) part.mode = authentic;

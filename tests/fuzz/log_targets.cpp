@@ -14,13 +14,30 @@ bool fuzz_entries(ByteView input) {
   StateRoot root;
   fold_changes(state, root);
   const Bytes before = rows_of(state);
-  const BlockPtr block = block_after(world().replica.tip(), input);
+  // Whichever phase takes more of them.
+  Tip in_window = world().replica.tip();
+  in_window.phase = Phase::window;
+  const BlockPtr block =
+      std::ranges::max({block_after(world().replica.tip(), input), block_after(in_window, input)}, {},
+                       [](const BlockPtr& one) { return one->entries.size(); });
   for (ByteView rest = block->entries; !rest.empty();) {
     fork.engine.apply(take_entry(rest).value());
     check_money(state);
   }
   check_state(state, root);
   return rows_of(state) != before;
+}
+
+std::vector<Bytes> entries_seeds() {
+  Bytes window;
+  Time stamp = fuzz_time;
+  add_entry(window,
+            {.stamp = stamp, .kind = EntryKind::control, .payload = encode(Control{WindowStep::collect})});
+  for (const Bytes& request : world().requests) {
+    const EntryKind kind = &request == &world().requests.back() ? EntryKind::halted : EntryKind::queued;
+    add_entry(window, {.stamp = stamp = stamp + millis(1), .kind = kind, .payload = request});
+  }
+  return {world().entries, window};
 }
 
 // What a sequencer and a quorum who lie could make of a commit: any content, under good signatures.
@@ -37,7 +54,7 @@ Commit signed_again(const Commit& commit) {
 }
 
 bool apply_if_valid(const Commit& commit) {
-  const Venue& venue = world().venue;
+  const Venue venue = small_venue(world().venue.limits());  // its own, since a commit may enrol a node
   const bool audited = audit_commit(venue, world().replica.tip(), commit).has_value();
   if (!check_commit(venue, world().replica.tip(), commit)) {
     invariant(!audited);
@@ -66,13 +83,22 @@ bool fuzz_commit(ByteView input) {
 
 std::vector<Bytes> commit_seeds() {
   const Failover failover{.group = first_group, .tenure = world().replica.tip().term.tenure + 1};
-  return {encode(world().commit), encode(commit_after(world().venue, world().replica.tip(),
-                                                      world().commit.blocks, {.failover = failover}))};
+  const Transaction configure =
+      make_transaction(world().venue, key_of(admin), admin, 3,
+                       ConfigureEpoch{.epoch = {3'000'000}, .leap_second = 1, .members = {{3}}});
+  const Enrolment voter{.node = keys_of({5}).identity(*Name::from("new"), Role::voter),
+                        .addresses = {.peer = Address::loopback(1)}};
+  const Transaction enrol = make_transaction(world().venue, key_of(admin), admin, 4, EnrolNode{voter});
+  return {
+      encode(world().commit),
+      encode(commit_after(world().venue, world().replica.tip(), {}, {.transactions = {configure, enrol}})),
+      encode(
+          commit_after(world().venue, world().replica.tip(), world().commit.blocks, {.failover = failover}))};
 }
 
 bool fuzz_certificate(ByteView input) {
   const Venue& venue = world().venue;
-  const Roster roster = Roster::of(venue.genesis());
+  const Roster roster = Tip{}.roster(venue);
   Decision decision{.block = world().commit.decision.block, .certificate = Bytes(std::from_range, input)};
   const auto proof = decode<simplex::Finality>(input);
   if (check_certificate(venue, roster, decision)) {
@@ -86,7 +112,7 @@ bool fuzz_certificate(ByteView input) {
 std::vector<Bytes> certificate_seeds() {
   Decision decision = world().commit.decision;
   certify(world().venue, decision, {Hash{1}, Hash{2}});
-  invariant(check_certificate(world().venue, Roster::of(world().venue.genesis()), decision).has_value());
+  invariant(check_certificate(world().venue, Tip{}.roster(world().venue), decision).has_value());
   return {world().commit.decision.certificate, decision.certificate};
 }
 
@@ -104,7 +130,7 @@ bool fuzz_snapshot(ByteView input) {
     invariant(Replica(venue, {}).restore(certified_snapshot(venue, replica)).has_value());
   }
   invariant(taken.front() == taken.back());
-  return Roster::of(venue.genesis()).certifies(venue, id_of(venue, checkpoint), signatures);
+  return Tip{}.roster(venue).certifies(venue, id_of(venue, checkpoint), signatures);
 }
 
 std::vector<Bytes> snapshot_seeds() {
@@ -120,7 +146,7 @@ std::vector<Bytes> snapshot_seeds() {
 
 }  // namespace
 
-const FuzzTarget entries_target{"entries", fuzz_entries, [] { return std::vector<Bytes>{world().entries}; }};
+const FuzzTarget entries_target{"entries", fuzz_entries, entries_seeds};
 const FuzzTarget commit_target{"commit", fuzz_commit, commit_seeds};
 const FuzzTarget certificate_target{"certificate", fuzz_certificate, certificate_seeds};
 const FuzzTarget snapshot_target{"snapshot", fuzz_snapshot, snapshot_seeds};

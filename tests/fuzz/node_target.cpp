@@ -36,12 +36,17 @@ void sign_again(Bytes& datagram) {
   const Venue& venue = *recording().venue;
   const auto header = Reader(datagram).read<PeerHeader>();
   auto message = message_in(datagram);
-  if (!message || (header.from != lying_voter && !venue.genesis().can_sequence(header.from))) return;
+  if (!message || (header.from != lying_voter && !venue.can_sequence(header.from))) return;
   const SigningKey key = sim::keys_of(header.from).signing;
   Bytes vote_bytes;
   std::visit(Overloaded{
                  [&](SignedHeader& head) { head.signature = venue.sign(key, head.header); },
                  [&](SignedReport& one) { one.signature = venue.sign(key, one.report); },
+                 [&](SignedReady& one) { one.signature = venue.sign(key, one.ready); },
+                 [&](Handoff& handoff) {
+                   for (auto& [voter, signature] : handoff.signatures)
+                     signature = venue.sign(key, handoff.record);
+                 },
                  [&](Status& status) {
                    if (auto& root = status.root)
                      root->signature = venue.sign(key, CheckpointId{root->height, root->checkpoint});
@@ -67,7 +72,7 @@ class Player {
  public:
   explicit Player(const NodeTape& tape)
       : ground_(0, tape.start),
-        host_(ground_, *recording().venue, tape.config, sim::keys_of(tape.config.self)) {
+        host_(ground_, sim::cheap_signatures(), tape.config, sim::keys_of(tape.config.self)) {
     ground_.network.weather.delay = {};
     start_repeatably(ground_, host_, tape.seed);
   }
@@ -82,8 +87,10 @@ class Player {
       header.number = ++number_;
       encode_at(bytes.data(), header);
       const size_t tagged = bytes.size() - sizeof(Tag);
-      if (const auto& keys = host_.node->log().link().handshake(header.from).keys())
-        encode_at(&bytes[tagged], siphash(keys->from, ByteView(bytes).first(tagged)));
+      const PeerLink& link = host_.node->log().link();
+      if (link.knows(header.from) && link.handshake(header.from).keys())
+        encode_at(&bytes[tagged],
+                  siphash(link.handshake(header.from).keys()->from, ByteView(bytes).first(tagged)));
     }
     ground_.network.send({.to = host_.config.listen.peer, .bytes = std::move(bytes)});
   }
@@ -145,6 +152,8 @@ std::vector<Arrival> rare_arrivals() {
   const Bytes need =
       encode(simplex::Message{simplex::Need{.view = 5, .block = recording().decisions.at({5})}});
   const Bytes recall = encode(simplex::Message{simplex::Recall{1}});
+  const Bytes commit = encode(Commit{.decision = {.block = {.height = {2}}}});
+  const Move move = Tip{}.schedule(*recording().venue).next_move(sim::start_time);
   std::vector<Arrival> arrivals;
   for (const PeerMessage& message : std::vector<PeerMessage>{
            Repair{.from = {.tenure = {1}, .block = {1}}, .until = {.tenure = {1}, .block = {30}}},
@@ -153,7 +162,13 @@ std::vector<Arrival> rare_arrivals() {
            Fetch{.request = 2, .item = LatestSnapshot{{1}}, .slices = 2},
            Fetch{.request = 3, .item = BlocksUpTo{.first = {1}, .last = {3}}, .slices = 2},
            Status{.height = {90}, .first = {1}, .snapshot = {80}, .root = RootVote{.height = {2}}},
-           ConsensusMessage{need}, ConsensusMessage{recall}, Equivocation{head, other}}) {
+           ConsensusMessage{.bytes = need}, ConsensusMessage{.bytes = recall}, Equivocation{head, other},
+           Fetch{.request = 4, .item = WindowFrom{.epoch = {1}, .height = {1}}, .slices = 2},
+           Status{.window =
+                      WindowStatus{.epoch = {1}, .height = {2}, .claim = Claim{.epoch = {1}, .tenure = {1}}}},
+           Feed{.first = {2}, .last = {2}, .size = static_cast<u32>(commit.size()), .bytes = commit},
+           SignedReady{.node = lying_voter, .ready = {.move = move}},
+           Handoff{.record = {.seals = {{}}}, .signatures = {{.voter = lying_voter}}}, Armed{{1}}}) {
     arrivals.push_back(
         {.wait = 1000, .datagram = datagram_of({.channel = Channel::control, .from = lying_voter}, message)});
   }

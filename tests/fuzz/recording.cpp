@@ -14,7 +14,7 @@ using sim::Packet;
 class Studio {
  public:
   explicit Studio(Recording& out) : out_(out) {
-    out.venue.emplace(world_.venue);
+    out.venue.emplace(world_.venue.genesis(), sim::cheap_signatures());
     world_.network.blocks = [this](const Packet& packet) {
       note_decision(packet);
       return false;

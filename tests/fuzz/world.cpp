@@ -64,7 +64,7 @@ void open_the_market(World& world, Author& author) {
   for (u32 id = 1; id <= 2; ++id) {
     author.control(AdmitAccount{.account = {id}, .owner = key_of({id}).public_key});
     for (u16 asset = 1; asset <= 2; ++asset) author.sign(admin, Credit{{id}, {asset}, {1'000'000}});
-    const Secret secret = hash({encode(id)});
+    const Secret secret = session_secret({id});
     const PublicKey key = exchange_public_key(secret);
     author.sign({id}, OpenSession{.key = key});
     world.keys[id] =

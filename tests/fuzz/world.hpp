@@ -8,6 +8,8 @@ namespace sunbook::test {
 // After the last entry of the world's log.
 inline constexpr Time fuzz_time = start_time + seconds(1);
 
+inline Secret session_secret(SessionId session) { return hash({encode(session)}); }
+
 // Two funded accounts, each with a session and resting orders in one book. Its tables fill quickly,
 // and its second tenure has no block yet.
 struct World {

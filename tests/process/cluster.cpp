@@ -27,8 +27,8 @@ std::string without_header(const std::string& events) { return events.substr(eve
 
 }  // namespace
 
-u32 kills_wanted(u32 usual) {
-  const char* asked = std::getenv("SUNBOOK_KILLS");
+u32 wanted(const char* variable, u32 usual) {
+  const char* asked = std::getenv(variable);
   return asked != nullptr ? static_cast<u32>(std::stoul(asked)) : usual;
 }
 
@@ -66,6 +66,14 @@ void Cluster::kill_nodes(const std::vector<NodeId>& victims) {
   });
 }
 
+std::vector<NodeId> Cluster::nodes_where(const std::function<bool(const NodeIdentity&)>& test) const {
+  std::vector<NodeId> found;
+  for (const NodeConfig& node : configs_) {
+    if (test(node.identity)) found.push_back(node.self);
+  }
+  return found;
+}
+
 std::vector<std::filesystem::path> Cluster::files_of(NodeId node, std::string_view extension) const {
   std::vector<std::filesystem::path> files;
   for (const auto& entry : std::filesystem::directory_iterator(config(node).data)) {
@@ -93,7 +101,7 @@ Cluster::Json Cluster::status(NodeId node) {
 NodeId Cluster::sequencer() {
   std::vector<NodeId> leaders;
   await("a sequencer", [&] {
-    leaders = configs_.front().genesis.sequencing_nodes();
+    leaders = nodes_where([](const NodeIdentity& node) { return can_sequence(node.role); });
     std::erase_if(leaders, [&](NodeId node) { return status(node).at("role") != "sequencer"; });
     return leaders.size() == 1;
   });

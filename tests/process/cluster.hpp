@@ -11,8 +11,8 @@ namespace sunbook::test {
 inline constexpr std::string_view busy_storage = "segment_mb = 1\nsnapshot_mb = 1\nkeep_log_mb = 1024\n";
 inline constexpr std::string_view pruned_storage = "segment_mb = 1\nsnapshot_mb = 1\nkeep_log_mb = 1\n";
 
-// From SUNBOOK_KILLS.
-u32 kills_wanted(u32 usual);
+// The number in that environment variable, if it is set.
+u32 wanted(const char* variable, u32 usual);
 
 class Cluster : public Program {
  protected:
@@ -27,9 +27,12 @@ class Cluster : public Program {
   void restart(NodeId node) { running->restart(node); }
 
   [[nodiscard]] const NodeConfig& config(NodeId node) const { return configs_[node.value]; }
-  [[nodiscard]] std::vector<NodeId> nodes() const { return configs_.front().genesis.all_nodes(); }
+  [[nodiscard]] std::vector<NodeId> nodes_where(const std::function<bool(const NodeIdentity&)>& test) const;
+  [[nodiscard]] std::vector<NodeId> nodes() const {
+    return nodes_where([](const NodeIdentity&) { return true; });
+  }
   [[nodiscard]] std::vector<NodeId> voters() const {
-    return configs_.front().genesis.nodes_with(Role::voter);
+    return nodes_where([](const NodeIdentity& node) { return node.role == Role::voter; });
   }
   // Those in its data directory with that extension, by name.
   [[nodiscard]] std::vector<std::filesystem::path> files_of(NodeId node, std::string_view extension) const;

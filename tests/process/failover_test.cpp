@@ -86,7 +86,7 @@ TEST_F(Failovers, AKilledSequencerVoidsNothing) {
   start();
   Trader trader(*running);
   const NodeId voter = voters().front();
-  const u32 kills = kills_wanted(5);
+  const u32 kills = wanted("SUNBOOK_KILLS", 5);
   for (u32 done = 0; done < kills; ++done) {
     await_new_trades(trader);
     const NodeId victim = sequencer();

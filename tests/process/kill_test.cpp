@@ -62,7 +62,7 @@ TEST_F(Kills, NothingFinalIsLostOrAppliedTwice) {
   start();
   const NodeId voter = voters().front();
   trade_until_a_snapshot(voter);
-  const u32 kills = kills_wanted(6);
+  const u32 kills = wanted("SUNBOOK_KILLS", 6);
   for (u32 done = 0; done < kills; ++done) {
     const u64 tenure = figure(voter, "tenure");
     const std::array<std::vector<NodeId>, 3> victims{{{sequencer()}, {voters()[random.below(4)]}, nodes()}};

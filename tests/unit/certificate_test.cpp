@@ -10,7 +10,7 @@ constexpr std::string_view no_quorum = "a certificate is not a quorum's";
 const ConsensusBlock block{.height = {5}, .round = 7};
 
 std::string_view check(const Venue& venue, const Decision& decision) {
-  return verdict(check_certificate(venue, Roster::of(venue.genesis()), decision));
+  return verdict(check_certificate(venue, Tip{}.roster(venue), decision));
 }
 
 TEST(Certificate, NeedsMoreThanTwoThirdsOfTheVoters) {
@@ -95,7 +95,7 @@ TEST_F(Roots, AQuorumCertifiesACheckpointOnce) {
   EXPECT_EQ(book.certified(), Height{});
   const CertifiedCheckpoint certified = vote(1, own).value();
   EXPECT_EQ(encode(certified.checkpoint), encode(own));
-  EXPECT_TRUE(Roster::of(venue.genesis()).certifies(venue, id_of(venue, own), certified.signatures));
+  EXPECT_TRUE(Tip{}.roster(venue).certifies(venue, id_of(venue, own), certified.signatures));
   EXPECT_EQ(book.certified(), Height{9});
   EXPECT_FALSE(vote(3, own));
 }

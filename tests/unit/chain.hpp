@@ -3,7 +3,7 @@
 
 #include "consensus/simplex/messages.hpp"
 #include "protocol/entry.hpp"
-#include "replica/tip.hpp"
+#include "replica/commit_rules.hpp"
 #include "support/venue.hpp"
 
 namespace sunbook::test {
@@ -28,7 +28,8 @@ std::vector<VoterSignature> signatures_of(const Venue& venue, const Bytes& nodes
 }
 
 inline simplex::Vote finalize_vote(const Venue& venue, const ConsensusBlock& block) {
-  return {.kind = simplex::VoteKind::finalize,
+  return {.epoch = block.epoch,
+          .kind = simplex::VoteKind::finalize,
           .view = block.round,
           .height = block.height,
           .block = id_of(venue, block)};
@@ -36,6 +37,7 @@ inline simplex::Vote finalize_vote(const Venue& venue, const ConsensusBlock& blo
 
 inline Decision decided_by(const Venue& venue, const Bytes& nodes, const ConsensusBlock& block) {
   const simplex::Finality proof{.view = block.round,
+                                .height = block.height,
                                 .signatures = signatures_of(venue, nodes, finalize_vote(venue, block))};
   return {.block = block, .certificate = encode(proof)};
 }
@@ -50,8 +52,9 @@ inline void add_entry(Bytes& entries, const Entry& entry) {
 
 // Adds the next block, closed just after its last entry, and moves the tip past it.
 inline void add_block(const Venue& venue, Tip& tip, Chain& chain, const Bytes& entries) {
-  const auto cut = tip.cut_block(entries);
-  const BlockHeader header = tip.next_header(entries, (cut ? cut->header.time : tip.time) + Duration{1});
+  const auto cut = cut_block(tip, entries);
+  const BlockHeader header =
+      tip.next_header(entries, (cut ? cut->header.time : tip.time) + Duration{1}, Phase::trading);
   chain.push_back(std::make_shared<const Block>(header, entries));
   tip.advance(venue, header);
 }

@@ -44,10 +44,12 @@ TEST(FixedBytes, BlockHeader) {
                            .tenure = {3},
                            .height = {4},
                            .time = {5},
+                           .phase = Phase::window,
                            .size = 6,
+                           .window_size = 7,
                            .previous = filled<Hash>(0xaa),
                            .entries_root = filled<Hash>(0xbb)};
-  expect_hex(encode(header), "0100 02000000 03000000 0400000000000000 0500000000000000 06000000" +
+  expect_hex(encode(header), "0100 02000000 03000000 0400000000000000 0500000000000000 02 06000000 07000000" +
                                  repeated("aa", 32) + repeated("bb", 32));
 }
 

@@ -17,7 +17,7 @@ class End final : public DatagramSink, PeerLink::Handler {
       : membership{.venue = venue,
                    .self = self,
                    .keys = keys.value_or(keys_of(self)),
-                   .addresses = std::vector<Address>(venue.genesis().nodes.size())},
+                   .addresses = std::vector<NodeAddresses>(venue.genesis().nodes.size())},
         link(membership, Secret{self.value, life}, {}, *this, drops) {}
 
   std::vector<Bytes> tick(Time now) {
@@ -93,7 +93,7 @@ class Links : public testing::Test {
   PeerMessage large(size_t size) {
     payload.resize(size);
     expand({encode(random.next())}, payload);
-    return ConsensusMessage{payload};
+    return ConsensusMessage{.bytes = payload};
   }
 
   Venue venue = venue_with_voters(1);
@@ -184,7 +184,7 @@ TEST_F(Links, ARecordingIsNothingToAReceiverThatHasRestarted) {
 TEST_F(Links, FragmentsMakeAMessageInAnyOrder) {
   meet(a, b);
   std::vector<size_t> sizes(std::from_range, std::views::iota(size_t{1370}, size_t{1390}));
-  sizes.append_range(std::array{2 * max_slice - 5, 2 * max_slice - 4, max_peer_message - 5});
+  sizes.append_range(std::array{2 * max_slice - 9, 2 * max_slice - 8, max_peer_message - 9});
   for (const size_t size : sizes) {
     const PeerMessage message = large(size);
     std::vector<Bytes> datagrams = b.say(message);

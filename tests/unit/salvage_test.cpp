@@ -25,7 +25,7 @@ class Salvaging : public testing::Test {
         add_entry(entries, {.stamp = stamp, .payload = Bytes(4, static_cast<u8>(symbol))});
       }
     }
-    if (auto cut = tip.cut_block(entries)) chain.push_back(std::make_shared<const Block>(std::move(*cut)));
+    if (auto cut = cut_block(tip, entries)) chain.push_back(std::make_shared<const Block>(std::move(*cut)));
     return chain;
   }
 

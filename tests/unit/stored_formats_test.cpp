@@ -72,6 +72,7 @@ TEST(FixedBytes, CommitWithItsCertificate) {
       .ranges = {{.first = {4}, .last = {.header = header, .signature = filled<Signature>(0xbb)}}},
       .reports = {{.voter = {6},
                    .report = {.group = {7},
+                              .epoch = {19},
                               .tenure = {8},
                               .attempt = 9,
                               .height = {10},
@@ -79,6 +80,7 @@ TEST(FixedBytes, CommitWithItsCertificate) {
                    .signature = filled<Signature>(0xdd)}},
       .failover = Failover{.group = {11}, .tenure = {12}, .sequencer = {13}, .run = 14}};
   const simplex::Finality proof{.view = 15,
+                                .height = {20},
                                 .descendants = {filled<Hash>(0xee)},
                                 .signatures = {{.voter = {16}, .signature = filled<Signature>(0xff)}}};
   const Commit commit{.decision = {.block = block, .certificate = encode(proof)},
@@ -86,13 +88,14 @@ TEST(FixedBytes, CommitWithItsCertificate) {
 
   const std::string place = "01000000 0200000000000000 0300000000000000" + repeated("aa", 32);
   const std::string ranges = "01000000 0400000000000000" + to_hex(encode(header)) + repeated("bb", 64);
-  const std::string reports =
-      "01000000 06 0700 08000000 0900000000000000 0a00000000000000" + repeated("cc", 32) + repeated("dd", 64);
+  const std::string reports = "01000000 06 0700 13000000 08000000 0900000000000000 0a00000000000000" +
+                              repeated("cc", 32) + repeated("dd", 64);
   const std::string failover = "01 0b00 0c000000 0d 0e00000000000000";
-  const std::string certificate =
-      "72000000 00 0f00000000000000 01000000" + repeated("ee", 32) + "01000000 10" + repeated("ff", 64);
+  const std::string certificate = "7a000000 00 0f00000000000000 1400000000000000 01000000" +
+                                  repeated("ee", 32) + "01000000 10" + repeated("ff", 64);
   const std::string blocks = "01000000" + to_hex(encode(header)) + "02000000 1112";
-  expect_hex(encode(commit), place + ranges + "00000000" + reports + failover + certificate + blocks);
+  expect_hex(encode(commit),
+             place + ranges + "00000000" + reports + "00 00" + failover + certificate + blocks + "00");
 }
 
 // Stored signatures are over these.
@@ -100,11 +103,11 @@ TEST(FixedBytes, SignedDigests) {
   const Venue venue = venue_with_voters(1);
   const ConsensusBlock block{.height = {1}, .round = 2};
   const Checkpoint checkpoint{.tip = {.height = {1}, .round = 2}, .state_root = {3}, .answers = {4}};
-  expect_hex(venue.id(), "0d0451eecc1bb57d9c6151e098b0c7e2184e584c514059704ce369e3cd0e625c");
+  expect_hex(venue.id(), "c8e1c757692a7fdb1ae95ce9ef09f6e47e30f94b1611a19496c7d1962a5e72ed");
   expect_hex(venue.digest(finalize_vote(venue, block)),
-             "ec62d0f529766cd6b6f060313e4ccb4a7dff96886ef34d36805afcdda7b8b4c9");
+             "eaa733c4971e98afebbf7957b1a07f1b774fe463562d058fdae17bfca353fc42");
   expect_hex(venue.digest(id_of(venue, checkpoint)),
-             "aebdf567fb101ed70a6798f9b268485f320466d6049f74596db2c2ec55ea7847");
+             "9b5e971f4df934db8aad9d9d12b2676adfa589503318325c3d30539c4c59846e");
 }
 
 }  // namespace

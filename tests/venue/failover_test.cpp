@@ -104,9 +104,9 @@ class LargeFailover : public testing::Test {
     const std::vector messages(max_messages, Message::heartbeat({}));
     const u64 packets = (max_range_size + max_block_size) / (entry_header_size + request_size(max_messages));
     for (u64 number = 1; number <= packets; ++number) {
-      world.inject(make_request({.session = filler.id, .number = {number}}, messages,
-                                filler.sequencers[0].keys.request),
-                   Address::loopback(500));
+      world.inject(
+          make_request({.session = filler.id, .number = {number}}, messages, first_keys(filler).request),
+          Address::loopback(500));
       if (number % 200 == 0) world.run_for(millis(1));
     }
     trader.submit(buy(1, 100, 5));
@@ -157,7 +157,7 @@ TEST_P(ManyVoters, TradeAndFailOverWithABareQuorum) {
   Trader& trader = world.add_trader();
   trader.submit(buy(1, 100, 5));
   world.settle();
-  const size_t faults = Roster::of(world.venue.genesis()).faults();
+  const size_t faults = Tip{}.roster(world.venue).faults();
   for (size_t i = 0; i < faults; ++i) world.hosts[2 + 3 * i].kill();
   world.primary.kill();
   trader.submit(Message::cancel({1}));

@@ -18,18 +18,25 @@ class Packets : public testing::Test {
 
   Packets() { world.run_for(millis(5)); }
 
+  [[nodiscard]] SessionKeys keys(u16 epoch) const {
+    SessionSetup setup = session;
+    setup.epoch = {epoch};
+    return first_keys(setup);
+  }
+
   [[nodiscard]] Bytes request(u64 number, const Message& message, u16 epoch = 0) const {
     return make_request({.session = session.id, .epoch = epoch, .number = {number}}, {&message, 1},
-                        session.sequencers[0].keys.request);
+                        keys(epoch).request);
   }
 
   std::vector<Answer> ask(const Bytes& bytes, const Address& from, Duration waited = {}) {
+    const u16 epoch = load<RequestHeader>(bytes.data()).epoch;
     std::vector<Answer> answers;
     for (const Packet& sent : world.inject(bytes, from, waited)) {
       if (sent.from != world.primary.config.listen.orders) continue;
-      answers.push_back({sent.to,
-                         Response::open(sent.bytes, session.sequencers[0].keys.response).value().header(),
-                         sent.bytes});
+      const ResponseHeader header = Response::open(sent.bytes, keys(epoch).response).value().header();
+      // In its own epoch a session is also told of the next, whenever that is due.
+      if (header.kind != ResponseKind::notice || epoch != 0) answers.push_back({sent.to, header, sent.bytes});
     }
     return answers;
   }
@@ -53,7 +60,8 @@ class Packets : public testing::Test {
 };
 
 TEST_F(Packets, TheFrameLeavesBeforeTheResponse) {
-  const Bytes bytes = request(1, buy(1, 100, 5));
+  ask(request(1, Message::heartbeat({})), home);  // which draws the notice of the next epoch
+  const Bytes bytes = request(2, buy(1, 100, 5));
   const auto sent = world.inject(bytes, home);
   ASSERT_EQ(sent.size(), 2U);
   EXPECT_EQ(sent[0].to, world.voter.config.listen.peer);
@@ -77,7 +85,19 @@ TEST_F(Packets, AGapIsToldWhichNumberIsExpected) {
 }
 
 TEST_F(Packets, AnotherEpochIsRefused) {
-  expect_notice(request(1, buy(1, 100, 5), 7), ResponseKind::wrong_epoch, 1);
+  const Bytes bytes = request(1, buy(1, 100, 5), 7);
+  const auto answers = ask(bytes, home);
+  ASSERT_EQ(answers.size(), 2U);
+  EXPECT_EQ(answers[0].header.kind, ResponseKind::wrong_epoch);
+  EXPECT_EQ(answers[0].header.record.value, 0U);
+  EXPECT_LE(answers[0].bytes.size(), bytes.size());
+  EXPECT_EQ(answers[1].header.kind, ResponseKind::notice);
+
+  // A notice is larger than the request, so replays must not draw one each.
+  size_t notices = 0;
+  for (int i = 0; i < 100; ++i) notices += ask(bytes, elsewhere).size() - 1;
+  EXPECT_LE(notices, 2U);
+  EXPECT_EQ(world.counters().packets, 0U);
 }
 
 TEST_F(Packets, ALatePacketIsBusyAndKeepsItsNumber) {
@@ -105,8 +125,8 @@ TEST_F(Packets, AnyChangedBitIsDroppedAndCounted) {
   }
   const SequencerCounters counters = world.counters();
   EXPECT_EQ(counters.dropped_unknown_session, 32U);
-  EXPECT_EQ(counters.dropped_malformed, 8U + 8 + 64);
-  EXPECT_EQ(counters.dropped_bad_tag, good.size() * 8 - 112);
+  EXPECT_EQ(counters.dropped_malformed, 7U + 8 + 64);
+  EXPECT_EQ(counters.dropped_bad_tag, good.size() * 8 - 111);
   EXPECT_EQ(ask(good, home).at(0).header.kind, ResponseKind::records);
 }
 

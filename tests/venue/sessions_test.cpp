@@ -189,9 +189,9 @@ TEST(Sessions, AClientWithASlowerClockStillTakesOver) {
   World world;
   const SessionSetup setup = world.open_session(world.add_account());
   const Message poll = Message::poll({1}, {});
-  world.inject(make_request({.session = setup.id, .number = {never.value / 2}}, {&poll, 1},
-                            setup.sequencers[0].keys.request),
-               {});
+  world.inject(
+      make_request({.session = setup.id, .number = {never.value / 2}}, {&poll, 1}, first_keys(setup).request),
+      {});
   EXPECT_EQ(describe(world.attach(setup).final), "opened");
 }
 

@@ -75,6 +75,11 @@ inline Message sell(u32 id, u32 price, u32 lots, TimeInForce tif = {}) {
   return Message::new_order(World::book, {id}, OrderFlags::of(Side::sell, tif), {price}, {lots});
 }
 
+// With the first endpoint, in the setup's epoch.
+inline SessionKeys first_keys(const SessionSetup& setup) {
+  return Route(setup.secret, setup.epoch, setup.endpoints).contacts().front().keys;
+}
+
 // Such as "opened; ack 1 100 5; out 1 100 5 cancel".
 std::string describe(const std::map<RecordSeq, Record>& records);
 
