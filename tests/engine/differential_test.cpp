@@ -24,6 +24,7 @@ constexpr Profile cramped{.limits = {.orders = 7,
                           .aggressive = 20,
                           .amendments = 25};
 constexpr Profile careless{.controls = 50, .mistakes = 12};
+constexpr Profile restless{.books = 6, .controls = 40, .windows = 50};
 constexpr Profile extreme{.scattered = 5, .poor = 5, .extreme = 60};
 constexpr Profile scattered{.books = 1,
                             .scattered = 90,
@@ -112,16 +113,30 @@ TEST(Differential, MixedLogsReachEveryReasonAndCause) {
 
   std::set<Reason> reasons = reach.rejects;
   reasons.insert(reach.outcomes.begin(), reach.outcomes.end());
-  // A transaction that fails in the first three ways has no outcome, and the fourth is the directory's.
+  // A transaction that fails in the first three ways has no outcome. The others are venue-wide.
   EXPECT_EQ(reasons, all_but<Reason>({Reason::bad_envelope, Reason::bad_nonce, Reason::bad_signature,
-                                      Reason::accounts_full}));
+                                      Reason::accounts_full, Reason::too_late, Reason::bad_crew,
+                                      Reason::nodes_full, Reason::schedule_full}));
   for (const Reason both : {Reason::unknown_book, Reason::unknown_session, Reason::insufficient_funds}) {
     EXPECT_TRUE(reach.rejects.contains(both) && reach.outcomes.contains(both)) << name_of(both);
   }
   EXPECT_EQ(reach.fills, (std::set{Cause::taker, Cause::maker, Cause::auction}));
   EXPECT_EQ(reach.outs, all_but<Cause>({Cause::none, Cause::taker, Cause::maker}));
-  EXPECT_EQ(reach.kinds, all_but<RecordKind>({}));
+  EXPECT_EQ(reach.kinds, all_but<RecordKind>({RecordKind::queued}));
   EXPECT_TRUE(reach.reused_slot);
+}
+
+TEST(Differential, Windows) {
+  const Reach reach = play({.profile = restless, .seeds = 60, .steps = 150, .check_every = 2},
+                           [](Twins& twins, Random& random) {
+                             if (random.percent(10)) twins.check_roots();
+                           });
+  for (const Reason reason :
+       {Reason::book_halted, Reason::auction_phase, Reason::unknown_book, Reason::insufficient_funds})
+    EXPECT_TRUE(reach.window_rejects.contains(reason)) << name_of(reason);
+  EXPECT_TRUE(reach.window_without_reference);
+  EXPECT_TRUE(reach.window_with_halted_book);
+  EXPECT_TRUE(reach.fills.contains(Cause::auction));
 }
 
 TEST(Differential, SmallestTables) {
@@ -179,6 +194,7 @@ TEST(Differential, RootFollowsTheRows) {
   // A change that is not marked shows only until something else marks the same row, so gaps are short.
   play({.profile = everyday, .seeds = 8, .steps = 400, .check_every = 1}, check_roots);
   play({.profile = cramped, .seeds = 8, .steps = 400, .check_every = 1}, check_roots);
+  play({.profile = restless, .seeds = 8, .steps = 100, .check_every = 1}, check_roots);
   play({.profile = long_queues, .seeds = 2, .steps = 600, .check_every = 50}, check_roots);
 }
 

@@ -20,7 +20,7 @@ void Traffic::step() {
   } else if (sessions_.size() < 2 && random_.percent(50)) {
     open_session(any_account());
   } else if (random_.percent(profile_.controls)) {
-    log_control();
+    random_.percent(profile_.windows) ? log_window() : log_control();
   } else {
     observe(twins_.apply(EntryKind::packet, any_packet()));
   }
@@ -123,6 +123,38 @@ void Traffic::move_auction_on() {
     const u32 collect_ms = mistake() ? 86'400'001 : one_of({0U, 1U, 100U});
     act(admin, ResumeBook{book, collect_ms, random_.percent(30) ? Ticks{} : view.centre});
   }
+  review_books();
+}
+
+// As a handoff logs it, but for mistakes.
+void Traffic::log_window() {
+  if (random_.percent(10)) observe(twins_.log(DateRoll{date_of(twins_.now()) + 1}));
+  if (!mistake()) observe(twins_.log(WindowStep::collect));
+  review_books();
+  const auto collecting = [&] { return std::ranges::count(books_, true, &BookView::collecting); };
+  const auto at_first = collecting();
+  EntryKind kind = EntryKind::queued;
+  for (u32 packets = random_.below(12); packets > 0; --packets) {
+    if (random_.percent(8)) {
+      observe(twins_.log(WindowStep::halt));
+      kind = EntryKind::halted;
+    }
+    for (const Event& event : observe(twins_.apply(kind, any_packet())).events) {
+      if (event.record.kind == RecordKind::reject) reach_.window_rejects.insert(event.record.reason());
+      reach_.window_with_halted_book |= kind == EntryKind::queued &&
+                                        event.record.kind == RecordKind::reject &&
+                                        event.record.reason() == Reason::book_halted;
+    }
+  }
+  review_books();
+  reach_.window_without_reference |= collecting() > at_first;
+  observe(twins_.log(WindowStep::open));
+  for (u16 id = 1; id <= books_.size(); ++id) {
+    if (!mistake()) observe(twins_.log(Uncross{{id}}));
+  }
+}
+
+void Traffic::review_books() {
   for (const BookRow& row : only<BookRow>(twins_.rows())) {
     BookView& known = books_.at(row.id.value - 1U);
     known.halted = row.halted != 0;
@@ -164,18 +196,19 @@ void Traffic::log_garbage() {
     case 2: body.group = one_of({GroupId{1}, whole_venue}); break;
     case 3: body.action = CreateAccount{.name = *Name::from("stray")}; break;
     case 4: body.signer = any_account(); break;
+    case 5: body.action = one_of<Action>({ConfigureEpoch{.epoch = {1}}, EnrolNode{}}); break;
     default: break;
   }
   transaction.signature = twins_.venue().sign(twins_.key(admin), body);
 
-  EntryKind kind = one_of({EntryKind::packet, EntryKind::control});
-  Bytes bytes = kind == EntryKind::packet ? any_packet() : encode(Control{transaction});
+  EntryKind kind = one_of({EntryKind::packet, EntryKind::queued, EntryKind::control, EntryKind::control});
+  Bytes bytes = kind != EntryKind::control ? any_packet() : encode(Control{transaction});
   const auto any_byte = [&] { return static_cast<u8>(random_.next()); };
   switch (random_.below(6)) {
     case 0: bytes.resize(random_.below(bytes.size() + 20)); break;
     case 1: bytes.at(random_.below(bytes.size())) = any_byte(); break;
     case 2: bytes.at(random_.below(sizeof(RequestHeader))) ^= 1U; break;
-    case 3: kind = static_cast<EntryKind>(random_.below(4)); break;
+    case 3: kind = static_cast<EntryKind>(random_.below(6)); break;
     case 4: std::ranges::generate(bytes, any_byte); break;
     default: break;
   }

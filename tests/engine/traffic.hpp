@@ -18,6 +18,7 @@ struct Profile {
   u32 aggressive = 30;  // an order that is priced to trade, with any flags
   u32 amendments = 35;  // a message about an order that exists
   u32 controls = 15;    // an entry that is not a packet
+  u32 windows = 5;      // among those entries, the start of a window
   u32 purges = 100;     // going ahead with something that takes out all of a session's orders
   u32 poor = 30;        // an account with little of an asset
   u32 slow = 20;        // a session with a low rate
@@ -35,6 +36,9 @@ struct Reach {
   size_t most_events = 0;  // of one entry
   u64 largest_auction = 0;
   bool reused_slot = false;
+  std::set<Reason> window_rejects;
+  bool window_without_reference = false;  // an order began a book's auction
+  bool window_with_halted_book = false;
 };
 
 class Traffic {
@@ -68,6 +72,8 @@ class Traffic {
   void log_control();
   void log_garbage();
   void move_auction_on();
+  void log_window();
+  void review_books();
   void open_session(AccountId account);
   void create_asset();
   void create_book();

@@ -70,7 +70,7 @@ Applied Twins::apply(EntryKind kind, ByteView payload) {
   }
 
   // Every message has some answer, so a packet was taken just if there are events.
-  if (kind == EntryKind::packet && !expected.events.empty()) {
+  if (kind != EntryKind::control && !expected.events.empty()) {
     ++packets_[Request::parse(payload)->header().session];
   }
   if (expected.outcome) note(std::get<Transaction>(*decode<Control>(payload)), *expected.outcome);
