@@ -52,6 +52,17 @@ class Config : public ::testing::Test {
     EXPECT_TRUE(fails_with<InputError>(path.string() + ": " + message, [&] { return read_genesis(path); }));
   }
 
+  // Returns the text of the sequencer's file.
+  std::string add_london() {
+    genesis.homes.push_back(*Name::from("LDN"));
+    genesis.nodes.push_back(NodeKeys::from({3}).identity(*Name::from("far"), Role::sequencer, {1}));
+    genesis.nodes.push_back(NodeKeys::from({4}).identity(*Name::from("away"), Role::voter, {1}));
+    file("genesis.toml", genesis_text(genesis));
+    return node_text +
+           "nodes.far.peer = '127.0.0.1:5'\nnodes.far.orders = '127.0.0.1:6'\nnodes.away.peer = "
+           "'127.0.0.1:7'\n";
+  }
+
   fs::path directory;
   Genesis genesis{.name = *Name::from("venue"),
                   .time = {1'800'000'000'000'000'001},
@@ -116,7 +127,7 @@ TEST_F(Config, ABadValueNamesTheFileAndKey) {
                         {"name", "3"},
                         {"name", "'nobody'"},
                         {"genesis", "'absent.toml'"},
-                        {"home", "'a b'"},
+                        {"home", "'TYO'"},
                         {"key", "1"},
                         {"data", "[]"},
                         {"nodes.seq.orders", ""},
@@ -147,6 +158,55 @@ TEST_F(Config, ABadValueNamesTheFileAndKey) {
   for (const auto& [key, value] : changes) expect_config_error(with(node_text, key, value), key + ' ');
 }
 
+TEST_F(Config, ANodeOfSeveralHomesHasASecondPathAndDelays) {
+  genesis.epoch_origin = {123};
+  genesis.epoch_seconds = 5;
+  const std::string text = add_london() + "nodes.seq.second = '127.0.0.1:8'\nwan_delay_ms.LDN = 110\n";
+  const NodeConfig config = read_config(file("node.toml", text));
+  EXPECT_EQ(encode(config.genesis), encode(genesis));
+  EXPECT_EQ(config.home(), "TYO");
+  EXPECT_EQ(config.listen.second, Address::loopback(8));
+  EXPECT_FALSE(config.nodes.at(1).second.known());
+  EXPECT_EQ(config.wan_delays[1], millis(110));
+  EXPECT_EQ(read_config(file("node.toml", with(text, "listen.second", "'0.0.0.0:9'"))).listen.second.port, 9);
+
+  const Changes changes{{"wan_delay_ms.LDN", "1001"},
+                        {"wan_delay_ms.TYO", "1"},
+                        {"wan_delay_ms.NYC", "1"},
+                        {"nodes.seq.second", "'127.0.0.1:1'"},
+                        {"nodes.seq.second", "'0.0.0.0:8'"},
+                        {"nodes.seq.second", "'[::1]:8'"},
+                        {"enrolled.number", "4"}};
+  for (const auto& [key, value] : changes) expect_config_error(with(text, key, value), key + ' ');
+}
+
+TEST_F(Config, AnEnrolledNodeSaysWhatTheGenesisCannot) {
+  const std::string text = with(add_london(), "name", "'late'") +
+                           "nodes.late.peer = '127.0.0.1:8'\nenrolled.number = 4\nenrolled.role = "
+                           "'voter'\nenrolled.home = 'LDN'\n";
+  const NodeConfig config = read_config(file("node.toml", text));
+  EXPECT_EQ(config.self, NodeId{4});
+  EXPECT_EQ(config.identity.role, Role::voter);
+  EXPECT_EQ(config.home(), "LDN");
+  EXPECT_EQ(config.listen.peer, Address::loopback(8));
+  EXPECT_EQ(config.nodes.size(), 4U);
+
+  const Changes changes{{"enrolled.number", "3"},   {"enrolled.number", "255"}, {"enrolled.role", "'king'"},
+                        {"enrolled.home", "'NYC'"}, {"enrolled.home", ""},      {"nodes.late.peer", ""},
+                        {"name", "'a b'"}};
+  for (const auto& [key, value] : changes) expect_config_error(with(text, key, value), key + ' ');
+  expect_config_error(with(text, "enrolled.role", "'standby'"), "nodes.late.orders ");
+}
+
+TEST_F(Config, EveryHomeNeedsItsOwnNameAndACrew) {
+  add_london();
+  genesis.nodes.back().role = Role::observer;
+  expect_genesis_error(genesis_text(genesis),
+                       "nodes must include one sequencer and at least one voter in LDN");
+  genesis.homes.back() = genesis.homes.front();
+  expect_genesis_error(genesis_text(genesis), "homes must be 1 to 8 different names");
+}
+
 TEST_F(Config, AFileThatCannotBeReadIsNamed) {
   expect_config_error(node_text + "cpu = = 1\n", "line 6, column ");
   expect_config_error(std::string(2U << 20U, '\n'), "larger than");
@@ -160,12 +220,26 @@ TEST_F(Config, ABadGenesisNamesTheFileAndKey) {
   const auto expect_named = [&](const std::string& table, const Changes& changes) {
     for (const auto& [key, value] : changes) expect_genesis_error(with(text, key, value), table + key + ' ');
   };
-  expect_named("",
-               {{"version", "2"}, {"name", "'a/b'"}, {"time", "-1"}, {"admin_key", "'00'"}, {"extra", "1"}});
+  expect_named("", {{"version", "2"},
+                    {"name", "'a/b'"},
+                    {"time", "-1"},
+                    {"admin_key", "'00'"},
+                    {"extra", "1"},
+                    {"epoch_origin", ""},
+                    {"epoch_origin", "-1"},
+                    {"epoch_seconds", ""},
+                    {"epoch_seconds", "2"},
+                    {"epoch_seconds", "31622401"}});
+  expect_named("limits.", {{"orders", "0"},
+                           {"assets", ""},
+                           {"books", "4097"},
+                           {"sessions", "3"},
+                           {"history_records", "0"},
+                           {"window_bytes", "16383"},
+                           {"window_bytes", "16777217"}});
   expect_named(
-      "limits.",
-      {{"orders", "0"}, {"assets", ""}, {"books", "4097"}, {"sessions", "3"}, {"history_records", "0"}});
-  expect_named("nodes.0.", {{"role", "'king'"}, {"signing_key", "'xy'"}, {"exchange_key", ""}});
+      "nodes.0.",
+      {{"role", "'king'"}, {"signing_key", "'xy'"}, {"exchange_key", ""}, {"home", "'LDN'"}, {"home", ""}});
   expect_genesis_error(with(text, "role", "'voter'"),
                        "nodes must include one sequencer and at least one voter");
   expect_genesis_error(with(text, "exchange_key", '"' + to_hex(PublicKey{}) + '"'),

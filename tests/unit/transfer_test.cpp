@@ -74,14 +74,17 @@ TEST(ReplayWindow, AdmitsEachRecentNumberOnce) {
 class Transfers : public testing::Test, PeerSender {
  protected:
   Download start(u64 most_bytes = 1U << 22U) {
-    return {{.source = {1}, .item = CommitsFrom{}, .most_bytes = most_bytes, .patience = seconds(2)},
-            ++request,
-            now};
+    return {
+        {.source = {1}, .item = CommitsFrom{}, .most_bytes = most_bytes, .patience = seconds(2), .far = far},
+        ++request,
+        now};
   }
 
   void step(Download& download) {
     now = now + micros(200);
     download.tick(context, now);
+    if (now < next_delivery) return;
+    if (far) next_delivery = now + millis(110);
     for (const Bytes& bytes : std::exchange(in_flight, {})) {
       const auto message = decode<PeerMessage>(bytes).value();
       if (const auto* piece = std::get_if<Piece>(&message)) download.receive({1}, *piece, now);
@@ -107,6 +110,8 @@ class Transfers : public testing::Test, PeerSender {
   Time now = start_time;
   Bytes blob = noise(300'000);
   std::vector<Bytes> in_flight;
+  bool far = false;
+  Time next_delivery;
   u32 loss_percent = 0;
   u64 request = 0;
   u64 supplies = 0;
@@ -129,6 +134,25 @@ TEST_F(Transfers, ArriveWholeUnderLoss) {
       Download download = start();
       ASSERT_TRUE(finish(download)) << size << " bytes, " << loss << "% lost";
       EXPECT_TRUE(download.take() == blob);
+      in_flight.clear();
+    }
+  }
+  EXPECT_EQ(supplies, request);
+}
+
+TEST_F(Transfers, ArriveWholeFromAnotherHomeUnderLoss) {
+  far = true;
+  for (const u32 loss : {0U, 1U, 5U, 15U}) {
+    for (const size_t size :
+         {size_t{1}, max_burst_slices * max_slice, max_burst_slices * max_slice + 1, size_t{10} << 20U}) {
+      loss_percent = loss;
+      blob = noise(size);
+      const Time began = now;
+      Download download = start(size);
+      ASSERT_TRUE(finish(download)) << size << " bytes, " << loss << "% lost";
+      EXPECT_TRUE(download.take() == blob);
+      // One burst for each round trip would take seven seconds.
+      EXPECT_TRUE(loss > 0 || now - began < seconds(1)) << size;
       in_flight.clear();
     }
   }
