@@ -4,12 +4,15 @@ add_library(test_support INTERFACE)
 target_include_directories(test_support INTERFACE .)
 target_compile_definitions(test_support INTERFACE SUNBOOK_SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}")
 
+# Each of these starts eighteen nodes.
+set(alone "Handoffs.*")
+
 # One program for each folder of tests, so that a change rebuilds and relinks little.
 function(sunbook_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${folder} ${sources})
   target_link_libraries(test_${folder} PRIVATE test_support GTest::gtest_main ${ARGN})
-  gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+  gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "-${alone}")
 endfunction()
 
 sunbook_tests(unit sunbook_script sunbook_sim)
@@ -21,4 +24,5 @@ sunbook_tests(process sunbook_devnet)
 target_compile_definitions(test_process PRIVATE SUNBOOK_PROGRAM="$<TARGET_FILE:sunbook>"
                                                 SUNBOOK_EXAMPLE="$<TARGET_FILE:example_trade>")
 add_dependencies(test_process sunbook example_trade)
+gtest_discover_tests(test_process DISCOVERY_MODE PRE_TEST TEST_FILTER "${alone}" PROPERTIES RUN_SERIAL TRUE)
 add_subdirectory(fuzz)
