@@ -26,8 +26,8 @@ class Handoffs : public Cluster {
     u64 window_ms;
   };
 
-  void SetUp() override {
-    start(busy_storage, {.homes = 3, .epoch_seconds = wanted("SUNBOOK_EPOCH_SECONDS", 3)});
+  void begin(u32 epoch_seconds = shortest_epoch_seconds) {
+    start(busy_storage, {.homes = 3, .epoch_seconds = epoch_seconds});
     load.emplace(*running);
     await_ready();
     await_trades();
@@ -133,8 +133,10 @@ class Handoffs : public Cluster {
 };
 
 TEST_F(Handoffs, KeepEveryOrderAndItsPlace) {
+  begin(wanted("SUNBOOK_EPOCH_SECONDS", shortest_epoch_seconds));
   Outlook last = outlook();
   for (u32 done = 0; done < wanted("SUNBOOK_HANDOFFS", 3) && !HasFailure(); ++done) {
+    sleep_for(last.boundary - clock_now());
     last = await_outlook("another home",
                          [&](const Outlook& now) { return now.epoch > last.epoch && now.home != last.home; });
     await_trades();
@@ -156,6 +158,7 @@ TEST_F(Handoffs, KeepEveryOrderAndItsPlace) {
 }
 
 TEST_F(Handoffs, OutliveTheOldSequencerAndTheNew) {
+  begin();
   for (const bool old : {true, false}) {
     const Outlook go = await_go();
     const std::string leader = status(nodes_in(go.home, Role::voter).back()).at("sequencer");
@@ -175,6 +178,7 @@ TEST_F(Handoffs, OutliveTheOldSequencerAndTheNew) {
 }
 
 TEST_F(Handoffs, AreHeldForAHomeWithoutAQuorum) {
+  begin();
   const std::string target =
       neither_home_of(await_outlook("a quiet moment", [](const Outlook& now) { return !now.firm; }));
   std::vector<NodeId> victims = nodes_in(target, Role::voter);
@@ -195,6 +199,7 @@ TEST_F(Handoffs, AreHeldForAHomeWithoutAQuorum) {
 }
 
 TEST_F(Handoffs, TheAdminReassignsAStrandedEpoch) {
+  begin();
   // The new home must go down before the boundary, or its voters may have armed.
   Outlook go{};
   for (;;) {
@@ -240,6 +245,7 @@ TEST_F(Handoffs, TheAdminReassignsAStrandedEpoch) {
 }
 
 TEST_F(Handoffs, BringAnEnrolledVoterIntoACrew) {
+  begin();
   const std::string key = scratch.path() / "node.key";
   succeed({"keygen", "--out", key});
   std::vector<Address> addresses;
