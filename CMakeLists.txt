@@ -24,6 +24,8 @@ target_include_directories(sunbook_core SYSTEM PUBLIC ${BOOST_INCLUDE_DIR})
 # With Clang, Boost.PFR would use a C++26 extension on which clang-tidy 22 crashes.
 target_compile_definitions(sunbook_core PUBLIC BOOST_PFR_USE_CPP26=0)
 sunbook_library(src/crypto sunbook_core hwy::hwy ${SODIUM_LIBRARY} ${BLAKE3_LIBRARY})
+# GCC's reordering of the sums would lengthen the rounds' critical path.
+set_source_files_properties(src/crypto/wide_hash.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-reassoc>)
 sunbook_library(src/protocol sunbook_crypto)
 sunbook_library(src/commitment sunbook_protocol)
 sunbook_library(src/book sunbook_protocol)

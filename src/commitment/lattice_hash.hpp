@@ -1,6 +1,7 @@
 #pragma once
 
 #include "crypto/hash.hpp"
+#include "crypto/wide_hash.hpp"
 
 namespace sunbook {
 
@@ -9,13 +10,13 @@ class LatticeHash {
  public:
   using Lattice = std::array<u16, 1024>;
 
-  void add(Parts element);
-  void remove(Parts element);
-  [[nodiscard]] const Lattice& lattice() const { return sum_; }
+  void add(ByteView element) { sum_.add(element, false); }
+  void remove(ByteView element) { sum_.add(element, true); }
+  [[nodiscard]] Lattice lattice() const { return sum_.numbers(); }
   [[nodiscard]] Hash checksum() const;
 
  private:
-  Lattice sum_{};
+  WideSum sum_;
 };
 
 }  // namespace sunbook

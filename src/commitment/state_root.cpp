@@ -4,22 +4,22 @@ namespace sunbook {
 namespace {
 
 constexpr std::string_view row_prefix = "sunbook v1 row";
-using RowBuffer = std::array<u8, sizeof(Row)>;
+using RowBuffer = std::array<u8, row_prefix.size() + sizeof(Row)>;
 
 ByteView encode_row(RowBuffer& buffer, const Row& row) {
-  return {buffer.data(), encode_at(buffer.data(), row)};
+  return {buffer.data(), encode_at(std::ranges::copy(bytes_of(row_prefix), buffer.data()).out, row)};
 }
 
 }  // namespace
 
 void RowSet::add(const Row& row) {
   RowBuffer buffer;
-  lattice_.add({bytes_of(row_prefix), encode_row(buffer, row)});
+  lattice_.add(encode_row(buffer, row));
 }
 
 void RowSet::remove(const Row& row) {
   RowBuffer buffer;
-  lattice_.remove({bytes_of(row_prefix), encode_row(buffer, row)});
+  lattice_.remove(encode_row(buffer, row));
 }
 
 Hash RowSet::root() const { return derive("sunbook v1 state root", {lattice_.checksum()}); }

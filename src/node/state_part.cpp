@@ -9,7 +9,7 @@ namespace sunbook {
 namespace {
 
 // From this long before a seal, changes are hashed as they come, so that the seal leaves little to do.
-constexpr Duration folding = millis(150);
+constexpr Duration folding = millis(250);
 
 u64 second_of(Time time) { return time.value / seconds(1).value; }
 

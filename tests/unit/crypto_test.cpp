@@ -107,7 +107,7 @@ TEST_F(PublishedVectors, Lattice) {
   ASSERT_FALSE(file.at("cases").empty());
   for (const json& item : file.at("cases")) {
     LatticeHash set;
-    set.add({bytes_of(text(item.at("input")))});
+    set.add(bytes_of(text(item.at("input"))));
     size_t place = 0;
     for (const json& element : item.at("first_elements"))
       EXPECT_EQ(set.lattice()[place++], element.get<u16>());
@@ -194,12 +194,12 @@ std::vector<std::int64_t> instruction_sets() {
   return sets;
 }
 
-class VectorSipHash : public ::testing::TestWithParam<std::int64_t> {
+class VectorCode : public ::testing::TestWithParam<std::int64_t> {
   void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
   void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
 };
 
-TEST_P(VectorSipHash, EqualsLibsodiumAtEveryLengthAndBatchSize) {
+TEST_P(VectorCode, SipHashEqualsLibsodiumAtEveryLengthAndBatchSize) {
   Random random(1);
   for (size_t length = 0; length <= 1500 && !HasFailure(); ++length) {
     expect_libsodiums_tags(std::vector<size_t>(3, length), random);
@@ -210,7 +210,21 @@ TEST_P(VectorSipHash, EqualsLibsodiumAtEveryLengthAndBatchSize) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(On, VectorSipHash, ::testing::ValuesIn(instruction_sets()), [](const auto& set) {
+TEST_P(VectorCode, TheLatticeOfAnElementIsItsLongHashAtEveryLength) {
+  for (size_t length = 0; length <= 1100; ++length) {
+    Bytes element(length);
+    expand({encode(length)}, element);
+    LatticeHash::Lattice expected;
+    expand({element}, {reinterpret_cast<u8*>(expected.data()), sizeof expected});
+    LatticeHash set;
+    set.add(element);
+    ASSERT_EQ(set.lattice(), expected) << length;
+    set.remove(element);
+    ASSERT_EQ(set.lattice(), LatticeHash::Lattice{}) << length;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(On, VectorCode, ::testing::ValuesIn(instruction_sets()), [](const auto& set) {
   return std::string(hwy::TargetName(set.param & -set.param));
 });
 
