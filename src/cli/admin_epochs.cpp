@@ -6,6 +6,7 @@
 #include "cli/admin_desk.hpp"
 #include "cli/node_argument.hpp"
 #include "cli/terminal.hpp"
+#include "epoch/plan.hpp"
 #include "node/reassigner.hpp"
 #include "runtime/clock.hpp"
 
@@ -49,6 +50,9 @@ void configure(AdminDesk& desk, const Options& options) {
   const Venue& venue = desk.venue().venue();
   const Epoch epoch = epoch_of(options);
   const HomeId usual{static_cast<u8>(epoch.value % venue.genesis().homes.size())};
+  const Time start = Schedule(venue.genesis(), {}, {}).start_of(epoch);
+  if (options.leap_second && start != start_of(date_of(start)))
+    throw InputError("--leap-second is for an epoch that begins at midnight UTC");
   desk.submit(
       ConfigureEpoch{.epoch = epoch,
                      .home = options.home.empty() ? usual : home_argument(venue.genesis(), options.home),
@@ -83,10 +87,7 @@ void show_schedule(AdminDesk& desk, const Options& /*none*/) {
     for (const char* flag : {"firm", "held", "skip", "leap_second"}) {
       if (row.value(flag, false)) notes.emplace_back(flag);
     }
-    if (row.contains("time_us")) {
-      const Time at = Time{} + tai_minus_utc + micros(row.at("time_us").get<u64>());
-      notes.push_back(fmt::format("in {} s", (at - clock_now()).value / seconds(1).value));
-    }
+    if (row.contains("in_s")) notes.push_back(fmt::format("in {} s", row.at("in_s").get<u64>()));
     row["state"] = fmt::format("{}", fmt::join(notes, ", "));
     row["nodes"] = fmt::format("{}", fmt::join(row.at("nodes").get<std::vector<std::string>>(), " "));
     rows.push_back(row);

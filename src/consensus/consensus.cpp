@@ -24,4 +24,10 @@ Result<> check_certificate(const Venue& venue, const Roster& roster, const Decis
   return {};
 }
 
+Bytes certificate_for_parent(const Venue& venue, const Decision& child) {
+  simplex::Finality proof = decode<simplex::Finality>(child.certificate).value();
+  proof.descendants.insert(proof.descendants.begin(), venue.digest(child.block));
+  return encode(proof);
+}
+
 }  // namespace sunbook

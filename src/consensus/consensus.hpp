@@ -82,6 +82,9 @@ class Consensus : public Interface {
 std::unique_ptr<Consensus> make_consensus(const ConsensusSetup& setup, const Memory& memory,
                                           ConsensusHost& host, Drops& drops);
 
+// For a decision that was checked: a certificate for its parent, which then needs no check of its own.
+Bytes certificate_for_parent(const Venue& venue, const Decision& child);
+
 // Whether the certificate shows that the block is final.
 Result<> check_certificate(const Venue& venue, const Roster& roster, const Decision& decision);
 

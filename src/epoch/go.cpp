@@ -24,11 +24,11 @@ Result<> check_go(const Venue& venue, const Schedule& schedule, Time time, const
     ready.add(one.node);
   }
 
-  const NodeSet proven = schedule.last_crew(move.crew.home).members;
   size_t voters = 0;
   size_t sequencers = 0;
   for (const NodeId member : move.crew.members.list()) {
-    if (!ready.has(member) && !proven.has(member)) return refuse("a new member of the crew is not ready");
+    if (!ready.has(member) && !schedule.is_proven(member))
+      return refuse("a new member of the crew is not ready");
     if (ready.has(member)) ++(venue.has_role(member, Role::voter) ? voters : sequencers);
   }
   const Roster roster = Roster::of(venue, move.epoch, move.crew);

@@ -138,7 +138,11 @@ Move Schedule::next_move(Time time) const {
   }
 }
 
-bool Schedule::is_late(const Move& move) const { return move.at > start_of(first_unskipped(epoch_ + 1)); }
+bool Schedule::is_late(
+    const Move& move) const {  // Attempts from before the venue was made are nobody's fault.
+  const Time earlier = move.at - leads_.hold;
+  return move.at > start_of(first_unskipped(epoch_ + 1)) && earlier > genesis_.time;
+}
 
 Duration Schedule::leap_at(Time time) const {
   u64 count = plan_.leap_seconds;

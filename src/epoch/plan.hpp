@@ -54,6 +54,12 @@ class Schedule {
   // The one that it had when it last held the book, or would have had.
   [[nodiscard]] Crew last_crew(HomeId home) const;
 
+  // It is in the genesis, or has been ready for a handoff.
+  [[nodiscard]] bool is_proven(NodeId node) const {
+    return node.value < genesis_.nodes.size() ||
+           (node.value < plan_.journals.size() && plan_.journals[node.value] != 0);
+  }
+
   // Of a later epoch, if nothing holds it up.
   [[nodiscard]] Time start_of(Epoch epoch) const;
   // The final one, or else the first for which a Go could still come at that log time.

@@ -126,11 +126,16 @@ Time Duties::tick_window(Time now) {
 
 Time Duties::arm(Time now) {
   if (next_.voter == nullptr || !certified()) return never;
-  if (stand() == Stand::free)
+  const std::vector<NodeId> sequencers = sequencers_of(venue_, window_->crew());
+  if (stand() == Stand::free) {
+    // With no one to open the epoch, arming would only rule out its reassignment.
+    if (std::ranges::none_of(sequencers, [&](NodeId node) { return log_.catch_up().is_heard(node, now); }))
+      return never;
     memory_->promise({.epoch = window_->epoch(), .stand = Stand::armed}, window_->track().tip().round + 1);
+  }
   next_.voter->arm(log_.tip());
   if (now >= remind_at_) {
-    context_.send_to(sequencers_of(venue_, window_->crew()), Armed{window_->epoch()});
+    context_.send_to(sequencers, Armed{window_->epoch()});
     context_.sender.flush();
     remind_at_ = now + context_.timing.heartbeat();
   }
@@ -166,7 +171,7 @@ std::optional<SignedReady> Duties::ready(Time now) const {
       move.crew.version > newest_engine_version)
     return std::nullopt;
   const Ready ready{
-      .move = move, .time = now, .followed = tip.time, .journal = memory_ ? memory_->journal_id() : 0};
+      .move = move, .time = now, .followed = tip.time, .journal = memory_ ? memory_->journal_id() : 1};
   return SignedReady{
       .node = self_, .ready = ready, .signature = venue_.sign(context_.membership.keys.signing, ready)};
 }

@@ -13,6 +13,7 @@ constexpr u64 most_backlog = u64{64} << 20U;
 // In commits. A node that has been current stays so through a short lag.
 constexpr u64 slack_at_first = 16;
 constexpr u64 slack_later = 1024;
+constexpr Duration hurry_lead = millis(300);
 
 CatchUp::Options catch_up_options(const StorageConfig& storage, const Secret& entropy) {
   return {.snapshot_gap = storage.keeps_whole_log() ? ~u64{0} : storage.snapshot_gap,
@@ -173,6 +174,12 @@ void LogPart::commit(CommitPtr commit, const Tip& reached, Time now) {
   if (!decided.transactions.empty()) link_.add_peers();
   // A peer that has missed either will get no later decision to tell it so.
   if (reached.phase == Phase::sealed || decided.opening) announce_at_ = {};
+  const auto waits_for_this_node = [&] {
+    const NodeId self = shared_.membership.self;
+    return reached.plan.go->move.crew.members.has(self) || reached.roster(venue_).has(self);
+  };
+  shared_.hurried =
+      reached.plan.go && reached.time + hurry_lead >= reached.seal_time() && waits_for_this_node();
   if (shared_.current) feeder_.add(commit, now);
   courier_.add(std::move(commit));
 }

@@ -54,7 +54,7 @@ class Routes {
   HttpResponse book(std::string_view text) {
     BookId id;
     const bool number = std::from_chars(text.begin(), text.end(), id.value).ptr == text.end();
-    return number && state_.market.has_book(id) ? answer(book_view(replica_, id))
+    return number && state_.market.has_book(id) ? answer(book_view(venue_, replica_, id))
                                                 : error(404, "no such book");
   }
 

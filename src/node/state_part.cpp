@@ -8,9 +8,6 @@
 namespace sunbook {
 namespace {
 
-// From this long before a seal, changes are hashed as they come, so that the seal leaves little to do.
-constexpr Duration folding = millis(250);
-
 u64 second_of(Time time) { return time.value / seconds(1).value; }
 
 }  // namespace
@@ -48,7 +45,7 @@ void StatePart::apply(const Batch& batch) {
     if (second_of(replica_->tip().time) != second) cut_checkpoint();
     report_progress();
   }
-  if (replica_->tip().time + folding >= replica_->tip().seal_time()) replica_->fold();
+  if (shared_.hurried) replica_->fold();  // so that the seal leaves little to hash
 }
 
 void StatePart::report_progress() {

@@ -118,6 +118,7 @@ Json schedule_view(const Venue& venue, const Tip& tip) {
             {"next", crew_view(next.epoch, next.crew)},
             {"configured", Json::array()}};
   view["next"]["time_us"] = utc_micros(next.at - schedule.leap_at(next.at));
+  view["next"]["in_s"] = (next.at - tip.time).value / seconds(1).value;
   view["next"]["firm"] = tip.plan.go.has_value();
   view["next"]["held"] = schedule.is_late(next);
   for (const ConfigureEpoch& config : tip.plan.configs) {
@@ -186,7 +187,7 @@ Json books_view(const EngineState& state) {
   return books;
 }
 
-Json book_view(const Replica& replica, BookId id) {
+Json book_view(const Venue& venue, const Replica& replica, BookId id) {
   const EngineState& state = replica.state();
   const Book& book = state.market.book(id);
   Json view = listing_view(state, id);
@@ -198,7 +199,9 @@ Json book_view(const Replica& replica, BookId id) {
   for (u64 age = 1; age <= std::min<u64>(tape.count, Tape::length); ++age) {
     const Trade& trade = tape.latest[(tape.count - age) % Tape::length];
     view["trades"].push_back(
-        {{"time_us", utc_micros(trade.time)}, {"price", trade.price.value}, {"lots", trade.lots}});
+        {{"time_us", utc_micros(trade.time - replica.tip().schedule(venue).leap_at(trade.time))},
+         {"price", trade.price.value},
+         {"lots", trade.lots}});
   }
   return view;
 }

@@ -17,7 +17,7 @@ Json handoffs_view(const Venue& venue, const Replica& replica);
 Json assets_view(const EngineState& state);
 Json books_view(const EngineState& state);
 // With its best levels and its latest trades.
-Json book_view(const Replica& replica, BookId id);
+Json book_view(const Venue& venue, const Replica& replica, BookId id);
 // What anyone may know of an account, and what only its owner and the admin may.
 Json account_view(const EngineState& state, const NameRow& account);
 Json statement_view(const EngineState& state, const NameRow& account);

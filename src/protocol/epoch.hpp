@@ -51,7 +51,8 @@ struct Ready {
   Move move;
   Time time;      // by its clock
   Time followed;  // of its last final block
-  u64 journal{};  // a voter's; once the log has its id, that journal is known to hold all of its later votes
+  u64 journal{};  // 1 if it is no voter; once the log has the id, that journal is known to hold all later
+                  // votes
 };
 
 struct SignedReady {

@@ -67,13 +67,19 @@ Result<Footing> footing_of(const Venue& venue, const Tip& tip, const Commit& com
   return footing;
 }
 
-Result<> check_on(const Venue& venue, const Footing& footing, const Decision& decision) {
+Result<> check_content(const Venue& venue, const Footing& footing, const Decision& decision) {
   if (auto checked = check_shape(venue, footing.tip, decision.block); !checked) return checked;
-  if (auto checked = check_certificate(venue, footing.tip.roster(venue), decision); !checked) return checked;
+
   for (const BlockPtr& one : footing.blocks) {
     if (auto checked = check_entries(*one); !checked) return checked;
   }
   return check_chain(venue, footing.tip, decision.block, footing.blocks);
+}
+
+Result<> check_on(const Venue& venue, const Footing& footing, const Decision& decision) {
+  return check_certificate(venue, footing.tip.roster(venue), decision).and_then([&] {
+    return check_content(venue, footing, decision);
+  });
 }
 
 }  // namespace
@@ -140,6 +146,25 @@ Result<> check_commit(const Venue& venue, const Tip& tip, const Commit& commit) 
   return footing_of(venue, tip, commit).and_then([&](const Footing& footing) {
     return check_on(venue, footing, commit.decision);
   });
+}
+
+Result<> check_run(const Venue& venue, Tip tip, std::span<Commit> run) {
+  if (run.size() == 1) return check_commit(venue, tip, run.front());
+  if (auto checked = check_certificate(venue, tip.roster(venue), run.back().decision); !checked)
+    return checked;
+  for (size_t i = run.size() - 1; i > 0; --i) {
+    if (run[i].decision.block.parent != id_of(venue, run[i - 1].decision.block))
+      return refuse("a consensus block does not follow the one before");
+    run[i - 1].decision.certificate = certificate_for_parent(venue, run[i].decision);
+  }
+  for (const Commit& commit : run) {
+    if (commit.passage || commit.decision.block.opening || tip.phase == Phase::sealed)
+      return refuse("a run crosses a boundary");
+    if (auto checked = check_content(venue, {.tip = tip, .blocks = commit.blocks}, commit.decision); !checked)
+      return checked;
+    tip.advance(venue, commit.decision.block);
+  }
+  return {};
 }
 
 Result<> audit_commit(const Venue& venue, const Tip& tip, const Commit& commit) {

@@ -20,7 +20,10 @@ Result<> check_reassignments(const Venue& venue, const Tip& tip,
 
 // All that a node needs before it takes a commit from a peer. The quorum answers for the other signatures.
 Result<> check_commit(const Venue& venue, const Tip& tip, const Commit& commit);
-// The same, and every other signature too.
+// The same for commits that follow each other in the tip's epoch, at the cost of one certificate. The others
+// are replaced with that one.
+Result<> check_run(const Venue& venue, Tip tip, std::span<Commit> run);
+// All of `check_commit`, and every other signature too.
 Result<> audit_commit(const Venue& venue, const Tip& tip, const Commit& commit);
 
 }  // namespace sunbook

@@ -4,6 +4,12 @@
 
 namespace sunbook {
 
+namespace {
+
+constexpr size_t longest_run = 16;  // each commit's certificate grows by a hash for each that follows it
+
+}  // namespace
+
 Time Track::tick(Time now) {
   if (!has_room()) return now + block_interval;
   if (auto download = catch_up_.take()) {
@@ -20,16 +26,25 @@ Time Track::tick(Time now) {
 }
 
 bool Track::take_commits(Height first, ByteView bytes, Time now) {
-  for (Reader reader(bytes); !reader.finished(); ++first) {
+  std::vector<Commit> run;
+  bool sound = true;
+  for (Reader reader(bytes); sound && !reader.finished(); ++first) {
     auto next = reader.read<Commit>();
-    const bool news = first > tip_.height;
-    if (!reader.ok() || next.decision.block.height != first ||
-        (news && !check_commit(context_.venue, tip_, next))) {
-      context_.drops.count(Drop::invalid);
-      return false;
-    }
-    if (news) commit(std::move(next), now);
+    sound = reader.ok() && next.decision.block.height == first;
+    if (!sound || first <= tip_.height) continue;
+    // What changes the voters, or who is known, is checked by itself.
+    const bool alone = next.passage || !next.decision.block.transactions.empty();
+    if (alone) sound = take_run(run, now);
+    run.push_back(std::move(next));
+    if (sound && (alone || run.size() == longest_run || reader.finished())) sound = take_run(run, now);
   }
+  if (!sound) context_.drops.count(Drop::invalid);
+  return sound;
+}
+
+bool Track::take_run(std::vector<Commit>& run, Time now) {
+  if (!run.empty() && !check_run(context_.venue, tip_, run)) return false;
+  for (Commit& next : std::exchange(run, {})) commit(std::move(next), now);
   return true;
 }
 

@@ -38,6 +38,8 @@ class Track {
   [[nodiscard]] u64 snapshots_installed() const { return snapshots_; }
 
  private:
+  bool take_run(std::vector<Commit>& run, Time now);
+
   const PeerContext& context_;
   Ledger& ledger_;
   Tip tip_;

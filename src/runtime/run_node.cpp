@@ -23,6 +23,18 @@ std::future<void> start_thread(const char* name, Urgency urgency, std::function<
   });
 }
 
+// Replay usually gives way to orders and votes, but not while a window waits for it. A thread cannot take its
+// priority back, so each leisurely stretch has a new one.
+void replay(Worker& worker, Node& node) {
+  const std::atomic<bool>& hurried = node.shared().hurried;
+  for (bool more = true; more;) {
+    start_thread("state", Urgency::background, [&] {
+      more = worker.run(node.state(), [&] { return !hurried; });
+    }).get();
+    more = more && worker.run(node.state(), [&] { return hurried.load(); });
+  }
+}
+
 }  // namespace
 
 void run_node(const NodeConfig& config) {
@@ -70,7 +82,7 @@ void run_node(const NodeConfig& config) {
   catch_stop_signals();
   std::array threads{
       start_thread("log", Urgency::prompt, [&] { log.run(node.log()); }),
-      start_thread("state", Urgency::background, [&] { state.run(node.state()); }),
+      start_thread("state", Urgency::prompt, [&] { replay(state, node); }),
       start_thread("archive", Urgency::background, [&] { archive.run(node.archive()); }),
       start_thread("trade", Urgency::prompt,
                    [&] {

@@ -47,9 +47,10 @@ bool Worker::drained() const {
                              [](const UdpSocket* socket) { return socket == nullptr || socket->drained(); });
 }
 
-void Worker::run(Part& part) {
+bool Worker::run(Part& part, const std::function<bool()>& go_on) {
   const auto fd_of = [](const UdpSocket* socket) { return socket != nullptr ? socket->fd() : -1; };
   for (Time due; !stopped_;) {
+    if (go_on && !go_on()) return true;
     bool received = false;
     for (UdpSocket* socket : {options_.socket, options_.second}) {
       const auto datagrams = socket != nullptr ? socket->receive() : std::span<const Datagram>{};
@@ -72,6 +73,7 @@ void Worker::run(Part& part) {
     eventfd_t rings = 0;
     if (!asleep_.exchange(false) || !received) eventfd_read(bell_.get(), &rings);
   }
+  return false;
 }
 
 }  // namespace sunbook

@@ -20,8 +20,9 @@ class Worker final : public Mailbox {
   explicit Worker(const Options& options);
 
   void post(Task task) override;
-  // Until `stop` is called, from any thread.
-  void run(Part& part);
+  // Until `stop` is called, from any thread; or until `go_on` fails, and then it returns true. Another thread
+  // may then take over.
+  bool run(Part& part, const std::function<bool()>& go_on = {});
   void stop();
 
  private:

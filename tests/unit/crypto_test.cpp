@@ -118,12 +118,12 @@ TEST_F(PublishedVectors, Lattice) {
 
 TEST(Lattice, DependsOnlyOnWhatIsLeft) {
   LatticeHash winding;
-  winding.remove({bytes_of("b")});
-  for (const std::string_view element : {"c", "b", "a"}) winding.add({bytes_of(element)});
+  winding.remove(bytes_of("b"));
+  for (const std::string_view element : {"c", "b", "a"}) winding.add(bytes_of(element));
   LatticeHash direct;
-  direct.add({bytes_of("a")});
+  direct.add(bytes_of("a"));
   EXPECT_NE(winding.checksum(), direct.checksum());
-  direct.add({bytes_of("c")});
+  direct.add(bytes_of("c"));
   EXPECT_EQ(winding.checksum(), direct.checksum());
 }
 
