@@ -8,8 +8,7 @@
 namespace sunbook::bench {
 namespace {
 
-constexpr u64 rate = 100'000;
-constexpr u32 epoch_seconds = 3;
+constexpr u32 epoch_seconds = 5;
 
 constexpr u32 quoted_orders = 100'000;  // that the workload keeps resting
 
@@ -33,17 +32,18 @@ void report(const Devnet& devnet, const TradingFloor& floor, Epoch first, const 
 }
 
 void measure(const std::filesystem::path& directory, const Workload& workload, u32 ballast,
-             const Settings& settings, const std::string& prefix, Figures& figures) {
+             const Settings& settings, Figures& figures) {
+  const std::string prefix = "handoff";
   Devnet devnet(directory, own_program(), {.homes = 3, .epoch_seconds = epoch_seconds});
   TradingFloor floor(devnet, workload);
   floor.rest_far_away(ballast);
   floor.set_up();
   Latency unused;
-  floor.pace(rate, seconds(2), unused);
+  floor.pace(settings.rate, seconds(1), unused);
 
   const Epoch first = floor.epoch();
-  const u64 handoffs = settings.seconds != 0 ? settings.seconds / epoch_seconds : settings.scaled(6);
-  floor.pace(rate, seconds(std::max<u64>(handoffs, 1) * epoch_seconds) + millis(300), unused);
+  const u64 handoffs = settings.seconds != 0 ? settings.seconds / epoch_seconds : settings.scaled(3);
+  floor.pace(settings.rate, seconds(std::max<u64>(handoffs, 1) * epoch_seconds) + millis(300), unused);
   report(devnet, floor, first, prefix, figures);
   figures.add(prefix + ".resting", devnet.status({0}).at("orders").get<u64>());
   figures.add(prefix + ".queued", floor.queued());
@@ -56,11 +56,11 @@ void measure(const std::filesystem::path& directory, const Workload& workload, u
 void handoff(const Settings& settings, Figures& figures) {
   const Workload workload = make_workload("quote", {.seed = settings.seed});
   const ScratchDirectory scratch;
-  if (settings.includes("small"))
-    measure(scratch.path() / "small", workload, 0, settings, "handoff", figures);
-  if (settings.includes("large"))
-    measure(scratch.path() / "large", workload, 1'000'000 - quoted_orders, settings, "handoff.million",
-            figures);
+  if (settings.part == "million") {
+    measure(scratch.path() / "million", workload, 1'000'000 - quoted_orders, settings, figures);
+  } else {
+    measure(scratch.path() / "small", workload, 0, settings, figures);
+  }
 }
 
 }  // namespace sunbook::bench

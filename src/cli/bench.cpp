@@ -16,6 +16,7 @@ struct Options {
   u64 seed = 1;
   u64 scale = 100;
   u64 seconds = 0;
+  u64 rate = bench::Settings{}.rate;
   bool json = false;
 };
 
@@ -23,6 +24,7 @@ void run(const Options& options) {
   bench::Settings settings{.seed = options.seed,
                            .percent = options.scale,
                            .seconds = options.seconds,
+                           .rate = options.rate,
                            .only = options.workload,
                            .part = options.part};
   if (!options.script.empty()) settings.script = LoadedScript::read(ScriptFile(options.script).reader());
@@ -61,8 +63,9 @@ void add_bench(Arguments program) {
   command.text("--script", options->script, "An order script, for the real workload");
   command.number("--seed", options->seed, 0, ~u64{0}, "Of the generated workloads");
   command.number("--scale", options->scale, 1, 400, "The workloads' size, in percent");
-  command.choice("--part", options->part, {"all", "failover", "finality", "throughput", "small", "large"},
-                 "For cluster; or the book's size, for handoff");
+  command.choice("--part", options->part, {"all", "failover", "finality", "throughput", "million"},
+                 "For cluster; for handoff, million is a book of that many orders");
+  command.number("--rate", options->rate, 1000, 10'000'000, "For handoff: messages a second");
   command.number("--seconds", options->seconds, 1, 86'400,
                  "For cluster and handoff: how long the load lasts");
   command.flag("--json", options->json, "Print JSON");

@@ -13,7 +13,7 @@ constexpr u64 most_backlog = u64{64} << 20U;
 // In commits. A node that has been current stays so through a short lag.
 constexpr u64 slack_at_first = 16;
 constexpr u64 slack_later = 1024;
-constexpr Duration hurry_lead = millis(300);
+constexpr Duration hurry_lead = seconds(2);
 
 CatchUp::Options catch_up_options(const StorageConfig& storage, const Secret& entropy) {
   return {.snapshot_gap = storage.keeps_whole_log() ? ~u64{0} : storage.snapshot_gap,

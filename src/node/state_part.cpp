@@ -8,6 +8,8 @@
 namespace sunbook {
 namespace {
 
+constexpr u64 far_checkpoint_seconds = 10;
+
 u64 second_of(Time time) { return time.value / seconds(1).value; }
 
 }  // namespace
@@ -42,10 +44,38 @@ void StatePart::apply(const Batch& batch) {
       spdlog::info("epoch {} opens in {}, {} us after the boundary", last.opened.value,
                    shared_.config.genesis.name_of(last.home), last.window.value / micros(1).value);
     }
-    if (second_of(replica_->tip().time) != second) cut_checkpoint();
+    if (second_of(replica_->tip().time) != second && wants_checkpoint()) cut_checkpoint();
     report_progress();
   }
-  if (shared_.hurried) replica_->fold();  // so that the seal leaves little to hash
+  if (shared_.hurried) fold_ahead();
+}
+
+// So that the seal leaves little to hash. What is folded early may change again, so it is done only a few
+// times, ever closer together.
+void StatePart::fold_ahead() {
+  const Tip& tip = replica_->tip();
+  const Duration since = tip.time - folded_at_;
+  const Duration left = tip.seal_time() - tip.time;
+  if (left > millis(150) || since < std::max(left * 2, millis(4))) return;
+  replica_->fold();
+  folded_at_ = tip.time;
+}
+
+// A home that neither has the book nor is about to get it only checks itself, and hashes less by doing so
+// less often.
+bool StatePart::wants_checkpoint() const {
+  const Tip& tip = replica_->tip();
+  const HomeId home = shared_.config.identity.home;
+  return tip.crew(shared_.membership.venue).home == home ||
+         (tip.plan.go && tip.plan.go->move.crew.home == home) || !certified_ || snapshot_is_due() ||
+         second_of(tip.time) % far_checkpoint_seconds == 0;
+}
+
+// Never more snapshot than log, so that a large book does not keep the disk busy. None just before a seal,
+// whose root must not wait.
+bool StatePart::snapshot_is_due() const {
+  return !uncertified_ && !replica_->tip().plan.go &&
+         bytes_since_snapshot_ >= std::max(shared_.config.storage.snapshot_bytes, snapshot_size_);
 }
 
 void StatePart::report_progress() {
@@ -60,14 +90,11 @@ void StatePart::cut_checkpoint() {
   const Checkpoint checkpoint = replica_->checkpoint();
   root_ = {.height = checkpoint.tip.height, .hash = checkpoint.state_root};
   shared_.log([checkpoint](LogPart& log, Time) { log.add_checkpoint(checkpoint); });
-  // Never more snapshot than log, so that a large book does not keep the disk busy. None just before a
-  // seal, whose root must not wait.
-  if (!uncertified_ && !checkpoint.tip.plan.go &&
-      bytes_since_snapshot_ >= std::max(shared_.config.storage.snapshot_bytes, snapshot_size_))
-    uncertified_.emplace(root_.height, replica_->snapshot_body());
+  if (snapshot_is_due()) uncertified_.emplace(root_.height, replica_->snapshot_body());
 }
 
 void StatePart::certified(const CertifiedCheckpoint& certificate) {
+  certified_ = true;
   const Height height = certificate.checkpoint.tip.height;
   if (!uncertified_ || uncertified_->first > height) return;
   auto [taken_at, body] = *std::exchange(uncertified_, std::nullopt);

@@ -32,6 +32,9 @@ class StatePart final : public Part {
  private:
   void cut_checkpoint();
   void report_progress();
+  void fold_ahead();
+  [[nodiscard]] bool wants_checkpoint() const;
+  [[nodiscard]] bool snapshot_is_due() const;
 
   Shared& shared_;
   ReplicaOptions options_;
@@ -41,6 +44,8 @@ class StatePart final : public Part {
   std::optional<std::pair<Height, Bytes>> uncertified_;  // a snapshot's body
   u64 bytes_since_snapshot_;
   u64 snapshot_size_ = 0;
+  Time folded_at_;
+  bool certified_ = false;  // some checkpoint, since this process started
 };
 
 }  // namespace sunbook
