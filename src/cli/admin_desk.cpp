@@ -6,6 +6,7 @@
 
 #include "cli/terminal.hpp"
 #include "node/venue_files.hpp"
+#include "runtime/clock.hpp"
 
 namespace sunbook {
 namespace {
@@ -56,7 +57,13 @@ PublicKey AdminDesk::owner_key(const std::string& given, const std::string& acco
 void AdminDesk::submit(const Action& action) {
   u32 created = 0;
   try {
-    created = expect_ok(venue_.transact(intent(action)), "the transaction");
+    Outcome outcome = venue_.transact(intent(action));
+    for (const Time deadline = clock_now() + seconds(target_.timeout);
+         outcome.reason == Reason::handoff_under_way && clock_now() < deadline;) {
+      sleep_for(millis(200));
+      outcome = venue_.transact(intent(action));
+    }
+    created = expect_ok(outcome, "the transaction");
   } catch (const OutcomeUnknown& unknown) {
     throw Failure(fmt::format("{}\nBefore you repeat it, run: sunbook admin outcome {}", unknown.what(),
                               to_hex(unknown.transaction)));

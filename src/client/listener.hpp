@@ -17,8 +17,9 @@ class Listener : public Interface {
   // the new answers take these numbers.
   virtual void on_voided(RecordSeq /*first*/) {}
   // A window's answer to a message, in the order of submission: `queued`, or a reject. It is not a record of
-  // the session, and the message's records follow as usual. Around the boundary, it can be about a message
-  // that the old epoch had applied already; that message is not applied again.
+  // the session, and the message's records follow as usual. It is an early answer, so a failover can overturn
+  // even a reject: do not place the order again before its final one. Around the boundary, it can be about a
+  // message that the old epoch had applied already; that message is not applied again.
   virtual void on_queued(const Record& /*answer*/) {}
 
   // The book will move, or has moved. The session follows by itself.

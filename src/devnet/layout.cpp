@@ -113,7 +113,7 @@ void DevnetLayout::create(const DevnetShape& shape) const {
         node.name.view(), shape.settings, own_settings, free_address(ports).text(), addresses);
     replace_file(node_file(node.name, "node.toml"), bytes_of(text), Readers::anyone);
   }
-  genesis.epoch_origin = clock_now();
+  genesis.epoch_origin = clock_now() + seconds(2);  // the first epoch has time for the nodes to start
   // Last, because its presence says that the rest is there.
   create_file(genesis_file(), bytes_of(genesis_text(genesis)), Readers::anyone);
 }

@@ -99,12 +99,18 @@ Crew Schedule::last_crew(HomeId home) const {
 
 Crew Schedule::crew_for(Epoch epoch, HomeId home) const {
   Crew next = last_crew(home);
-  next.version = crew().version;
+  next.version = plan_.version;
   for (const ConfigureEpoch& config : plan_.configs) {
     if (config.epoch > epoch) break;
     if (config.home == home && !config.members.empty()) next.members = config.members;
     if (config.version != 0) next.version = config.version;
   }
+  return next;
+}
+
+Crew Schedule::fallback_crew(HomeId home) const {
+  Crew next = last_crew(home);
+  next.version = crew().version;
   return next;
 }
 
@@ -161,6 +167,7 @@ Plan Schedule::after(const Move& move, u64 first_round) const {
   for (const ConfigureEpoch& config : plan_.configs) {
     if (config.epoch > move.epoch) break;
     next.leap_seconds += config.leap_second;
+    if (config.version != 0) next.version = config.version;
     if (!config.members.empty()) set_crew(next.crews, {.home = config.home, .members = config.members});
   }
   std::erase_if(next.configs, [&](const ConfigureEpoch& config) { return config.epoch <= move.epoch; });
@@ -173,7 +180,7 @@ std::optional<Outcome> amend(Plan& plan, const Genesis& genesis, Epoch epoch, Ti
   const auto* node = std::get_if<EnrolNode>(&action);
   if (config == nullptr && node == nullptr) return std::nullopt;
   // The next epoch has begun to build on the plan as it stood at the Go.
-  if (plan.go) return Outcome{Reason::too_late};
+  if (plan.go) return Outcome{Reason::handoff_under_way};
   return config != nullptr ? configure(plan, genesis, epoch, time, *config)
                            : enrol(plan, genesis, node->enrolment);
 }

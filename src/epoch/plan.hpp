@@ -18,6 +18,7 @@ struct Plan {
 
   std::optional<Crew> crew;             // this epoch's
   u64 first_round{};                    // all of this epoch's rounds are above it
+  u32 version = 1;                      // of the engine, as last configured up to this epoch
   u32 leap_seconds{};                   // before this epoch
   std::vector<Crew> crews;              // the last of each home that has had another than the genesis's
   std::vector<ConfigureEpoch> configs;  // of later epochs, ascending
@@ -54,6 +55,8 @@ class Schedule {
   // The one that it had when it last held the book, or would have had.
   [[nodiscard]] Crew last_crew(HomeId home) const;
 
+  // For a reassignment, which no Ready goes before, and which so brings in nothing new.
+  [[nodiscard]] Crew fallback_crew(HomeId home) const;
   // It is in the genesis, or has been ready for a handoff.
   [[nodiscard]] bool is_proven(NodeId node) const {
     return node.value < genesis_.nodes.size() ||

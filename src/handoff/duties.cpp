@@ -118,24 +118,31 @@ Time Duties::tick_window(Time now) {
   Time due = desk_->tick(now);
   if (!next_.keeper) return due;
   due = std::min(due, window_->tick(now));
-  if (stand() == Stand::fenced) return due;
   due = std::min(due, arm(now));
-  if (!window_->opened()) due = std::min(due, next_.keeper->tick(now));
+  if (stand() != Stand::fenced && !window_->opened()) due = std::min(due, next_.keeper->tick(now));
   return due;
+}
+
+bool Duties::may_arm(Time now) const {
+  if (const VoterMemory::Pledge pledge = memory_->pledge(window_->epoch()); pledge.stand == Stand::fenced) {
+    // So many are armed that no quorum can be fenced, and this voter may be needed for the opening.
+    return !pledge.reassignment &&
+           armed_.size() > Roster::of(venue_, window_->epoch(), window_->crew()).faults();
+  }
+  // With no one to open the epoch, arming would only rule out its reassignment.
+  return std::ranges::any_of(sequencers_of(venue_, window_->crew()),
+                             [&](NodeId node) { return log_.catch_up().is_heard(node, now); });
 }
 
 Time Duties::arm(Time now) {
   if (next_.voter == nullptr || !certified()) return never;
-  const std::vector<NodeId> sequencers = sequencers_of(venue_, window_->crew());
-  if (stand() == Stand::free) {
-    // With no one to open the epoch, arming would only rule out its reassignment.
-    if (std::ranges::none_of(sequencers, [&](NodeId node) { return log_.catch_up().is_heard(node, now); }))
-      return never;
+  if (stand() != Stand::armed) {
+    if (!may_arm(now)) return never;
     memory_->promise({.epoch = window_->epoch(), .stand = Stand::armed}, window_->track().tip().round + 1);
   }
   next_.voter->arm(log_.tip());
   if (now >= remind_at_) {
-    context_.send_to(sequencers, Armed{window_->epoch()});
+    context_.send_to(window_->crew().members.list(), Armed{window_->epoch()});
     context_.sender.flush();
     remind_at_ = now + context_.timing.heartbeat();
   }
@@ -189,14 +196,17 @@ Bytes Duties::read(const Item& item) const {
 
 Result<ReassignDraft> Duties::draft(HomeId home) const {
   if (!certified()) return refuse("this node holds no certificate of an epoch that has yet to open");
+  if (home.value >= venue_.genesis().homes.size()) return refuse("there is no such home");
   const WindowStart& start = window_->start();
-  return ReassignDraft{
+  ReassignDraft made{
       .so_far = {.passage = {.handoff = *desk_->certificate(), .reassignments = start.reassignments},
                  .carried = start.carried},
-      .record = log_.tip().window(venue_, start.reassignments).reassignment(venue_, home)};
+      .record = log_.tip().reassignment(venue_, window_->epoch(), home)};
+  if (!start.reassignments.empty()) made.record.head = start.reassignments.back().record.head;
+  return made;
 }
 
-Result<FenceAnswer> Duties::obey(const SignedFenceOrder& order, Time now) {
+Result<FenceAnswer> Duties::obey(const FenceOrder& order, Time now) {
   if (!memory_) return refuse("this node is no voter");
   follow_log();
   return Fence(context_, log_.tip(), window_.get(), *memory_).obey(order, now);

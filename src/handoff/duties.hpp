@@ -36,9 +36,9 @@ class Duties {
   // For a download of unfinal blocks, or of a window.
   [[nodiscard]] Bytes read(const Item& item) const;
 
-  // The admin's way out of a window that does not open.
+  // The admin's way out of a window that does not open. The first two are for the admin alone.
   [[nodiscard]] Result<ReassignDraft> draft(HomeId home) const;
-  Result<FenceAnswer> obey(const SignedFenceOrder& order, Time now);
+  Result<FenceAnswer> obey(const FenceOrder& order, Time now);
   Result<> reassign(const Detour& detour);
 
   // Each is null while there is none.
@@ -66,6 +66,7 @@ class Duties {
   void lay_down(Post& post);
   void hear(NodeId from, const Status& status, Time now);
   Time tick_window(Time now);
+  [[nodiscard]] bool may_arm(Time now) const;
   Time arm(Time now);
   void release(u64 durable_round);
 

@@ -23,13 +23,17 @@ Result<Reassignment::Head> proven_head(const Venue& venue, const Passage& passag
       .block = last.height, .header = venue.digest(last), .time = last.time, .window_size = last.window_size};
 }
 
-Result<> Fence::check(const SignedFenceOrder& signed_order, Time now) const {
+Result<> check_authority(const Venue& venue, const SignedFenceOrder& signed_order, Time now) {
   const FenceOrder& order = signed_order.order;
-  if (!venue_.verify(venue_.genesis().admin_key, order, signed_order.signature))
+  if (!venue.verify(venue.genesis().admin_key, order, signed_order.signature))
     return refuse("the order is not signed by the admin");
   if (std::max(now - order.time, order.time - now) > order_lifetime)
     return refuse("the order's time is more than a minute from this node's");
 
+  return {};
+}
+
+Result<> Fence::check(const FenceOrder& order, Time now) const {
   const auto& [record, signatures] = order.passage.handoff;
   if (log_.epoch > record.epoch) return refuse("the epoch has opened");
   if (log_.epoch < record.epoch) return refuse("this node's log is more than an epoch behind");
@@ -57,42 +61,38 @@ FenceAnswer Fence::holdings(Epoch epoch) const {
   return answer;
 }
 
-Result<> Fence::check_record(const FenceOrder& order, const FenceAnswer& held) const {
+Result<> Fence::check_record(const FenceOrder& order) const {
   const Reassignment& record = order.record;
   const auto head = proven_head(venue_, order.passage, order.proof);
   if (!head) return refuse(head.error());
-  if (record.head != *head || (!held.blocks.empty() && held.blocks.back()->header.height > head->block))
-    return refuse("the reassignment leaves out window blocks that are final");
+  if (record.head != *head) return refuse("the reassignment's head is not the one that is proved");
 
   // A wrong one would be this voter's only one, so it checks all that it can.
   const Epoch abandoned = order.passage.destination().epoch;
   if (record.abandoned != abandoned || record.next.epoch != abandoned + 1 ||
       record.next.home.value >= venue_.genesis().homes.size() ||
-      (log_.plan.go &&
-       record.next !=
-           log_.window(venue_, order.passage.reassignments).reassignment(venue_, record.next.home).next))
+      (log_.plan.go && record.next != log_.reassignment(venue_, abandoned, record.next.home).next))
     return refuse("the reassignment names the wrong epoch or crew");
   return {};
 }
 
-Result<FenceAnswer> Fence::obey(const SignedFenceOrder& signed_order, Time now) {
-  if (auto checked = check(signed_order, now); !checked) return refuse(checked.error());
-  const FenceOrder& order = signed_order.order;
+Result<FenceAnswer> Fence::obey(const FenceOrder& order, Time now) {
+  if (auto checked = check(order, now); !checked) return refuse(checked.error());
   VoterMemory::Pledge pledge = memory_.pledge(order.passage.destination().epoch);
   if (pledge.stand == Stand::armed) return refuse("this voter is armed, so the epoch may have opened");
 
-  FenceAnswer answer = holdings(pledge.epoch);
-  if (order.step == FenceStep::lift && pledge.reassignment)
-    return refuse("this voter has signed a reassignment");
   if (order.step == FenceStep::sign && !pledge.reassignment) {
     if (pledge.stand != Stand::fenced) return refuse("this voter is not fenced");
-    if (auto checked = check_record(order, answer); !checked) return refuse(checked.error());
+    if (auto checked = check_record(order); !checked) return refuse(checked.error());
     pledge.reassignment = order.record;
   }
-  pledge.stand = order.step == FenceStep::lift ? Stand::free : Stand::fenced;
-  memory_.promise(pledge, log_.round + rounds_apart * (order.passage.reassignments.size() + 1));
+  if (order.step == FenceStep::fence || order.step == FenceStep::sign) {
+    pledge.stand = Stand::fenced;
+    memory_.promise(pledge, log_.round + rounds_apart * (order.passage.reassignments.size() + 1));
+  }
 
-  if (order.step != FenceStep::fence) answer = {.voter = answer.voter};
+  FenceAnswer answer = order.step == FenceStep::fence ? holdings(pledge.epoch)
+                                                      : FenceAnswer{.voter = context_.membership.self};
   answer.reassignment = pledge.reassignment;
   if (pledge.reassignment)
     answer.signature = venue_.sign(context_.membership.keys.signing, *pledge.reassignment);

@@ -10,6 +10,8 @@ namespace sunbook {
 Result<Reassignment::Head> proven_head(const Venue& venue, const Passage& passage,
                                        const std::optional<Decision>& proof);
 
+Result<> check_authority(const Venue& venue, const SignedFenceOrder& signed_order, Time now);
+
 // A voter's side of a reassignment. It may have been cut off before the Go, and so have no window; the
 // certificates then show it what it is fenced from.
 class Fence {
@@ -17,12 +19,13 @@ class Fence {
   Fence(const PeerContext& context, const Tip& log, const Window* window, VoterMemory& memory)
       : context_(context), venue_(context.venue), log_(log), window_(window), memory_(memory) {}
 
-  Result<FenceAnswer> obey(const SignedFenceOrder& signed_order, Time now);
+  // For an order whose authority was checked.
+  Result<FenceAnswer> obey(const FenceOrder& order, Time now);
 
  private:
-  [[nodiscard]] Result<> check(const SignedFenceOrder& signed_order, Time now) const;
+  [[nodiscard]] Result<> check(const FenceOrder& order, Time now) const;
   [[nodiscard]] FenceAnswer holdings(Epoch epoch) const;
-  [[nodiscard]] Result<> check_record(const FenceOrder& order, const FenceAnswer& held) const;
+  [[nodiscard]] Result<> check_record(const FenceOrder& order) const;
 
   const PeerContext& context_;
   const Venue& venue_;

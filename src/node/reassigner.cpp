@@ -43,67 +43,108 @@ void Reassigner::fail(std::string_view what) const {
   throw Failure(fmt::format("{}. The nodes' answers: {}", what, fmt::join(reasons_, "; ")));
 }
 
-// The one that most nodes give, since one of them could lie.
+std::optional<Bytes> Reassigner::send(size_t node, FenceOrder order) {
+  order.time = ports_.now();
+  return ask(node, post("order", SignedFenceOrder{.order = order, .signature = venue_.sign(key_, order)}));
+}
+
+// The one that most nodes give, since one of them could lie. Only the signatures may differ.
 ReassignDraft Reassigner::fetch_draft(Epoch abandoned, HomeId home) {
-  const HttpRequest request{
-      .method = "GET", .target = fmt::format("/v1/reassignment/draft/{}", venue_.genesis().name_of(home))};
   std::map<Hash, std::pair<size_t, ReassignDraft>> drafts;
   for (size_t node = 0; node < ports_.nodes; ++node) {
-    const auto draft =
-        ask(node, request).and_then([](const Bytes& bytes) { return decode<ReassignDraft>(bytes); });
-    if (draft && draft->record.abandoned >= abandoned &&
-        draft->so_far.passage.handoff.record.next.epoch <= abandoned)
-      ++drafts.try_emplace(venue_.digest(draft->record), 0, *draft).first->second.first;
+    const auto draft = send(node, {.step = FenceStep::draft, .record = {.next = {.home = home}}})
+                           .and_then([](const Bytes& bytes) { return decode<ReassignDraft>(bytes); });
+    if (!draft) continue;
+    const auto& [handoff, reassignments] = draft->so_far.passage;
+    const auto signs = [&](const VoterSignature& one) {
+      return venue_.signed_by(one.voter, handoff.record, one.signature);
+    };
+    if (draft->record.abandoned < abandoned || handoff.record.next.epoch > abandoned ||
+        !std::ranges::all_of(handoff.signatures, signs))
+      continue;
+    const Hash gist = hash({encode(draft->record), encode(handoff.record), encode(reassignments),
+                            encode(draft->so_far.carried)});
+    auto& [count, best] = drafts[gist];
+    ++count;
+    std::set<NodeId> signers(std::from_range,
+                             handoff.signatures | std::views::transform(&VoterSignature::voter));
+    if (std::ranges::equal(signers, handoff.signatures, {}, {}, &VoterSignature::voter) &&
+        signers.size() > best.so_far.passage.handoff.signatures.size())
+      best = *draft;
   }
   if (drafts.empty()) fail(fmt::format("no node is waiting for epoch {} to open", abandoned.value));
   return std::ranges::max_element(drafts, {}, [](const auto& one) { return one.second.first; })
       ->second.second;
 }
 
-Reassigner::Answers Reassigner::order(FenceOrder order) {
+Reassigner::Answers Reassigner::order(const FenceOrder& order) {
   reasons_.clear();
   const Roster roster = Roster::of(order.passage.destination());
   Answers answers;
   for (size_t node = 0; node < ports_.nodes; ++node) {
-    order.time = ports_.now();
-    const auto bytes =
-        ask(node, post("fence", SignedFenceOrder{.order = order, .signature = venue_.sign(key_, order)}));
-    auto answer = bytes ? decode<FenceAnswer>(*bytes) : std::nullopt;
+    auto answer = send(node, order).and_then([](const Bytes& bytes) { return decode<FenceAnswer>(bytes); });
     if (!answer || !roster.has(answer->voter)) continue;
     if (!answer->reassignment || venue_.signed_by(answer->voter, *answer->reassignment, answer->signature))
       answers[answer->voter] = std::move(*answer);
   }
+  std::erase_if(reasons_, [](const std::string& reason) { return reason.contains("is no voter"); });
   return answers;
 }
 
-Attested<Reassignment> Reassigner::sign(const ReassignDraft& draft, const Answers& fenced, Chain& carried) {
-  const Passage& passage = draft.so_far.passage;
-  FenceOrder wish{.step = FenceStep::sign, .passage = passage, .record = draft.record};
-  // A voter signs once, so a run that was cut short must be finished as it began.
-  std::optional<Reassignment> begun;
-  for (const auto& [voter, answer] : fenced) begun = begun ? begun : answer.reassignment;
-
-  Chain blocks;
-  for (const auto& [voter, answer] : fenced) {
-    const auto head = proven_head(venue_, passage, answer.proof);
-    const bool better = head && (begun ? *head == begun->head : head->block > wish.record.head.block);
-    if (!better || !lead_up_to(venue_, answer.blocks, draft.record.head.block, *head)) continue;
-    wish.record.head = *head;
-    wish.proof = answer.proof;
-    blocks = answer.blocks;
+std::string Reassigner::describe(const Answers& answers) const {
+  std::vector<std::string> voters;
+  for (const auto& [voter, answer] : answers) {
+    voters.emplace_back(venue_.name_of(voter));
+    if (answer.reassignment && answer.reassignment->next.home.value < venue_.genesis().homes.size())
+      voters.back() +=
+          fmt::format(" (has signed one to {})", venue_.genesis().name_of(answer.reassignment->next.home));
   }
-  if (begun && begun->head != wish.record.head)
-    fail("the voter whose window an earlier run chose does not answer");
-  wish.record = begun.value_or(wish.record);
-  carried.append_range(blocks);
+  return voters.empty() ? "none" : fmt::format("{}", fmt::join(voters, ", "));
+}
 
-  Attested<Reassignment> made{.record = wish.record};
-  for (const auto& [voter, answer] : order(wish)) {
+// One for each head that is proved, the highest first.
+std::vector<Reassigner::Choice> Reassigner::choices(const ReassignDraft& draft, const Answers& fenced) const {
+  std::vector<Choice> found{{.record = draft.record}};
+  for (const FenceAnswer& answer : fenced | std::views::values) {
+    const auto head = proven_head(venue_, draft.so_far.passage, answer.proof);
+    if (!head || !lead_up_to(venue_, answer.blocks, draft.record.head.block, *head)) continue;
+    found.push_back({.record = draft.record, .proof = answer.proof, .blocks = answer.blocks});
+    found.back().record.head = *head;
+  }
+  std::ranges::stable_sort(found, std::greater{},
+                           [](const Choice& choice) { return choice.record.head.block; });
+  return found;
+}
+
+// A voter signs once, so none is asked to unless those at hand can make a quorum for the same record.
+Attested<Reassignment> Reassigner::sign(const ReassignDraft& draft, const Answers& fenced, Chain& carried) {
+  const Roster roster = Roster::of(draft.so_far.passage.destination());
+  const std::vector<Choice> all = choices(draft, fenced);
+  const auto support = [&](const Choice& choice) {
+    return std::ranges::count_if(fenced | std::views::values, [&](const FenceAnswer& answer) {
+      return answer.reassignment.value_or(choice.record) == choice.record;
+    });
+  };
+  const auto chosen = std::ranges::find_if(
+      all, [&](const Choice& choice) { return std::cmp_greater_equal(support(choice), roster.quorum()); });
+  if (chosen == all.end())
+    fail(
+        fmt::format("too few voters can sign this reassignment; run it again once more answer, with the home "
+                    "of any that was signed. Fenced: {}",
+                    describe(fenced)));
+  carried.append_range(chosen->blocks);
+
+  Attested<Reassignment> made{.record = chosen->record};
+  const Answers answers = order({.step = FenceStep::sign,
+                                 .passage = draft.so_far.passage,
+                                 .record = chosen->record,
+                                 .proof = chosen->proof});
+  for (const auto& [voter, answer] : answers) {
     if (answer.reassignment == made.record)
       made.signatures.push_back({.voter = voter, .signature = answer.signature});
   }
-  if (!Roster::of(passage.destination()).is_quorum(made.signatures))
-    fail("too few voters have signed; run this again");
+  if (!roster.is_quorum(made.signatures))
+    fail(fmt::format("too few voters have signed; run this again. Answered: {}", describe(answers)));
   return made;
 }
 
@@ -122,15 +163,13 @@ Reassigner::Done Reassigner::run(Epoch abandoned, HomeId home) {
   Detour detour = draft.so_far;
   if (draft.record.abandoned > abandoned) return deliver(detour);
 
+  const size_t quorum = Roster::of(detour.passage.destination()).quorum();
+  if (const Answers willing = order({.step = FenceStep::ask, .passage = detour.passage});
+      willing.size() < quorum)
+    fail(fmt::format(
+        "{} voters must be fenced, and too few can be, so nothing has changed. Those that can: {}", quorum,
+        describe(willing)));
   const Answers fenced = order({.step = FenceStep::fence, .passage = detour.passage});
-  if (const size_t quorum = Roster::of(detour.passage.destination()).quorum(); fenced.size() < quorum) {
-    // Or those that are fenced might be just the ones that the epoch needs to open.
-    const auto reasons = reasons_;
-    order({.step = FenceStep::lift, .passage = detour.passage});
-    reasons_ = reasons;
-    fail(fmt::format("only {} voters could be fenced, of {} that are needed, so nothing has changed",
-                     fenced.size(), quorum));
-  }
   detour.passage.reassignments.push_back(sign(draft, fenced, detour.carried));
   return deliver(detour);
 }

@@ -33,8 +33,18 @@ class Reassigner {
  private:
   using Answers = std::map<NodeId, FenceAnswer>;
 
+  // A record that could be signed, with what proves its head.
+  struct Choice {
+    Reassignment record;
+    std::optional<Decision> proof;
+    Chain blocks;
+  };
+
   ReassignDraft fetch_draft(Epoch abandoned, HomeId home);
-  Answers order(FenceOrder order);
+  std::optional<Bytes> send(size_t node, FenceOrder order);
+  Answers order(const FenceOrder& order);
+  [[nodiscard]] std::vector<Choice> choices(const ReassignDraft& draft, const Answers& fenced) const;
+  [[nodiscard]] std::string describe(const Answers& answers) const;
   Attested<Reassignment> sign(const ReassignDraft& draft, const Answers& fenced, Chain& carried);
   Done deliver(const Detour& detour);
   std::optional<Bytes> ask(size_t node, const HttpRequest& request);

@@ -165,23 +165,28 @@ HttpResponse binary(const Result<T>& result) {
   return {.body = std::string(text_of(encode(*result))), .type = "application/octet-stream"};
 }
 
-// Runs on the log part's thread. These must work on a node that is cut off from the others.
-HttpResponse reassign(Duties& duties, const Genesis& genesis, std::string_view step,
-                      const HttpRequest& request, Time now) {
-  const ByteView body = bytes_of(request.body);
-  if (const auto name = after(step, "draft/"); name && request.method == "GET") {
-    const auto home = genesis.find_home(*name);
-    return home ? binary(duties.draft(*home)) : error(404, "no such home");
-  }
-  if (step == "fence" && request.method == "POST") {
-    const auto order = decode<SignedFenceOrder>(body);
-    return order ? binary(duties.obey(*order, now)) : error(400, "the body is not a fence order");
-  }
-  if (step != "adopt" || request.method != "POST") return error(404, "no such route");
-  const auto detour = decode<Detour>(body);
-  if (!detour) return error(400, "the body is not a reassignment");
-  const auto adopted = duties.reassign(*detour);
-  return adopted ? answer({{"status", "adopted"}}) : error(409, adopted.error());
+// These must work on a node that is cut off from the others. Only what is signed reaches the log part's
+// thread.
+void serve_order(Node& node, ByteView body, HttpReply reply) {
+  node.shared().state(
+      [&node, order = decode<SignedFenceOrder>(body), reply = std::move(reply)](StatePart&, Time now) {
+        if (!order) return reply(error(400, "the body is not a fence order"));
+        if (const auto checked = check_authority(node.shared().membership.venue, *order, now); !checked)
+          return reply(error(403, checked.error()));
+        node.shared().log([wish = order->order, reply](LogPart& log, Time then) {
+          reply(wish.step == FenceStep::draft ? binary(log.duties().draft(wish.record.next.home))
+                                              : binary(log.duties().obey(wish, then)));
+        });
+      });
+}
+
+void serve_detour(Node& node, ByteView body, HttpReply reply) {
+  auto detour = decode<Detour>(body);
+  if (!detour) return reply(error(400, "the body is not a reassignment"));
+  node.shared().log([detour = std::move(*detour), reply = std::move(reply)](LogPart& log, Time) {
+    const auto adopted = log.duties().reassign(detour);
+    reply(adopted ? answer({{"status", "adopted"}}) : error(409, adopted.error()));
+  });
 }
 
 }  // namespace
@@ -199,10 +204,10 @@ void serve_http(Node& node, HttpRequest request, HttpReply reply) {
                     ? HttpResponse{.body = metrics_text(venue, report), .type = "text/plain; version=0.0.4"}
                     : answer(status_view(config, venue, report)));
         });
-  } else if (const auto step = after(path, "/v1/reassignment/")) {
-    node.shared().log(
-        [&config, step = std::string(*step), request = std::move(request), reply = std::move(reply)](
-            LogPart& log, Time now) { reply(reassign(log.duties(), config.genesis, step, request, now)); });
+  } else if (request.method == "POST" && path == "/v1/reassignment/order") {
+    serve_order(node, bytes_of(request.body), std::move(reply));
+  } else if (request.method == "POST" && path == "/v1/reassignment/adopt") {
+    serve_detour(node, bytes_of(request.body), std::move(reply));
   } else if (!node.shared().current) {
     reply(error(503, "this node is catching up with the others"));
   } else {

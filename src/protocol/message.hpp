@@ -87,7 +87,8 @@ SUNBOOK_ENUM(Reason, ok, bad_qty, bad_tick, bad_flags, auction_phase, duplicate_
              order_too_large, too_many_orders, orders_full, price_collar, insufficient_funds, unknown_session,
              unknown_account, unknown_asset, bad_envelope, bad_nonce, bad_signature, not_allowed, bad_value,
              bad_key, name_taken, accounts_full, assets_full, books_full, sessions_full, too_many_sessions,
-             supply_overflow, not_halted, no_reference, too_late, bad_crew, nodes_full, schedule_full)
+             supply_overflow, not_halted, no_reference, too_late, bad_crew, nodes_full, schedule_full,
+             handoff_under_way)
 
 // As users see it, such as "BAD_QTY".
 std::string reason_text(Reason reason);

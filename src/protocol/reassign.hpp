@@ -17,7 +17,8 @@ struct ReassignDraft {
   Reassignment record;
 };
 
-SUNBOOK_ENUM(FenceStep, fence, lift, sign)
+// `draft` is for any node, and needs only the record's home. `ask` changes nothing.
+SUNBOOK_ENUM(FenceStep, draft, ask, fence, sign)
 
 // To a voter of the epoch that the passage leads to.
 struct FenceOrder {

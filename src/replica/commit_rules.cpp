@@ -136,7 +136,7 @@ Result<> check_reassignments(const Venue& venue, const Tip& tip,
     if (!abandoned.roster(venue).certifies(venue, record, signatures))
       return refuse("a reassignment is not signed by a quorum");
     if (record.next.home.value >= venue.genesis().homes.size() || record.abandoned != abandoned.epoch ||
-        record.next != abandoned.reassignment(venue, record.next.home).next)
+        record.next != tip.reassignment(venue, abandoned.epoch, record.next.home).next)
       return refuse("a reassignment names the wrong epoch or crew");
   }
   return {};

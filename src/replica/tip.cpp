@@ -54,8 +54,7 @@ Tip Tip::window(const Venue& venue, std::span<const Attested<Reassignment>> reas
             .plan = schedule(venue).after(go.move, go.round + rounds_apart)};
   for (const auto& [record, signatures] : reassignments) {
     const Schedule abandoned = start.schedule(venue);
-    const Move move{.epoch = record.next.epoch,
-                    .crew = abandoned.crew_for(record.next.epoch, record.next.home)};
+    const Move move{.epoch = record.next.epoch, .crew = schedule(venue).fallback_crew(record.next.home)};
     start.round += rounds_apart;
     start.plan = abandoned.after(move, start.round);
     start.epoch = move.epoch;
@@ -81,12 +80,9 @@ HandoffRecord Tip::handoff_record(const Venue& venue, const Hash& state_root) co
           .next = charter_of(venue, move.epoch, move.crew)};
 }
 
-Reassignment Tip::reassignment(const Venue& venue, HomeId home) const {
-  Reassignment record{.abandoned = epoch,
-                      .next = charter_of(venue, epoch + 1, schedule(venue).crew_for(epoch + 1, home))};
-  if (block != BlockHeight{})
-    record.head = {.block = block, .header = header, .time = time, .window_size = window_size};
-  return record;
+Reassignment Tip::reassignment(const Venue& venue, Epoch abandoned, HomeId home) const {
+  return {.abandoned = abandoned,
+          .next = charter_of(venue, abandoned + 1, schedule(venue).fallback_crew(home))};
 }
 
 BlockHeader Tip::next_header(ByteView entries, Time closed_at, Phase in) const {

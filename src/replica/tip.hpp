@@ -38,8 +38,8 @@ struct Tip {
                            std::span<const Attested<Reassignment>> reassignments = {}) const;
   // For a sealed tip.
   [[nodiscard]] HandoffRecord handoff_record(const Venue& venue, const Hash& state_root) const;
-  // For a window's tip: what would move its epoch's book to that home.
-  [[nodiscard]] Reassignment reassignment(const Venue& venue, HomeId home) const;
+  // For a tip with a Go: what would move the book to that home instead, without its head.
+  [[nodiscard]] Reassignment reassignment(const Venue& venue, Epoch abandoned, HomeId home) const;
 
   [[nodiscard]] Anchor anchor() const { return {.height = height, .round = round, .id = decision}; }
   // It refers to this tip.

@@ -35,7 +35,7 @@ bool Gatekeeper::admit(NodeId from, const PeerMessage& message, Time now) {
           [&](const Equivocation&) { return Rule{from_voter && to_voter, millis(10)}; },
           [&](const SignedReady&) { return Rule{to_voter, millis(10)}; },
           [&](const Handoff&) { return Rule{true, millis(2)}; },
-          [&](const Armed&) { return Rule{.allowed = from_voter && venue.can_sequence(self)}; },
+          [&](const Armed&) { return Rule{.allowed = from_voter}; },
           [](const auto&) { return Rule{.allowed = true}; },
       },
       message);

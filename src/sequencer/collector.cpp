@@ -65,9 +65,10 @@ void Collector::append(EntryKind kind, ByteView payload, Time now) {
   note(entry);
 }
 
+bool Collector::is_full() const { return log_.window_size() + margin / 2 > state_.limits.window_bytes; }
+
 void Collector::log_what_is_due(Time now) {
-  if (now < boundary_ || log_.window_size() + margin / 2 > state_.limits.window_bytes || !log_.has_room())
-    return;
+  if (now < boundary_ || is_full() || !log_.has_room()) return;
   if (!begun_) {
     append(EntryKind::control, encode(Control{DateRoll{date_of(now - leap_)}}), now);
     append(EntryKind::control, encode(Control{WindowStep::collect}), now);

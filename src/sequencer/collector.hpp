@@ -33,7 +33,7 @@ class Collector {
   ByteView unapplied() { return ByteView(entries_).subspan(std::exchange(applied_, entries_.size())); }
   // Whether the window has begun, is final nearly to its end, and may be opened.
   [[nodiscard]] bool can_open(Time now) const {
-    return may_open_ && begun_ && now >= boundary_ && !log_.lags(timing_, now);
+    return may_open_ && (begun_ || is_full()) && now >= boundary_ && !log_.lags(timing_, now);
   }
   // Ends the window's last block, and gives the responder the sessions' addresses.
   void close(Time now);
@@ -50,6 +50,8 @@ class Collector {
     Address address;
   };
 
+  // Only a lying sequencer can have filled a window that has not begun.
+  [[nodiscard]] bool is_full() const;
   Queue& queue_of(SessionId session);
   void note(const Entry& entry);
   void append(EntryKind kind, ByteView payload, Time now);

@@ -56,9 +56,9 @@ void Director::expect_final(const Action& action) {
   expect(reason == Reason::ok, fmt::format("a transaction is not refused as {}", reason_text(reason)));
 }
 
-bool Director::reassign(Epoch abandoned, HomeId home, const std::function<void()>& between_calls) {
-  const auto call = [&](size_t node, const HttpRequest& request) {
-    if (between_calls && request.method == "POST") between_calls();
+bool Director::reassign(Epoch abandoned, HomeId home, const std::function<bool(const Host&)>& reaches) {
+  const auto call = [&](size_t node, const HttpRequest& request) -> std::expected<HttpResponse, std::string> {
+    if (reaches && !reaches(world.hosts[node])) return std::unexpected("it is out of reach");
     return world.call(world.hosts[node], request);
   };
   Reassigner reassigner(

@@ -49,8 +49,8 @@ class Director {
   // Trading grows dense around that time.
   void rush_at(Time time, Duration pace = millis(2));
   void expect_final(const Action& action);
-  // As `sunbook admin reassign` does. False if it is refused.
-  bool reassign(Epoch abandoned, HomeId home, const std::function<void()>& between_calls = {});
+  // As `sunbook admin reassign` does. False if it is refused. `reaches` is asked before each call.
+  bool reassign(Epoch abandoned, HomeId home, const std::function<bool(const Host&)>& reaches = {});
 
   // Returns once the new home's nodes have the Go too.
   void await_go();

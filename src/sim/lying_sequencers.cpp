@@ -86,11 +86,50 @@ class FalseSealer final : public Traitor {
   Treason treason_;
 };
 
+// In place of its window's first block it sends one that fills the window and begins nothing, and falls
+// silent.
+class WindowStuffer final : public Traitor {
+ public:
+  using Traitor::Traitor;
+
+ private:
+  void outgoing(NodeId to, const PeerMessage& message) override {
+    const auto* frame = std::get_if<Frame>(&message);
+    const auto* head = std::get_if<SignedHeader>(&message);
+    if (head != nullptr && head->header.phase == Phase::window && head->header.height == BlockHeight{1})
+      stuff(to, head->header);
+    if (!silent_ && head == nullptr && (frame == nullptr || frame->bytes.empty())) send(to, message);
+  }
+
+  void stuff(NodeId to, const BlockHeader& first) {
+    silent_ = true;
+    const Bytes payload = encode(Control{DateRoll{}});
+    Bytes entries;
+    Time stamp = first.time;
+    for (; entries.size() < venue_.limits().window_bytes; stamp = stamp + Duration{1}) {
+      entries.resize(entries.size() + entry_header_size + payload.size());
+      write_entry(&entries[entries.size() - entry_header_size - payload.size()],
+                  {.stamp = stamp, .kind = EntryKind::control, .payload = payload});
+    }
+    for (u32 at = 0; at < entries.size(); at += max_slice) {
+      send(to,
+           Frame{.at = {.epoch = first.epoch, .tenure = first.tenure, .block = first.height, .offset = at},
+                 .bytes = ByteView(entries).subspan(at, std::min(max_slice, entries.size() - at))});
+    }
+    const Tip start{.epoch = first.epoch, .term = {.tenure = first.tenure}, .header = first.previous};
+    const BlockHeader header = start.next_header(entries, stamp, Phase::window);
+    send(to, SignedHeader{.header = header, .signature = venue_.sign(host_.keys.signing, header)});
+  }
+
+  bool silent_ = false;
+};
+
 }  // namespace
 
 std::unique_ptr<Traitor> make_lying_sequencer(World& world, Host& host, Treason treason) {
   if (treason == Treason::equivocating_sequencer) return std::make_unique<EquivocatingSequencer>(world, host);
   if (treason == Treason::mute_sequencer) return std::make_unique<MuteSequencer>(world, host);
+  if (treason == Treason::stuffed_window) return std::make_unique<WindowStuffer>(world, host);
   return std::make_unique<FalseSealer>(world, host, treason);
 }
 

@@ -196,6 +196,21 @@ class Holder final : public Traitor {
   }
 };
 
+// With each message of a later epoch it sends one of the first epoch's votes, as if it were that epoch's.
+class OldVotes final : public Traitor {
+ public:
+  using Traitor::Traitor;
+
+ private:
+  void outgoing_vote(NodeId to, const simplex::Message& message) override {
+    send_vote(to, message);
+    if (epoch_ == Epoch{} && std::holds_alternative<simplex::SignedVote>(message)) said_.push_back(message);
+    if (epoch_ != Epoch{} && !said_.empty()) send_vote(to, said_[world_.random.below(said_.size())]);
+  }
+
+  std::vector<simplex::Message> said_;
+};
+
 // Besides its real messages it sends mangled ones, old ones, ones from far ahead, and floods, all well
 // tagged.
 class Babbler final : public Traitor {
@@ -235,6 +250,7 @@ std::unique_ptr<Traitor> make_lying_voter(World& world, Host& host, Treason trea
     case Treason::false_archive: return std::make_unique<FalseArchive>(world, host);
     case Treason::two_records: return std::make_unique<TwoRecords>(world, host);
     case Treason::no_go: return std::make_unique<Holder>(world, host);
+    case Treason::old_votes: return std::make_unique<OldVotes>(world, host);
     case Treason::garbage: return std::make_unique<Babbler>(world, host);
     default: return std::make_unique<VoterWithoutData>(world, host);
   }

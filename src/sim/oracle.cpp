@@ -77,7 +77,10 @@ void Oracle::apply(const Commit& commit) {
     outcomes_[transaction.body.turn()] = outcome;
   });
   if (before.value / seconds(1).value != tip_.time.value / seconds(1).value) cut_root();
-  if (tip_.phase == Phase::sealed) see(tip_.handoff_record(world_.venue, root()));
+  if (tip_.phase == Phase::sealed) {
+    see(tip_.handoff_record(world_.venue, root()));
+    last_seal_ = commit.decision;
+  }
   failovers_ += std::max(tip_.term.tenure.value, 1U) - tenure;
   forced_seals_ += tip_.phase == Phase::sealed && !commit.decision.block.reports.empty() ? 1U : 0U;
   if (commit.passage) check_uncrossed(engine_.rows());

@@ -23,6 +23,7 @@ class Oracle {
   [[nodiscard]] std::pair<Epoch, BlockHeight> final_block() const { return final_block_; }
   [[nodiscard]] std::vector<Row> rows() const { return engine_.rows(); }
   [[nodiscard]] u64 failovers() const { return failovers_; }
+  [[nodiscard]] const Decision& last_seal() const { return last_seal_; }
   [[nodiscard]] u64 forced_seals() const { return forced_seals_; }
   // Each epoch's first commit, in order.
   [[nodiscard]] const std::vector<Commit>& openings() const { return openings_; }
@@ -51,6 +52,7 @@ class Oracle {
   Tip tip_;
   std::pair<Epoch, BlockHeight> final_block_;
   Time last_stamp_;
+  Decision last_seal_;
   u64 failovers_ = 0;
   u64 forced_seals_ = 0;
   std::map<Epoch, HandoffRecord> handoffs_;

@@ -45,6 +45,7 @@ void date_rolls(Director& d);
 void home_is_lost(Director& d);
 void reassignment_is_interrupted(Director& d);
 void window_fills_up(Director& d);
+void liar_fills_the_window(Director& d);
 void halted_orders_stay_out(Director& d);
 void carried_orders_come_first(Director& d);
 void ids_outlive_the_epoch(Director& d);

@@ -188,14 +188,17 @@ void seal_is_seen_but_not_final(Director& d) {
 
 void seal_is_final_through_a_child(Director& d) {
   d.rush_at(d.boundary);
-  d.wait_until(d.boundary - micros(200));
+  d.wait_until(d.boundary - micros(20));
   d.mischief.lose_votes(
       [](const simplex::Message& message) {
         const auto* vote = std::get_if<simplex::SignedVote>(&message);
         return vote != nullptr && vote->vote.epoch == Epoch{} &&
                vote->vote.kind == simplex::VoteKind::finalize;
       },
-      d.silence() * 2);
+      d.silence() * 2 + millis(2));
+  d.await_seal();
+  const auto proof = decode<simplex::Finality>(d.oracle().last_seal().certificate).value();
+  Director::expect(proof.view > d.oracle().last_seal().block.round, "the seal is final through a later view");
   d.await_opening(second_epoch, new_home);
   const HandoffRecord& record = d.oracle().openings().front().passage->handoff.record;
   Director::expect(record.seals.size() == 1 && record.seals.front().group == first_group &&
@@ -238,9 +241,12 @@ void tags_are_corrupted(Director& d) {
 
 void old_votes_are_replayed(Director& d) {
   d.rush_at(d.boundary);
-  d.betray(*d.hosts(old_home, Role::voter).front(), Treason::garbage);
+  const std::vector<Host*> voters = d.hosts(old_home, Role::voter);
+  d.betray(*voters.front(), Treason::old_votes);
   d.await_opening(second_epoch, old_home);
-  d.wait(millis(100));
+  NodeReport report;
+  voters.back()->node->log().fill(report, voters.back()->clock());
+  Director::expect(report.drops.of(Drop::malformed) > 0, "the old votes are dropped");
 }
 
 void anything_fails(Director& d) {

@@ -50,6 +50,9 @@ void clear_book(Director& d) {
 }
 
 void home_is_lost(Director& d) {
+  // No node has this version, so a reassignment must leave it for a later go.
+  d.expect_final(
+      ConfigureEpoch{.epoch = third_epoch, .home = third_home, .version = newest_engine_version + 1});
   d.rush_at(d.boundary);
   const bool before_go = d.world.random.percent(20);
   if (before_go) {
@@ -73,8 +76,10 @@ void home_is_lost(Director& d) {
   // The links may heal while the voters are being fenced.
   const bool heals = !before_go && d.world.random.percent(50);
   if (heals) d.world.network.wan.cuts.clear();
-  const bool moved =
-      d.reassign(second_epoch, target, [&] { d.wait(heals ? d.up_to(millis(40)) : Duration{}); });
+  const bool moved = d.reassign(second_epoch, target, [&](const Host&) {
+    d.wait(heals ? d.up_to(millis(12)) : Duration{});
+    return true;
+  });
   Director::expect(moved || heals, "an isolated home's epoch can be reassigned");
   d.await_opening(moved ? third_epoch : second_epoch, moved ? target : new_home);
   if (!heals && !before_go)
@@ -86,18 +91,36 @@ void reassignment_is_interrupted(Director& d) {
   d.rush_at(d.boundary);
   strand(d);
   d.wait_until(d.boundary + fencing_lead);
-  // The new home's voters lose power at some point of the first attempt, and a second names another home.
-  u32 calls_left = d.world.random.below(2 * d.world.hosts.size());
-  const bool first = d.reassign(second_epoch, third_home, [&] {
-    if (calls_left-- != 0) return;
-    for (Host* voter : d.hosts(new_home, Role::voter)) d.mischief.take_down(*voter, true, millis(50));
-  });
-  d.wait(millis(100));
-  if (!first) Director::expect(d.reassign(second_epoch, old_home), "a second attempt succeeds");
-  // Its voters must stay fenced, though the certificate reaches them now.
+  // Each attempt names either home, loses touch with the voters one by one, and may meet a power cut.
+  bool moved = false;
+  for (u32 attempts = 3; attempts > 0 && !moved; --attempts) {
+    std::set<NodeId> lost;
+    moved = d.reassign(second_epoch, d.one_of({third_home, third_home, old_home}), [&](const Host& host) {
+      if (host.home() != new_home || !host.is_voter()) return true;
+      if (d.world.random.percent(3)) {
+        for (Host* voter : d.hosts(new_home, Role::voter)) d.mischief.take_down(*voter, true, millis(1));
+      }
+      if (d.world.random.percent(20)) lost.insert(host.id());
+      return !lost.contains(host.id());
+    });
+    d.wait(millis(100));
+  }
+  // The certificate reaches the stranded home now. Whatever is left, either it opens or a last attempt works.
   d.world.network.wan.cuts.clear();
-  d.world.run_until("the reassigned epoch does not open", [&] { return !d.oracle().openings().empty(); });
-  Director::expect(d.oracle().tip().epoch == third_epoch, "the epoch that was given up never opens");
+  d.wait(seconds(2));
+  if (d.oracle().openings().empty())
+    moved = d.reassign(second_epoch, third_home) || d.reassign(second_epoch, old_home) || moved;
+  d.world.run_until("neither epoch opens", [&] { return !d.oracle().openings().empty(); });
+  Director::expect(!moved || d.oracle().tip().epoch == third_epoch,
+                   "the epoch that was given up never opens");
+}
+
+void liar_fills_the_window(Director& d) {
+  d.await_go();
+  d.betray(d.sequencer(new_home), Treason::stuffed_window);
+  d.await_opening(second_epoch, new_home);
+  Director::expect(encoded_size(d.oracle().openings().front().blocks) > d.world.shape.limits.window_bytes,
+                   "the window was full");
 }
 
 void window_fills_up(Director& d) {

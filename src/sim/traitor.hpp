@@ -8,9 +8,10 @@ namespace sunbook::sim {
 SUNBOOK_ENUM(Treason,
              // Voters.
              equivocating_leader, voter_without_data, twins, forged_certificates, retired_key, false_reports,
-             false_archive, garbage, two_records, no_go,
+             false_archive, garbage, two_records, no_go, old_votes,
              // The first sequencer.
-             equivocating_sequencer, mute_sequencer, two_seals, withheld_seal, lone_seal, trading_on)
+             equivocating_sequencer, mute_sequencer, two_seals, withheld_seal, lone_seal, trading_on,
+             stuffed_window)
 
 // A real node, with something between it and the network that has its keys. By itself it changes nothing.
 class Traitor : public Interface {
