@@ -116,7 +116,7 @@ TEST(Differential, MixedLogsReachEveryReasonAndCause) {
   // A transaction that fails in the first three ways has no outcome. The others are venue-wide.
   EXPECT_EQ(reasons, all_but<Reason>({Reason::bad_envelope, Reason::bad_nonce, Reason::bad_signature,
                                       Reason::accounts_full, Reason::too_late, Reason::bad_crew,
-                                      Reason::nodes_full, Reason::schedule_full}));
+                                      Reason::nodes_full, Reason::schedule_full, Reason::handoff_under_way}));
   for (const Reason both : {Reason::unknown_book, Reason::unknown_session, Reason::insufficient_funds}) {
     EXPECT_TRUE(reach.rejects.contains(both) && reach.outcomes.contains(both)) << name_of(both);
   }

@@ -52,7 +52,9 @@ bool fuzz_reassignment(ByteView input) {
       invariant(check_reassignments(venue, sealed_tip(), start.reassignments).has_value());
     } else if (auto order = decode<SignedFenceOrder>(part.bytes)) {
       if (part.has(authentic)) order->signature = venue.sign(key_of(admin), order->order);
-      const auto answer = voter.duties.obey(*order, stranded_time());
+      if (!check_authority(venue, *order, stranded_time())) continue;
+      static_cast<void>(voter.duties.draft(order->order.record.next.home));
+      const auto answer = voter.duties.obey(order->order, stranded_time());
       if (!answer) continue;
       obeyed = true;
       invariant(venue.verify(venue.genesis().admin_key, order->order, order->signature));
@@ -76,7 +78,8 @@ std::vector<Bytes> reassignment_seeds() {
       .block = {.epoch = window.epoch, .ranges = {{.first = {1}, .last = {.header = carried[0]->header}}}}};
   certify(venue, proof);
   window.advance(venue, carried[0]->header);
-  const Reassignment record = window.reassignment(venue, {});
+  Reassignment record = sealed_tip().reassignment(venue, window.epoch, {});
+  record.head = proven_head(venue, passage, proof).value();
 
   std::vector<Part> parts;
   const auto add_order = [&](FenceStep step) {
@@ -86,7 +89,7 @@ std::vector<Bytes> reassignment_seeds() {
         {0, encode(SignedFenceOrder{.order = order, .signature = venue.sign(key_of(admin), order)})});
   };
   for (const FenceStep step :
-       {FenceStep::fence, FenceStep::lift, FenceStep::fence, FenceStep::sign, FenceStep::sign})
+       {FenceStep::fence, FenceStep::ask, FenceStep::fence, FenceStep::sign, FenceStep::sign})
     add_order(step);
   passage.reassignments = {{.record = record, .signatures = quorum_for(venue, record)}};
   const Detour detour{.passage = passage, .carried = carried};
@@ -94,8 +97,9 @@ std::vector<Bytes> reassignment_seeds() {
   add_order(FenceStep::fence);
 
   Stranded voter;
-  invariant(voter.duties.obey(decode<SignedFenceOrder>(parts[0].bytes).value(), stranded_time()).has_value());
-  invariant(voter.duties.obey(decode<SignedFenceOrder>(parts[3].bytes).value(), stranded_time())
+  invariant(
+      voter.duties.obey(decode<SignedFenceOrder>(parts[0].bytes).value().order, stranded_time()).has_value());
+  invariant(voter.duties.obey(decode<SignedFenceOrder>(parts[3].bytes).value().order, stranded_time())
                 .value()
                 .reassignment == record);
   invariant(voter.duties.reassign(detour) && voter.duties.window()->epoch() == record.next.epoch);

@@ -111,7 +111,7 @@ class Handoffs : public Cluster {
     for (const NodeId node : nodes()) expect_agreement(config(node).http, epoch);
   }
 
-  // Tries again while a final go keeps the schedule as it is.
+  // Tries again if the epoch that it chose has come too near.
   Json amend_schedule(const std::function<Command()>& arguments) {
     std::string out;
     await("a change to the schedule", [&] {

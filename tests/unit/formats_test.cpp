@@ -31,6 +31,18 @@ TEST(FixedBytes, Request) {
   EXPECT_EQ(Request::parse(bytes).value().message(0), message);
 }
 
+// The example in docs/protocol.md.
+TEST(FixedBytes, SessionKeys) {
+  Secret secret;
+  secret.fill(1);
+  const auto theirs =
+      array_from_hex<PublicKey>("ce8d3ad1ccb633ec7b70c17814a5c76ecd029685050d344745ba05870e587d59");
+  const SessionKeys keys =
+      derive_session_keys(shared_secret(secret, theirs.value()).value(), exchange_public_key(secret), {}, {});
+  EXPECT_EQ(to_hex(keys.request), "4d5ab010973f0675cb5aa185967f39c4");
+  EXPECT_EQ(to_hex(keys.response), "0e47181f98c536639db59ab8db18edd7");
+}
+
 TEST(FixedBytes, Transaction) {
   expect_hex(encode(credit),
              "01 02000000 0300 0400000000000000 0500000000000000 0600000000000000 "

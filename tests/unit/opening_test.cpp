@@ -71,7 +71,12 @@ class Openings : public testing::Test {
   }
 
   void reassign() {
-    passage.reassignments = {attested(venue, {7, 8, 9}, window.reassignment(venue, new_york))};
+    Reassignment record = sealed.reassignment(venue, window.epoch, new_york);
+    record.head = {.block = window.block,
+                   .header = window.header,
+                   .time = window.time,
+                   .window_size = window.window_size};
+    passage.reassignments = {attested(venue, {7, 8, 9}, record)};
     collect({12});
   }
 

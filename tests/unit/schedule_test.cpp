@@ -63,8 +63,8 @@ TEST_F(Schedules, AHoldToTheEndOfTheSlotTurnsToTheNextHome) {
 TEST_F(Schedules, AFinalGoFixesTheMoveAndThePlan) {
   plan.go = {.move = schedule().next_move(start_time)};
   expect_move(slot(9), 1, slot(1), london);
-  EXPECT_EQ(submit(ConfigureEpoch{.epoch = {9}}).reason, Reason::too_late);
-  EXPECT_EQ(submit(EnrolNode{newcomer(18, tokyo)}).reason, Reason::too_late);
+  EXPECT_EQ(submit(ConfigureEpoch{.epoch = {9}}).reason, Reason::handoff_under_way);
+  EXPECT_EQ(submit(EnrolNode{newcomer(18, tokyo)}).reason, Reason::handoff_under_way);
   EXPECT_FALSE(amend(plan, genesis, epoch, start_time, CreateAccount{}));
 }
 
