@@ -67,9 +67,7 @@ Result<Footing> footing_of(const Venue& venue, const Tip& tip, const Commit& com
   return footing;
 }
 
-Result<> check_content(const Venue& venue, const Footing& footing, const Decision& decision) {
-  if (auto checked = check_shape(venue, footing.tip, decision.block); !checked) return checked;
-
+Result<> check_blocks(const Venue& venue, const Footing& footing, const Decision& decision) {
   for (const BlockPtr& one : footing.blocks) {
     if (auto checked = check_entries(*one); !checked) return checked;
   }
@@ -77,9 +75,9 @@ Result<> check_content(const Venue& venue, const Footing& footing, const Decisio
 }
 
 Result<> check_on(const Venue& venue, const Footing& footing, const Decision& decision) {
-  return check_certificate(venue, footing.tip.roster(venue), decision).and_then([&] {
-    return check_content(venue, footing, decision);
-  });
+  return check_shape(venue, footing.tip, decision.block)
+      .and_then([&] { return check_certificate(venue, footing.tip.roster(venue), decision); })
+      .and_then([&] { return check_blocks(venue, footing, decision); });
 }
 
 }  // namespace
@@ -160,7 +158,8 @@ Result<> check_run(const Venue& venue, Tip tip, std::span<Commit> run) {
   for (const Commit& commit : run) {
     if (commit.passage || commit.decision.block.opening || tip.phase == Phase::sealed)
       return refuse("a run crosses a boundary");
-    if (auto checked = check_content(venue, {.tip = tip, .blocks = commit.blocks}, commit.decision); !checked)
+    if (auto checked = check_shape(venue, tip, commit.decision.block); !checked) return checked;
+    if (auto checked = check_blocks(venue, {.tip = tip, .blocks = commit.blocks}, commit.decision); !checked)
       return checked;
     tip.advance(venue, commit.decision.block);
   }

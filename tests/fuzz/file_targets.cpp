@@ -51,7 +51,7 @@ std::vector<Bytes> segment_seeds() {
   return seeds;
 }
 
-constexpr Journal::Options small_journal{.file_size = 1024, .page_size = 128};
+constexpr Journal::Options small_journal{.file_size = 2048, .page_size = 256};
 constexpr std::array journal_names{"00000000000000000000.journal", "00000000000000000001.journal"};
 
 // Each part is a file.

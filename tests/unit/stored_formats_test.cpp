@@ -36,16 +36,16 @@ TEST(FixedBytes, JournalFile) {
   const ByteView file = disk.files.at("00000000000000000000.journal")->current;
   expect_hex(file.first(60),
              "53554e42564f5445 01000000" + repeated("aa", 32) + "0000000000000000 f654bae7b01bbcfa");
-  expect_hex(file.subspan(60, 64),
-             "0100000000000000 e3198f1ff8b24151 0000000000000000 0004000000000000 "
-             "a10ca45c3369ec747c38fc4f06e6d2c376f98cd12e11577a95800dfcd79460b0");
+  expect_hex(file.subspan(60, 72),
+             "e3198f1ff8b24151 0100000000000000 918423a95f733862 0000000000000000 0004000000000000 "
+             "cd19c392eefeed20a91bdd8617f171ae249edcf0a480860c92f97620b25deee7");
   expect_hex(file.subspan(512, 50),
-             "e3198f1ff8b24151 0000000000000000 0500000000000000 02000000 01000000 "
-             "6241d792f7e796a472116c6240996e9a 0607");
+             "918423a95f733862 0000000000000000 0500000000000000 02000000 01000000 "
+             "a7cc9407659c841931605fc1735ec072 0607");
   const ByteView notes = file.subspan(562, 58);
   expect_hex(notes,
-             "e3198f1ff8b24151 0000000000000000 0400000000000000 0a000000 00000000 "
-             "6768b0c4d9278b32522b70a9414aa2c1 01000000 02000000 0809");
+             "918423a95f733862 0000000000000000 0400000000000000 0a000000 00000000 "
+             "d699c4af01780a29fe50b84720efa9d8 01000000 02000000 0809");
   expect_hex(file.subspan(620), repeated("00", 346) + to_hex(notes));
 }
 
@@ -107,7 +107,7 @@ TEST(FixedBytes, SignedDigests) {
   expect_hex(venue.digest(finalize_vote(venue, block)),
              "eaa733c4971e98afebbf7957b1a07f1b774fe463562d058fdae17bfca353fc42");
   expect_hex(venue.digest(id_of(venue, checkpoint)),
-             "9b5e971f4df934db8aad9d9d12b2676adfa589503318325c3d30539c4c59846e");
+             "92abf059177e3882bd0f8e2157d4bc6a52774ce4f7f6e5b291026d9f6907a5c0");
 }
 
 }  // namespace

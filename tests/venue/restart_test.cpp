@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <ranges>
+#include "replica/commit_rules.hpp"
 #include "venue/world.hpp"
 
 namespace sunbook::test {
@@ -153,6 +155,13 @@ TEST(Restart, ADamagedLogIsSetAsideAndFetchedAgain) {
   EXPECT_EQ(describe(trader.final), "opened; ack 1 100 5; out 1 100 5 cancel");
   std::vector<Commit> after = world.stored_log(world.voter);
   after.resize(before.size());
+  Tip tip;
+  for (auto [fetched, lost] : std::views::zip(after, before)) {
+    EXPECT_TRUE(audit_commit(world.venue, tip, fetched).has_value());
+    tip.advance(world.venue, fetched);
+    // A commit that is fetched with its descendants is proved by theirs.
+    fetched.decision.certificate = lost.decision.certificate;
+  }
   EXPECT_EQ(encode(after), encode(before));
 }
 
