@@ -48,7 +48,7 @@ DevnetShape shape_of(const Options& options) {
     agrees("--homes", options.homes, genesis.homes.size());
     agrees("--epoch-seconds", options.epoch_seconds, genesis.epoch_seconds);
   }
-  if (shape.homes * (1 + shape.voters + shape.standbys + shape.observers) > max_nodes)
+  if (u64{shape.homes} * (1 + shape.voters + shape.standbys + shape.observers) > max_nodes)
     throw InputError(fmt::format("a devnet has at most {} nodes", max_nodes));
   if (shape.reference_voters > shape.voters)
     throw InputError("--reference-voters must not be more than --voters");

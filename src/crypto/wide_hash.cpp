@@ -88,7 +88,7 @@ HWY_INLINE State compress(const Chain& chain, const Block& block, u32 counter, u
   state.v[15] = hn::Set(d, flags);
 #pragma GCC unroll 7
   for (const auto& order : schedule) {
-    mix<0, 16, 12>(state, block, &order[0]);
+    mix<0, 16, 12>(state, block, order.data());
     mix<0, 8, 7>(state, block, &order[1]);
     mix<1, 16, 12>(state, block, &order[8]);
     mix<1, 8, 7>(state, block, &order[9]);

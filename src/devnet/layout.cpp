@@ -88,7 +88,7 @@ void DevnetLayout::create(const DevnetShape& shape) const {
         fmt::format("{}-{}-{}", boost::to_lower_copy(std::string(genesis.name_of(home))), stem, number));
     fs::create_directories(node_file(name, ""));
     genesis.nodes.push_back(NodeKeys::from(key_at(node_file(name, "node.key"))).identity(name, role, home));
-    for (HomeId other; other.value < shape.homes; ++other.value) {
+    for (HomeId other; std::cmp_less(other.value, shape.homes); ++other.value) {
       if (other != home)
         own_settings += fmt::format("wan_delay_ms.{} = {}\n", genesis.name_of(other),
                                     devnet_wan_delay(home, other).value / millis(1).value);
@@ -98,7 +98,7 @@ void DevnetLayout::create(const DevnetShape& shape) const {
     if (shape.homes > 1) addresses += fmt::format("second = \"{}\"\n", free_address(ports).text());
     if (stem == "seq") addresses += fmt::format("orders = \"{}\"\n", free_address(ports).text());
   };
-  for (; home.value < shape.homes; ++home.value) {
+  for (; std::cmp_less(home.value, shape.homes); ++home.value) {
     add(Role::sequencer, "seq", 0, shape.sequencer_settings);
     for (u32 i = 0; i < shape.voters; ++i)
       add(Role::voter, "voter", i,

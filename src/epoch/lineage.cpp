@@ -18,7 +18,7 @@ Charter charter_of(const Venue& venue, Epoch epoch, const Crew& crew) {
 
 Lineage::Lineage(const Venue& venue) : venue_(venue) {
   const Plan first;
-  for (HomeId home; home.value < venue.genesis().homes.size(); ++home.value)
+  for (HomeId home; std::cmp_less(home.value, venue.genesis().homes.size()); ++home.value)
     homes_.push_back(charter_of(venue, {}, Schedule(venue.genesis(), first, {}).last_crew(home)));
 }
 

@@ -28,6 +28,7 @@ WindowStore::Saved WindowStore::load(const Hash& anchor) {
     holds_.emplace(anchor, start.reassignments.size());
   } catch (const Damage&) {
     // What was read is sound. The peers have the rest, and the next save writes it all again.
+    holds_.reset();
   }
   return saved;
 }

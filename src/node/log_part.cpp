@@ -184,7 +184,7 @@ void LogPart::commit(CommitPtr commit, const Tip& reached, Time now) {
   courier_.add(std::move(commit));
 }
 
-void LogPart::install(Bytes snapshot) {
+void LogPart::install(Bytes&& snapshot) {
   installing_ = true;
   courier_.hand_over();
   shared_.state(

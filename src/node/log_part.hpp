@@ -42,7 +42,7 @@ class LogPart final : public Part, private PeerLink::Handler, private PeerSender
   void flush() override { link_.outlet().flush(); }
   [[nodiscard]] bool has_room() const override;
   void commit(CommitPtr commit, const Tip& reached, Time now) override;
-  void install(Bytes snapshot) override;
+  void install(Bytes&& snapshot) override;
   void pass_to_sequencer(NodeId from, const PeerMessage& message);
   void pass_window_to_sequencer();
   void send_to_voters(const PeerMessage& message, Time now);

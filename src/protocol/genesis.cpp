@@ -52,7 +52,7 @@ std::optional<std::string> find_fault(const Genesis& genesis) {
   if (genesis.homes.empty() || genesis.homes.size() > max_homes ||
       std::set(std::from_range, genesis.homes).size() != genesis.homes.size())
     return fmt::format("homes must be 1 to {} different names", max_homes);
-  for (HomeId home; home.value < genesis.homes.size(); ++home.value) {
+  for (HomeId home; std::cmp_less(home.value, genesis.homes.size()); ++home.value) {
     const auto count = [&](Role role) {
       return static_cast<size_t>(std::ranges::count_if(
           genesis.nodes, [&](const NodeIdentity& node) { return node.home == home && node.role == role; }));

@@ -60,7 +60,7 @@ const Enrolment* Venue::find(NodeId node) const {
 std::vector<NodeId> Venue::all_nodes() const {
   std::vector<NodeId> found;
   found.reserve(table_->end);
-  for (NodeId number; number.value < table_->end; ++number.value) {
+  for (NodeId number; std::cmp_less(number.value, table_->end.load()); ++number.value) {
     if (find(number) != nullptr) found.push_back(number);
   }
   return found;

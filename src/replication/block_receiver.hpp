@@ -20,8 +20,8 @@ class BlockReceiver {
     [[nodiscard]] SignedHeader head() const { return {.header = block->header, .signature = signature}; }
   };
 
-  BlockReceiver(const PeerContext& context, const Tip& final_tip, BlockPool& pool)
-      : context_(context), pool_(pool), tip_(final_tip) {}
+  BlockReceiver(const PeerContext& context, Tip final_tip, BlockPool& pool)
+      : context_(context), pool_(pool), tip_(std::move(final_tip)) {}
 
   // From the tenure's sequencer.
   void add(const Frame& frame);

@@ -92,7 +92,8 @@ void ChainFetcher::rebase(Tenure tenure, BlockHeight height) {
   for (auto& [source, shelf] : shelves_) {
     std::erase_if(shelf.blocks, [&](const BlockPtr& block) {
       const bool past = block->header.tenure < tenure || block->header.height <= height;
-      if (past) shelf.bytes -= sizeof(Block) + block->header.size;
+      const size_t weight = sizeof(Block) + block->header.size;
+      if (past) shelf.bytes -= weight;
       return past;
     });
   }

@@ -13,7 +13,7 @@ class Ledger : public Interface {
   // `tip` is the one that it leads to.
   virtual void commit(CommitPtr commit, const Tip& tip, Time now) = 0;
   // Checks a peer's snapshot and starts again from it. It has no room until it calls `Track::installed`.
-  virtual void install(Bytes /*snapshot*/) {}
+  virtual void install(Bytes&& /*snapshot*/) {}
 };
 
 // A chain of final commits: a node's log, or a window. Whatever else extends it, it catches up from peers.

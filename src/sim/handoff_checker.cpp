@@ -47,6 +47,7 @@ void HandoffChecker::see_response(const Host& sender, ByteView datagram) {
   shed_ += header.kind == ResponseKind::queue_busy ? 1U : 0U;
   if (header.kind == ResponseKind::queued) {
     std::vector<Record> records;
+    records.reserve(header.count);
     for (size_t i = 0; i < header.count; ++i)
       records.push_back(load<Record>(&datagram[sizeof header + i * sizeof(Record)]));
     if (answers_.try_emplace({epoch, header.tenure, header.session, {header.record.value}}, records).second) {

@@ -18,6 +18,7 @@ Host& swap_a_voter(Director& d, Host& newcomer) {
     }
   }
   d.expect_final(next);
+  invariant(retired != nullptr);
   return *retired;
 }
 

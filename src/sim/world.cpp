@@ -16,7 +16,7 @@ Genesis genesis_of(const Shape& shape) {
                   .epoch_origin = shape.start + shape.first_boundary - seconds(shape.epoch_seconds),
                   .epoch_seconds = shape.epoch_seconds};
   genesis.homes.clear();
-  for (HomeId home; home.value < shape.homes; ++home.value) {
+  for (HomeId home; std::cmp_less(home.value, shape.homes); ++home.value) {
     const std::string_view place = home_names[(shape.first_home + home.value) % 3];
     genesis.homes.push_back(*Name::from(place));
     for (const auto& [role, count] :
@@ -62,7 +62,7 @@ Host& World::add_host(NodeId number, const NodeIdentity& identity) {
                     .timing = shape.timing,
                     .storage = shape.storage,
                     .prefault = false};
-  for (NodeId node; node.value < venue.genesis().nodes.size(); ++node.value)
+  for (NodeId node; std::cmp_less(node.value, venue.genesis().nodes.size()); ++node.value)
     config.nodes.push_back(addresses_of(node));
   if (!can_sequence(identity.role)) config.own.orders = {};
   return hosts.emplace_back(*this, *shape.scheme, config, keys_of(number, *shape.scheme));

@@ -149,7 +149,7 @@ void Traffic::log_window() {
   review_books();
   reach_.window_without_reference |= collecting() > at_first;
   observe(twins_.log(WindowStep::open));
-  for (u16 id = 1; id <= books_.size(); ++id) {
+  for (u16 id = 1; std::cmp_less_equal(id, books_.size()); ++id) {
     if (!mistake()) observe(twins_.log(Uncross{{id}}));
   }
 }

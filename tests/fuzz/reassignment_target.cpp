@@ -47,13 +47,13 @@ bool fuzz_reassignment(ByteView input) {
       for (auto& [record, signatures] : detour->passage.reassignments) {
         if (part.has(authentic)) signatures = quorum_for(venue, record);
       }
-      static_cast<void>(voter.duties.reassign(*detour));
+      std::ignore = voter.duties.reassign(*detour);
       const WindowStart& start = voter.duties.window()->start();
       invariant(check_reassignments(venue, sealed_tip(), start.reassignments).has_value());
     } else if (auto order = decode<SignedFenceOrder>(part.bytes)) {
       if (part.has(authentic)) order->signature = venue.sign(key_of(admin), order->order);
       if (!check_authority(venue, *order, stranded_time())) continue;
-      static_cast<void>(voter.duties.draft(order->order.record.next.home));
+      std::ignore = voter.duties.draft(order->order.record.next.home);
       const auto answer = voter.duties.obey(order->order, stranded_time());
       if (!answer) continue;
       obeyed = true;

@@ -272,7 +272,7 @@ TEST_F(Openings, NothingFollowsASeal) {
 }
 
 TEST_F(Openings, OnlyAWindowCollectsAndItNeverTrades) {
-  const auto fits = [&](Phase phase, auto... entry) {
+  const auto fits = [&](Phase phase, const auto&... entry) {
     return check_entries(*block_of(window, phase, entry...)).has_value();
   };
   for (const Phase phase : {Phase::window, Phase::trading}) {

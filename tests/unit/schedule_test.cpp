@@ -175,8 +175,9 @@ TEST_F(Schedules, TheNextMoveIsTheOneThatASearchFinds) {
     const u32 span = random.percent(70) ? 6 : 250;
     for (u32 ahead = 1; ahead <= span; ++ahead) {
       if (random.percent(40))
-        plan.configs.push_back(
-            {.epoch = epoch + ahead, .skip = random.percent(40), .leap_second = random.percent(50)});
+        plan.configs.push_back({.epoch = epoch + ahead,
+                                .skip = static_cast<u8>(random.percent(40)),
+                                .leap_second = static_cast<u8>(random.percent(50))});
     }
     for (int probe = 0; probe < 10; ++probe) {
       Time time = start_time +
