@@ -52,7 +52,7 @@ lock:
 	tools/lock toolchain/environment.yml $(LOCK)
 
 clean:
-	rm -rf build/release build/sanitize build/clang build/fuzz build/mutants
+	rm -rf build/release build/sanitize build/threads build/clang build/fuzz build/mutants
 
 configure: $(TOOLS)/.ready
 	@grep -qsF "$(TOOLS)/" build/$(PRESET)/CMakeCache.txt && test -f build/$(PRESET)/build.ninja || \

@@ -51,7 +51,7 @@ void auction(const Settings& settings, Figures& figures) {
     rig.sequencer().tick(start + millis(collect_ms));  // the auction's time has come
     const Duration taken = clock_now() - start;
     fills = rig.clients().records;
-    left = rig.sequencer().state().market.orders().size();
+    left = rig.sequencer().state().order_count();
     first_fills.push_back(per(rig.clients().first_sent - start, 1000));
     fill_times.push_back(per(taken, fills));
   }

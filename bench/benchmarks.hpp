@@ -61,6 +61,8 @@ void engine(const Settings& settings, Figures& figures);
 void auction(const Settings& settings, Figures& figures);
 void cluster(const Settings& settings, Figures& figures);
 void handoff(const Settings& settings, Figures& figures);
+void lanes(const Settings& settings, Figures& figures);
+void overload(const Settings& settings, Figures& figures);
 void udp(const Settings& settings, Figures& figures);
 
 }  // namespace sunbook::bench

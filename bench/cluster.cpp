@@ -1,9 +1,8 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "footprint.hpp"
 #include "runtime/clock.hpp"
 #include "trading_floor.hpp"
 
@@ -13,7 +12,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr u64 paced_rate = 100'000;
-constexpr double mebibyte = 1 << 20;
 
 u64 highest(const Devnet& devnet, const char* field) {
   u64 value = 0;
@@ -30,25 +28,10 @@ void await_replicas(const Devnet& devnet) {
   }
 }
 
-// Of all nodes together.
 void add_footprint(const Devnet& devnet, const std::string& when, Figures& figures) {
-  u64 pages = 0;
-  u64 stored = 0;
-  for (const NodeConfig& node : devnet.layout().configs()) {
-    u64 mapped = 0;
-    u64 resident = 0;
-    std::ifstream(fmt::format("/proc/{}/statm", devnet.pid(node.self))) >> mapped >> resident;
-    pages += resident;
-    std::error_code removed;
-    for (const fs::directory_entry& file : fs::directory_iterator(node.data)) {
-      const u64 size = file.file_size(removed);
-      stored += removed ? 0 : size;
-    }
-  }
-  figures.add(fmt::format("cluster.memory_mb.{}", when),
-              static_cast<u64>(static_cast<double>(pages) * getpagesize() / mebibyte));
-  figures.add(fmt::format("cluster.disk_mb.{}", when),
-              static_cast<u64>(static_cast<double>(stored) / mebibyte));
+  const auto [memory, disk] = footprint_of(devnet);
+  figures.add("cluster.memory_mb." + when, memory);
+  figures.add("cluster.disk_mb." + when, disk);
 }
 
 void measure_finality(TradingFloor& floor, const Settings& settings, Figures& figures) {

@@ -63,8 +63,8 @@ void measure(const Workload& workload, const Settings& settings, Figures& figure
     const auto rig = set_up(workload, settings.seed + i);
     times.push_back(per(run_batches(*rig, workload.timed, receive_batch).receiving, messages));
     if (workload.name != "deep") continue;
-    figures.add("engine.bytes_per_order", static_cast<double>(resident_bytes() - before) /
-                                              rig->sequencer().state().market.orders().size());
+    figures.add("engine.bytes_per_order",
+                static_cast<double>(resident_bytes() - before) / rig->sequencer().state().order_count());
   }
   figures.add(prefix + ".ns_per_msg", median(times));
 

@@ -1,5 +1,6 @@
 #include "rig.hpp"
 
+#include <ranges>
 #include "runtime/clock.hpp"
 #include "script/sandbox.hpp"
 
@@ -33,19 +34,23 @@ void Rig::Clients::send(std::span<const Datagram> datagrams) {
     if (first_sent == never) first_sent = clock_now();
     const u8 count = header.count;
     records += count;
-    if (keep != nullptr)
-      keep->append_range(datagram.bytes.subspan(sizeof(ResponseHeader), count * sizeof(Record)));
+    const ByteView body = datagram.bytes.subspan(sizeof(ResponseHeader), count * sizeof(Record));
+    if (keep != nullptr) keep->append_range(body);
+    if (by_session != nullptr) (*by_session)[header.session].append_range(body);
   }
 }
 
 void Rig::Peers::send(NodeId to, const PeerMessage& message) {
   if (const auto* head = std::get_if<SignedHeader>(&message)) last_block = *head;
+  if (const auto* frame = std::get_if<Frame>(&message); frame != nullptr && log != nullptr && to == self_)
+    log->append_range(frame->bytes);
   if (on && to != self_) link_.send(to, message);
 }
 
-Rig::Rig(u32 orders, u32 sessions, u64 seed)
+Rig::Rig(u32 orders, u32 sessions, u64 seed, u32 lanes, Team& team)
     : venue_(genesis_for(orders, sessions)),
       membership_{.venue = venue_, .keys = NodeKeys::from(sequencer_secret), .addresses = {{}, {}}},
+      clients_(lanes),
       peers_(membership_),
       traders_(2) {
   Discard discard;
@@ -63,14 +68,16 @@ Rig::Rig(u32 orders, u32 sessions, u64 seed)
     traders_.push_back({.key = derive_session_keys(shared, key, {}, {}).request});
   }
   const Tip tip{.term = {.tenure = {1}}};
-  const History history(venue_.limits().sessions, {});
+  const History history(venue_.limits());
   const Directory directory(venue_);
-  const Sequencer::Options options{.timing = {.gate = seconds(600)},
-                                   .engine = {.expected_orders = orders, .hash_seed = seed}};
+  const Sequencer::Options options{
+      .timing = {.gate = seconds(600)},
+      .engine = {.expected_orders = orders, .hash_seed = seed, .lanes = {.count = lanes}}};
+  for (Clients& clients : clients_) sinks_.push_back(&clients);
   sequencer_ = std::make_unique<Sequencer>(
       membership_,
       Sequencer::Start{.tip = tip, .state = start.state(), .directory = directory, .history = history},
-      options, Sequencer::Ports{.clients = clients_, .peers = peers_});
+      options, Sequencer::Ports{.clients = sinks_, .peers = peers_, .team = team});
   sequencer_->lead();
   finality_.decision.block.ranges.emplace_back();
 }
@@ -84,7 +91,9 @@ Wire Rig::prepare(const Flow& flow) {
     const size_t start = wire.bytes.size();
     invariant(start + request_size(messages.size()) <= wire.bytes.capacity());
     wire.bytes.append_range(make_request({.session = session, .number = trader.next}, messages, trader.key));
-    wire.datagrams.push_back({.bytes = ByteView(wire.bytes).subspan(start), .peer = Address::loopback(1)});
+    wire.datagrams.push_back({.bytes = ByteView(wire.bytes).subspan(start),
+                              .peer = Address::loopback(1),
+                              .lane = sequencer_->state().lanes.lane_of({session.value})});
     ++trader.next;
   };
   for (const Flow::Packet& packet : flow.packets) {
@@ -101,13 +110,18 @@ Wire Rig::prepare(const Flow& flow) {
   return wire;
 }
 
+void Rig::sort_into_reads(Wire& wire, size_t packets_a_read) {
+  for (const auto read : wire.datagrams | std::views::chunk(packets_a_read))
+    std::ranges::stable_sort(read, {}, &Datagram::lane);
+}
+
 void Rig::play(const Flow& flow) {
-  const Wire wire = prepare(flow);
-  for (size_t first = 0; first < wire.datagrams.size(); first += receive_batch) {
+  Wire wire = prepare(flow);
+  const size_t size = receive_batch * clients_.size();
+  sort_into_reads(wire, size);
+  for (const auto read : wire.datagrams | std::views::chunk(size)) {
     const Time now = clock_now();
-    sequencer_->receive(
-        std::span(wire.datagrams).subspan(first, std::min(receive_batch, wire.datagrams.size() - first)),
-        now);
+    sequencer_->receive(read, now);
     tick(now);
   }
 }

@@ -143,10 +143,11 @@ Message nth_message(BookId book, size_t index) {
 // out.
 double measure_venue(const std::filesystem::path& directory, const Cores& cores, const Settings& settings,
                      size_t count, Stopwatch& watch) {
-  Devnet devnet(directory, own_program(),
-                {.voters = 1,
-                 .standbys = 0,
-                 .sequencer_settings = fmt::format("busy_poll = true\ncpu = {}\n", cores.server)});
+  Devnet devnet(
+      directory, own_program(),
+      {.voters = 1,
+       .standbys = 0,
+       .sequencer_settings = fmt::format("trading.busy_poll = true\ntrading.cpus = [{}]\n", cores.server)});
   NodeClient& venue = devnet.venue();
   DevnetWallet wallet(devnet.layout(), venue);
   const auto owners = wallet.accounts(std::array<std::string, 1>{"alice"});

@@ -20,6 +20,7 @@ sunbook_tests(engine sunbook_engine sunbook_reference)
 sunbook_tests(venue sunbook_sim)
 sunbook_tests(sim sunbook_sim)
 sunbook_tests(allocation sunbook_bench)
+sunbook_tests(threads sunbook_bench)
 sunbook_tests(process sunbook_devnet)
 target_compile_definitions(test_process PRIVATE SUNBOOK_PROGRAM="$<TARGET_FILE:sunbook>"
                                                 SUNBOOK_EXAMPLE="$<TARGET_FILE:example_trade>")

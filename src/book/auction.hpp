@@ -2,13 +2,12 @@
 #pragma once
 
 #include "book/matcher.hpp"
-#include "book/walk.hpp"
 
 namespace sunbook {
 
 // The last trade, or else the best bid, the best ask or `fallback`, moved into the spread. Zero if there is
 // none.
-Ticks reference_price(const Book& book, Ticks fallback);
+Ticks reference_price(ConstMarkets markets, BookId book, Ticks fallback);
 
 // The auction that reaches `band` ticks to each side of `reference`.
 Auction auction_around(Ticks reference, u32 band);
@@ -19,14 +18,14 @@ struct Clearing {
 };
 
 // The most volume, then the least imbalance, then the nearest to the reference, then the lowest.
-Clearing find_clearing(const Market& market, const Book& book);
+Clearing find_clearing(ConstMarkets markets, BookId book);
 
 namespace detail {
 
 // Puts out the chosen orders among those at `limit` or better.
 template <BookHost Host>
-void sweep(Market& market, const Ladder& ladder, Ticks limit, Cause cause, auto chosen, Host& host) {
-  walk(market, ladder, limit, [&](Handle handle) {
+void sweep(Markets markets, BookId book, Side side, Ticks limit, Cause cause, auto chosen, Host& host) {
+  walk_all(markets, book, side, limit, [&](Market& market, Handle handle) {
     if (chosen(market.orders()[handle].flags.tif())) put_out(market, handle, cause, host);
     return true;
   });
@@ -36,14 +35,15 @@ void sweep(Market& market, const Ladder& ladder, Ticks limit, Cause cause, auto 
 
 // Ends a book's auction.
 template <BookHost Host>
-[[gnu::flatten]] void uncross(Market& market, Book& book, Host& host) {
-  const Clearing clearing = find_clearing(market, book);
+[[gnu::flatten]] void uncross(Markets markets, BookId id, Host& host) {
+  const Book& book = markets.front().book(id);
+  const Clearing clearing = find_clearing(markets, id);
   host.uncrossed(book, clearing.price, clearing.volume);
   if (clearing.volume > 0) {
-    book.last_trade = clearing.price;
-    for (const Ladder& ladder : book.ladders) {
+    set_last_trade(markets, id, clearing.price);
+    for (const Side side : {Side::buy, Side::sell}) {
       u64 left = clearing.volume;
-      walk(market, ladder, clearing.price, [&](Handle handle) {
+      walk_all(markets, id, side, clearing.price, [&](Market& market, Handle handle) {
         const Lots qty{static_cast<u32>(std::min<u64>(left, market.orders()[handle].open.value))};
         fill_resting(market, handle, clearing.price, qty, Cause::auction, host);
         left -= qty.value;
@@ -55,17 +55,16 @@ template <BookHost Host>
   const auto fleeting = [](TimeInForce tif) {
     return tif == TimeInForce::ioc || tif == TimeInForce::auction;
   };
-  detail::sweep(market, book[Side::buy], book.auction.low, Cause::auction, fleeting, host);
-  detail::sweep(market, book[Side::sell], book.auction.high, Cause::auction, fleeting, host);
-  book.auction = {};
+  detail::sweep(markets, id, Side::buy, book.auction.low, Cause::auction, fleeting, host);
+  detail::sweep(markets, id, Side::sell, book.auction.high, Cause::auction, fleeting, host);
+  set_auction(markets, id, {});
 }
 
 template <BookHost Host>
-void expire_day_orders(Market& market, const Book& book, Host& host) {
+void expire_day_orders(Markets markets, BookId book, Host& host) {
   const auto for_the_day = [](TimeInForce tif) { return tif == TimeInForce::day; };
-  for (const Ladder& ladder : book.ladders) {
-    detail::sweep(market, ladder, any_price(ladder.side()), Cause::expired, for_the_day, host);
-  }
+  for (const Side side : {Side::buy, Side::sell})
+    detail::sweep(markets, book, side, any_price(side), Cause::expired, for_the_day, host);
 }
 
 }  // namespace sunbook

@@ -1,7 +1,7 @@
-// The rules for each message. All of it is lane work, except the calls to `can_fill` and `match`.
+// The rules for each message. What needs the other side of the book is left to the `Executor`.
 #pragma once
 
-#include "book/matcher.hpp"
+#include "book/at_once.hpp"
 
 namespace sunbook {
 
@@ -27,10 +27,11 @@ inline constexpr auto flag_verdicts = [] {
 }();
 
 // A call that returns a reason other than `ok` has changed nothing.
-template <BookHost Host>
+template <BookHost Host, class Executor = AtOnce>
 class Desk {
  public:
-  Desk(Market& market, Host& host) : market_(market), orders_(market.orders()), host_(host) {}
+  Desk(Market& market, Host& host, Executor executor = {})
+      : market_(market), orders_(market.orders()), host_(host), executor_(executor) {}
 
   Reason submit(const Origin& origin, const Message& message) {
     const OrderFlags flags = message.flags;
@@ -102,20 +103,25 @@ class Desk {
     return orders_.for_each_of(owner, [&](Handle handle) { put_out(market_, handle, cause, host_); });
   }
 
+  // Takes the order out if that leaves nothing.
+  void take_off(Handle handle, Lots lots) {
+    const Order& order = orders_[handle];
+    if (lots >= order.open) {
+      put_out(market_, handle, Cause::cancel, host_);
+      return;
+    }
+    market_.shrink(handle, lots);
+    host_.shrunk(order, lots);
+    host_.acked(order);
+  }
+
  private:
-  Reason check_entry(const Book& book, const Terms& terms, const Order* replaced) {
+  Reason check_entry(Book& book, const Terms& terms, const Order* replaced) {
     if (book.collecting() && (terms.price < book.auction.low || terms.price > book.auction.high)) {
       return Reason::bad_tick;
     }
     if (const Reason reason = host_.admit(book, terms, replaced); reason != Reason::ok) return reason;
-    if (crosses(book, terms) && terms.flags.post_only()) return Reason::post_only;
-    if (terms.flags.tif() == TimeInForce::fok && !can_fill(market_, book, terms))
-      return Reason::fok_unfillable;
-    return Reason::ok;
-  }
-
-  static bool crosses(const Book& book, const Terms& terms) {
-    return book[opposite(terms.flags.side())].reached_by(terms.price) && !book.collecting();
+    return executor_.check(market_, book, terms, replaced, host_);
   }
 
   // Returns whether the order came to rest.
@@ -129,30 +135,13 @@ class Desk {
     order.stamp = origin.stamp;
     order.index = origin.index;
     host_.entered(order);
-    if (crosses(book, terms) && !match(market_, book, order, host_)) return false;
-    if (terms.flags.tif() == TimeInForce::ioc && !book.collecting()) {
-      host_.out(order, Cause::ioc);
-      return false;
-    }
-    market_.enqueue(book, handle);
-    host_.acked(order);
-    return true;
-  }
-
-  void take_off(Handle handle, Lots lots) {
-    const Order& order = orders_[handle];
-    if (lots >= order.open) {
-      put_out(market_, handle, Cause::cancel, host_);
-      return;
-    }
-    market_.shrink(handle, lots);
-    host_.shrunk(order, lots);
-    host_.acked(order);
+    return executor_.execute(market_, book, handle, terms, host_);
   }
 
   Market& market_;
   OrderTable& orders_;
   Host& host_;
+  [[no_unique_address]] Executor executor_;
 };
 
 }  // namespace sunbook

@@ -4,11 +4,13 @@
 
 #include "book/levels.hpp"
 #include "book/order_table.hpp"
+#include "core/team.hpp"
 
 namespace sunbook {
 
-// The books of a group and the tables that they share. It keeps orders in priority; it applies no rules.
-class Market {
+// One lane's part of a group's books, and the tables that they share. It keeps orders in priority; it applies
+// no rules.
+class alignas(apart) Market {
  public:
   Market(Capacity orders, u32 books, u32 sessions, u64 seed)
       : orders_(orders, sessions, seed),
@@ -27,15 +29,6 @@ class Market {
   // An empty one if no order has that price.
   [[nodiscard]] const Level& level_at(const Ladder& ladder, Ticks price) const {
     return levels_.at(ladder, rank_of(ladder.side(), price));
-  }
-
-  // Calls `visit(price, level)` from the best on, while it returns true.
-  template <class Visit>
-  void for_each_level(const Ladder& ladder, Visit visit) const {
-    u32 level = ladder.best;
-    while (level != 0 && visit(price_of(ladder.side(), levels_.rank(level)), levels_[level])) {
-      level = levels_.after(ladder, levels_.rank(level));
-    }
   }
 
   // Puts an order at the back of its price's queue.

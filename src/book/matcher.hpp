@@ -1,12 +1,58 @@
-// Matcher work: everything that makes a trade in continuous trading.
+// The rules that make a trade in continuous trading, wherever the resting orders are kept.
 #pragma once
 
 #include "book/host.hpp"
+#include "book/markets.hpp"
 
 namespace sunbook {
 
-// Whether a fill-or-kill order would fill completely, under its self-trade mode.
-bool can_fill(const Market& market, const Book& book, const Terms& terms);
+// Whether the levels' totals, within the order's limit, come to its quantity.
+bool enough_offered(ConstMarkets markets, BookId book, const Terms& terms);
+
+// Whether a fill-or-kill order would fill completely, under its self-trade mode. `next` yields the makers
+// within its limit, and then null.
+bool would_fill(const Terms& terms, auto next) {
+  const SelfTrade mode = terms.flags.stp();
+  for (u64 offered = 0; offered < terms.open.value;) {
+    const auto* maker = next();
+    if (maker == nullptr) return false;
+    if (maker->account != terms.account || mode == SelfTrade::allow) {
+      offered += maker->open.value;
+    } else if (mode != SelfTrade::cancel_oldest) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// The last checks of an order, which depend on the other side of a book that is not collecting.
+Reason check_against(auto& makers, const Terms& terms) {
+  if (terms.flags.post_only() && makers.reached_by(terms.price)) return Reason::post_only;
+  if (terms.flags.tif() == TimeInForce::fok && !makers.can_fill(terms)) return Reason::fok_unfillable;
+  return Reason::ok;
+}
+
+// Trades an order. Returns false if nothing of it is left.
+bool match(auto& makers, auto& taker) {
+  while (makers.reached_by(taker.price)) {
+    const auto& maker = makers.first();
+    if (const SelfTrade mode = taker.flags.stp();
+        maker.account == taker.account && mode != SelfTrade::allow) {
+      if (mode != SelfTrade::cancel_newest) makers.cancel_first();
+      if (mode == SelfTrade::cancel_oldest) continue;
+      makers.cancel_taker(taker);
+      return false;
+    }
+    makers.trade(taker, std::min(taker.open, maker.open));
+    if (taker.open.zero()) return false;
+  }
+  return true;
+}
+
+// Whether what is left of an order goes out at once.
+inline bool is_fleeting(const Book& book, OrderFlags flags) {
+  return flags.tif() == TimeInForce::ioc && !book.collecting();
+}
 
 template <BookHost Host>
 void fill_resting(Market& market, Handle handle, Ticks price, Lots qty, Cause part, Host& host) {
@@ -15,37 +61,6 @@ void fill_resting(Market& market, Handle handle, Ticks price, Lots qty, Cause pa
   order.filled += qty;
   host.filled(order, price, qty, part);
   if (order.open.zero()) market.remove(handle);
-}
-
-// Trades an order that is in no queue. Returns false if nothing of it is left.
-template <BookHost Host>
-bool match(Market& market, Book& book, Order& taker, Host& host) {
-  const Ladder& makers = book[opposite(taker.side())];
-  for (Handle fetched = 0; makers.reached_by(taker.price);) {
-    const Queues::Queue& queue = market.levels()[makers.best].queue;
-    // Makers are often too old to be cached, so a chunk's are fetched together.
-    if (std::exchange(fetched, queue.head) != queue.head) {
-      market.queues().for_each_near_front(
-          queue, [&](Handle next) { __builtin_prefetch(&market.orders()[next], 1); });
-    }
-    const Handle handle = market.queues().front(queue);
-    const Order& maker = market.orders()[handle];
-    if (const SelfTrade mode = taker.flags.stp();
-        maker.account == taker.account && mode != SelfTrade::allow) {
-      if (mode != SelfTrade::cancel_newest) put_out(market, handle, Cause::stp, host);
-      if (mode == SelfTrade::cancel_oldest) continue;
-      host.out(taker, Cause::stp);
-      return false;
-    }
-    const Lots qty = std::min(taker.open, maker.open);
-    book.last_trade = maker.price;
-    taker.open -= qty;
-    taker.filled += qty;
-    host.filled(taker, maker.price, qty, Cause::taker);
-    fill_resting(market, handle, maker.price, qty, Cause::maker, host);
-    if (taker.open.zero()) return false;
-  }
-  return true;
 }
 
 }  // namespace sunbook

@@ -39,6 +39,8 @@ void run(const Options& options) {
     if (options.name == "auction") bench::auction(settings, figures);
     if (options.name == "cluster") bench::cluster(settings, figures);
     if (options.name == "handoff") bench::handoff(settings, figures);
+    if (options.name == "lanes") bench::lanes(settings, figures);
+    if (options.name == "overload") bench::overload(settings, figures);
     if (options.name == "udp") bench::udp(settings, figures);
   }
   nlohmann::ordered_json report = nlohmann::ordered_json::object();
@@ -56,10 +58,11 @@ void add_bench(Arguments program) {
   const auto options = std::make_shared<Options>();
   options->workload = "all";
   Arguments command = program.command("bench", "Run a benchmark", "sunbook bench engine --json");
-  command.choice("name", options->name, {"book", "engine", "auction", "udp", "cluster", "handoff"},
+  command.choice("name", options->name,
+                 {"book", "engine", "auction", "udp", "cluster", "handoff", "lanes", "overload"},
                  "Which one");
   command.choice("--workload", options->workload, {"all", "quote", "taker", "deep", "real"},
-                 "For book and engine");
+                 "For book, engine and lanes");
   command.text("--script", options->script, "An order script, for the real workload");
   command.number("--seed", options->seed, 0, ~u64{0}, "Of the generated workloads");
   command.number("--scale", options->scale, 1, 400, "The workloads' size, in percent");
@@ -67,7 +70,7 @@ void add_bench(Arguments program) {
                  "For cluster; for handoff, million is a book of that many orders");
   command.number("--rate", options->rate, 1000, 10'000'000, "For handoff: messages a second");
   command.number("--seconds", options->seconds, 1, 86'400,
-                 "For cluster and handoff: how long the load lasts");
+                 "For cluster, handoff and overload: how long the load lasts");
   command.flag("--json", options->json, "Print JSON");
   command.on_run([options] { run(*options); });
 }

@@ -20,7 +20,7 @@ struct Options {
   u64 observers = 0;
   u64 homes = 0;
   u64 epoch_seconds = 0;
-  u64 lanes = 1;
+  u64 lanes = 0;
   u64 duration = 0;
   bool no_bots = false;
 };
@@ -33,7 +33,8 @@ DevnetShape shape_of(const Options& options) {
       .voters = options.voters == 0 ? DevnetShape{}.voters : static_cast<u32>(options.voters),
       .reference_voters = static_cast<u32>(options.reference_voters),
       .standbys = static_cast<u32>(options.standbys),
-      .observers = static_cast<u32>(options.observers)};
+      .observers = static_cast<u32>(options.observers),
+      .lanes = std::max(static_cast<u32>(options.lanes), 1U)};
   if (options.homes == 2) throw InputError("--homes must be 1 or 3");
   const DevnetLayout layout(options.directory);
   if (std::filesystem::exists(layout.genesis_file())) {
@@ -45,6 +46,7 @@ DevnetShape shape_of(const Options& options) {
     };
     const auto voters = static_cast<u64>(std::ranges::count(genesis.nodes, Role::voter, &NodeIdentity::role));
     agrees("--voters", options.voters, voters / genesis.homes.size());
+    agrees("--lanes", options.lanes, layout.configs().front().lanes.count);
     agrees("--homes", options.homes, genesis.homes.size());
     agrees("--epoch-seconds", options.epoch_seconds, genesis.epoch_seconds);
   }
@@ -96,7 +98,8 @@ void add_devnet(Arguments program) {
                  "Homes of a new devnet; 1 unless given. Three are a WAN's delay apart");
   command.number("--epoch-seconds", options->epoch_seconds, shortest_epoch_seconds, longest_epoch_seconds,
                  "Between a new devnet's handoffs; 8 hours unless given");
-  command.number("--lanes", options->lanes, 1, 1, "Lanes of the sequencer");
+  command.number("--lanes", options->lanes, 1, max_lanes,
+                 "Lanes of a new devnet's sequencers and standbys; 1 unless given");
   command.choice("--mode", options->mode, {"base"}, "One firm runs the venue");
   command.number("--duration", options->duration, 1, 1'000'000'000, "Stop after this many seconds");
   command.flag("--no-bots", options->no_bots, "Leave the demo book to you");

@@ -4,6 +4,7 @@
 #include "cli/terminal.hpp"
 #include "node/state_part.hpp"
 #include "runtime/files.hpp"
+#include "runtime/thread_team.hpp"
 
 namespace sunbook {
 namespace {
@@ -11,18 +12,23 @@ namespace {
 struct Options {
   std::string config;
   u64 height = 0;
+  u64 lanes = 0;
   bool json = false;
 };
 
 AuditReport replay(const Options& options) {
-  const NodeConfig config = read_config(options.config);
+  NodeConfig config = read_config(options.config);
+  if (options.lanes > 1 && config.engine == EngineKind::reference)
+    throw InputError("--lanes is for the fast engine, and this node has the reference");
+  if (options.lanes != 0) config.replay_lanes = static_cast<u32>(options.lanes);
+  ThreadTeam team({.lanes = config.replay_lanes});
   const Venue venue(config.genesis);
   DirectoryDisk disk(config.data, DirectoryDisk::Access::visitor);
   Archive archive(disk, venue.id(), {});
   if (archive.log.end() == Height{1}) throw Failure(config.data.string() + " holds no log");
   const Height last = options.height == 0 ? archive.log.end() - 1 : Height{options.height};
   Progress progress("height");
-  return audit(venue, replica_options(config, random_u64()), archive, last,
+  return audit(venue, replica_options(config, random_u64(), team), archive, last,
                [&](Height done) { progress.show(done.value, last.value); });
 }
 
@@ -36,6 +42,7 @@ void add_replay(Arguments program) {
   command.required("--config", options->config, "The node's TOML file");
   command.number("--height", options->height, 1, ~u64{0},
                  "Stop at this final height, such as a status's root_height");
+  command.number("--lanes", options->lanes, 1, max_lanes, "Lanes to run on, if not the node's own");
   command.flag("--json", options->json, "Print JSON");
   command.on_run([options] {
     const AuditReport report = replay(*options);

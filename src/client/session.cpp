@@ -65,6 +65,8 @@ void Session::receive(ByteView datagram, Time now) {
   if (header.kind == ResponseKind::stale_poll &&
       (polls_.skip_past(header.record.value) || header.tenure > tenure_))
     retry_at_ = now;
+  if (turned || header.tenure > tenure_) lane_ = 0;
+  if (header.kind == ResponseKind::lane) lane_ = static_cast<u8>(header.record.value);
   if (!attached_) {
     tenure_ = header.tenure;
     return attach(header, now);
@@ -95,6 +97,7 @@ void Session::begin_tenure(Tenure tenure, Time now) {
 // All that is not final is sent again, since the old epoch's end is not known yet.
 void Session::move(Time now) {
   route_.move();
+  lane_ = 0;
   polls_.new_home();
   last_tenure_ = std::exchange(tenure_, {});
   patience_ = polls_.least_patience();
@@ -266,6 +269,8 @@ void Session::send_packets() {
 void Session::poll(bool overdue, Time now) {
   const PacketSeq number{polls_.begin(next_to_send_, now)};
   const Message message = Message::poll(tenure_, attached_ ? records_.wanted() : RecordSeq{});
+  // Twice without an answer: the lane's port may be closed, or the sequencer gone.
+  if (overdue && poll_pending_) lane_ = 0;
   const bool lost = overdue && patience_ >= polls_.most_patience();
   for (size_t i = 0; i < route_.contacts().size(); ++i) {
     const Route::Contact& contact = route_.contacts()[i];
@@ -282,7 +287,9 @@ void Session::send(const Route::Contact& to, PacketSeq number, std::span<const M
                              .epoch = static_cast<u16>(route_.epoch().value),
                              .count = in_window_ && number == first_ ? resumes : u8{},
                              .number = number};
-  write_request(outbox_.add(to.endpoint.address, to.keys.request, tagged, sizeof(Tag)), header, messages);
+  Address address = to.endpoint.address;
+  if (&to == &route_.contacts()[route_.sequencer]) address.port += lane_;
+  write_request(outbox_.add(address, to.keys.request, tagged, sizeof(Tag)), header, messages);
 }
 
 }  // namespace sunbook

@@ -12,6 +12,7 @@ class LatticeHash {
 
   void add(ByteView element) { sum_.add(element, false); }
   void remove(ByteView element) { sum_.add(element, true); }
+  void join(const LatticeHash& other);
   [[nodiscard]] Lattice lattice() const { return sum_.numbers(); }
   [[nodiscard]] Hash checksum() const;
 

@@ -24,4 +24,10 @@ void RowSet::remove(const Row& row) {
 
 Hash RowSet::root() const { return derive("sunbook v1 state root", {lattice_.checksum()}); }
 
+Hash StateRoot::root() const {
+  RowSet all = rows_;
+  for (const StateRoot& part : parts_) all.join(part.rows_);
+  return all.root();
+}
+
 }  // namespace sunbook

@@ -12,6 +12,7 @@ class RowSet {
  public:
   void add(const Row& row);
   void remove(const Row& row);
+  void join(const RowSet& other) { lattice_.join(other.lattice_); }
   [[nodiscard]] Hash root() const;
 
  private:
@@ -34,7 +35,13 @@ class StateRoot {
     known = row;
   }
 
-  [[nodiscard]] Hash root() const { return rows_.root(); }
+  // Tables with slots of their own, which threads can update side by side. The count never changes.
+  std::span<StateRoot> parts(size_t count) {
+    parts_.resize(count);
+    return parts_;
+  }
+
+  [[nodiscard]] Hash root() const;
 
  private:
   template <class T>
@@ -44,6 +51,7 @@ class StateRoot {
 
   RowSet rows_;
   decltype(tables_for(Row{})) tables_;
+  std::vector<StateRoot> parts_;
 };
 
 }  // namespace sunbook

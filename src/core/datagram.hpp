@@ -17,6 +17,7 @@ struct Datagram {
   ByteView bytes;
   Address peer;     // where it came from, or where it goes
   Duration waited;  // since it reached this machine
+  u8 lane{};        // whose port of a sequencer it came to, or leaves from
 };
 
 class DatagramSink : public Interface {

@@ -16,6 +16,10 @@ class Touched {
   explicit Touched(size_t slots) : marks_(slots / Run + 1), slots_(slots) {}
 
   void mark(size_t slot) { marks_[slot / Run] = Mark::touched; }
+  // For slots that threads share out. It seldom writes, so they can all keep the marks cached.
+  void mark_shared(size_t slot) {
+    if (marks_[slot / Run] != Mark::touched) mark(slot);
+  }
 
   // Visits the marked slots in ascending order, and clears them.
   template <class Visit>

@@ -27,8 +27,9 @@ constexpr Limits devnet_limits{.orders = 1U << 21U,
 
 constexpr std::array home_names{"TYO", "LDN", "NYC"};
 
-bool is_free(const Address& address) {
+bool is_free(Address address, u32 ports) {
   try {
+    for (; ports > 1; --ports, ++address.port) const UdpSocket udp(address);
     const UdpSocket udp(address);
     const HttpServer tcp(address);
     return true;
@@ -38,10 +39,13 @@ bool is_free(const Address& address) {
 }
 
 // Below the range from which the system gives ports to clients, or one could take it while a node is down.
-Address free_address(std::set<u16>& chosen) {
+Address free_address(std::set<u16>& chosen, u32 ports = 1) {
   for (int tries = 0; tries < 1000; ++tries) {
     const Address address = Address::loopback(static_cast<u16>(10'000 + random_u64() % 22'000));
-    if (chosen.insert(address.port).second && is_free(address)) return address;
+    const auto next = chosen.lower_bound(address.port);
+    if ((next != chosen.end() && *next < address.port + ports) || !is_free(address, ports)) continue;
+    chosen.insert_range(std::views::iota(address.port, static_cast<u16>(address.port + ports)));
+    return address;
   }
   throw Failure("cannot find a free port on 127.0.0.1");
 }
@@ -93,10 +97,11 @@ void DevnetLayout::create(const DevnetShape& shape) const {
         own_settings += fmt::format("wan_delay_ms.{} = {}\n", genesis.name_of(other),
                                     devnet_wan_delay(home, other).value / millis(1).value);
     }
+    if (stem == "seq" && shape.lanes > 1) own_settings += fmt::format("trading.lanes = {}\n", shape.lanes);
     settings.push_back(std::move(own_settings));
     addresses += fmt::format("\n[nodes.{}]\npeer = \"{}\"\n", name.view(), free_address(ports).text());
     if (shape.homes > 1) addresses += fmt::format("second = \"{}\"\n", free_address(ports).text());
-    if (stem == "seq") addresses += fmt::format("orders = \"{}\"\n", free_address(ports).text());
+    if (stem == "seq") addresses += fmt::format("orders = \"{}\"\n", free_address(ports, shape.lanes).text());
   };
   for (; std::cmp_less(home.value, shape.homes); ++home.value) {
     add(Role::sequencer, "seq", 0, shape.sequencer_settings);
@@ -122,17 +127,18 @@ void DevnetLayout::create(const DevnetShape& shape) const {
 void DevnetLayout::move_taken_ports() const {
   const std::vector<NodeConfig> nodes = configs();
   std::set<u16> ports;
-  std::vector<Address> taken;
+  std::vector<std::pair<Address, u32>> taken;
   for (const NodeConfig& node : nodes) {
     // Fails if the node is still running, and so is itself what holds its ports.
     const DirectoryDisk unused(node.data, DirectoryDisk::Access::owner);
     for (const Address& address : {node.listen.peer, node.listen.second, node.listen.orders, node.http}) {
-      ports.insert(address.port);
-      if (address.known() && !is_free(address)) taken.push_back(address);
+      const u32 count = address == node.listen.orders ? node.lanes.count : 1;
+      for (u32 i = 0; i < count; ++i) ports.insert(static_cast<u16>(address.port + i));
+      if (address.known() && !is_free(address, count)) taken.emplace_back(address, count);
     }
   }
-  for (const Address& address : taken) {
-    const Address replacement = free_address(ports);
+  for (const auto& [address, count] : taken) {
+    const Address replacement = free_address(ports, count);
     for (const NodeConfig& node : nodes) {
       const fs::path file = node_file(node.identity.name, "node.toml");
       std::string text(std::istreambuf_iterator(std::ifstream(file).rdbuf()), {});

@@ -1,7 +1,7 @@
 #include "engine/actions.hpp"
 
 #include "book/auction.hpp"
-#include "engine/lane.hpp"
+#include "engine/packets.hpp"
 #include "engine/settlement.hpp"
 
 namespace sunbook {
@@ -26,12 +26,12 @@ class Actions {
     if (id == SessionId{}) return {Reason::sessions_full};
 
     const u32 rate = open.messages_per_second == 0 ? limits.messages_per_second : open.messages_per_second;
-    state_.session(id) = {.id = id,
-                          .account = signer_,
-                          .cost = {seconds(1).value / rate},
-                          .disconnect_ms = open.disconnect_ms,
-                          .open = 1,
-                          .key = open.key};
+    state_.session(id) = SessionRow{.id = id,
+                                    .account = signer_,
+                                    .cost = {seconds(1).value / rate},
+                                    .disconnect_ms = open.disconnect_ms,
+                                    .open = 1,
+                                    .key = open.key};
     state_.group.last_session_slot = state_.slot_of(id);
     state_.session_slots_used = std::max(state_.session_slots_used, state_.slot_of(id) + 1);
     ++account.sessions;
@@ -73,8 +73,7 @@ class Actions {
     };
     if (std::ranges::any_of(state_.listings, same_pair)) return {Reason::name_taken};
     if (state_.listings.size() == state_.limits.books) return {Reason::books_full};
-    state_.listings.emplace_back(spec);
-    return {.created = state_.market.add_book().value};
+    return {.created = state_.add_book(spec).value};
   }
 
   Outcome operator()(const Credit& credit) {
@@ -101,22 +100,22 @@ class Actions {
   Outcome operator()(const Unfreeze& unfreeze) { return set_frozen(unfreeze.account, 0); }
 
   Outcome operator()(const HaltBook& halt) {
-    if (!state_.market.has_book(halt.book)) return {Reason::unknown_book};
+    if (!state_.has_book(halt.book)) return {Reason::unknown_book};
     state_.listing(halt.book).halted = true;
     return {};
   }
 
   Outcome operator()(const ResumeBook& resume) {
-    if (!state_.market.has_book(resume.book)) return {Reason::unknown_book};
+    if (!state_.has_book(resume.book)) return {Reason::unknown_book};
     Listing& listing = state_.listing(resume.book);
-    Book& book = state_.market.book(resume.book);
+
     if (resume.collect_ms > longest_auction_ms) return {Reason::bad_value};
     if (!listing.halted) return {Reason::not_halted};
     // A book that was halted while it collected goes on with the same auction.
-    if (!book.collecting()) {
-      const Ticks reference = reference_price(book, resume.reference);
+    if (!state_.book(resume.book).collecting()) {
+      const Ticks reference = reference_price(state_.markets, resume.book, resume.reference);
       if (reference.zero()) return {Reason::no_reference};
-      book.auction = auction_around(reference, listing.spec.band);
+      set_auction(state_.markets, resume.book, auction_around(reference, listing.spec.band));
     }
     listing.halted = false;
     listing.uncross_at = stamp_ + millis(resume.collect_ms);
@@ -124,7 +123,7 @@ class Actions {
   }
 
   Outcome operator()(const LimitBook& limit) {
-    if (!state_.market.has_book(limit.book)) return {Reason::unknown_book};
+    if (!state_.has_book(limit.book)) return {Reason::unknown_book};
     if (!valid(limit.limits)) return {Reason::bad_value};
     state_.listing(limit.book).spec.limits = limit.limits;
     return {};

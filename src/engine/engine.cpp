@@ -2,26 +2,49 @@
 
 #include "book/auction.hpp"
 #include "engine/actions.hpp"
-#include "engine/lane.hpp"
+#include "engine/lanes/rounds.hpp"
+#include "engine/packets.hpp"
 #include "engine/settlement.hpp"
 
 namespace sunbook {
 
+Engine::Engine(const Venue& venue, const EngineOptions& options, EventSink& sink)
+    : venue_(venue), state_(venue.limits(), options), events_(sink) {
+  if (options.lanes.count > 1) rounds_ = std::make_unique<Rounds>(state_, options, events_, sink);
+}
+
+Engine::~Engine() = default;
+
 std::optional<Receipt> Engine::apply(const Entry& entry) {
-  if (entry.kind == EntryKind::packet) {
-    if (const auto request = Request::parse(entry.payload)) apply(entry.stamp, *request);
-  } else if (entry.kind == EntryKind::queued || entry.kind == EntryKind::halted) {
-    if (const auto request = Request::parse(entry.payload))
-      run_window_packet(state_, events_, entry, *request);
-  } else if (entry.kind == EntryKind::control) {
-    if (const auto control = decode<Control>(entry.payload)) return apply(entry.stamp, *control);
+  if (entry.kind == EntryKind::control) {
+    const auto control = decode<Control>(entry.payload);
+    return control ? apply(entry.stamp, *control) : std::nullopt;
+  }
+  const auto request = Request::parse(entry.payload);
+  if (!request || entry.kind > EntryKind::halted) return std::nullopt;
+  if (rounds_) {
+    rounds_->add(entry.stamp, entry.kind, *request);
+  } else if (entry.kind == EntryKind::packet) {
+    run_packet(state_, events_, entry.stamp, *request);
+  } else {
+    run_window_packet(state_, events_, entry, *request);
   }
   return std::nullopt;
 }
 
-void Engine::apply(Time stamp, const Request& request) { run_packet(state_, events_, stamp, request); }
+void Engine::apply(Time stamp, const Request& request) {
+  rounds_ ? rounds_->add(stamp, EntryKind::packet, request) : run_packet(state_, events_, stamp, request);
+}
+
+void Engine::flush() {
+  if (rounds_) rounds_->run();
+  events_.flush();
+}
+
+LaneCounters Engine::lane_counters() const { return rounds_ ? rounds_->counters() : LaneCounters{}; }
 
 std::optional<Receipt> Engine::apply(Time stamp, const Control& control) {
+  if (rounds_) rounds_->give_way();
   std::optional<Receipt> receipt;
   std::visit(Overloaded{
                  [&](const Transaction& transaction) {
@@ -62,6 +85,7 @@ Reason Engine::authorize(const Transaction& transaction) const {
 }
 
 Outcome Engine::execute(Time stamp, AccountId signer, const Action& action) {
+  if (rounds_) rounds_->give_way();
   ++(signer == admin ? state_.group.admin_nonce : state_.account(signer).row.nonce);
   if (signer != admin) state_.touched_accounts.mark(signer.value);
   return perform(state_, events_, stamp, signer, action);
@@ -74,18 +98,17 @@ void Engine::admit(const AdmitAccount& admit) {
   state_.touched_accounts.mark(admit.account.value);
 }
 
-// A book with nothing to go by begins its auction with its first order.
 void Engine::begin_auctions() {
-  for (u16 id = 1; state_.market.has_book({id}); ++id) begin_window_auction(state_, {id}, {});
+  for (u16 id = 1; state_.has_book({id}); ++id) begin_window_auction(state_, {id}, {});
 }
 
 void Engine::uncross(Time stamp, BookId id) {
-  if (!state_.market.has_book(id)) return;
-  Book& book = state_.market.book(id);
+  if (!state_.has_book(id)) return;
+
   Listing& listing = state_.listing(id);
-  if (!book.collecting() || listing.halted || stamp < listing.uncross_at) return;
+  if (!state_.book(id).collecting() || listing.halted || stamp < listing.uncross_at) return;
   Settlement settlement(state_, events_);
-  sunbook::uncross(state_.market, book, settlement);
+  sunbook::uncross(state_.markets, id, settlement);
   listing.uncross_at = {};
 }
 
@@ -93,8 +116,8 @@ void Engine::roll(Date date) {
   if (date <= state_.group.date) return;
   state_.group.date = date;
   Settlement settlement(state_, events_);
-  for (u16 id = 1; state_.market.has_book({id}); ++id) {
-    expire_day_orders(state_.market, state_.market.book({id}), settlement);
+  for (u16 id = 1; state_.has_book({id}); ++id) {
+    expire_day_orders(state_.markets, {id}, settlement);
   }
 }
 

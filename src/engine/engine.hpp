@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/events.hpp"
+#include "engine/lanes/counters.hpp"
 #include "engine/state.hpp"
 #include "protocol/entry.hpp"
 #include "protocol/packet.hpp"
@@ -13,24 +14,28 @@ struct Receipt {
   Outcome outcome;
 };
 
+class Rounds;
+
 // One group's books, accounts and sessions: a pure function of its log. Any entry is safe to apply, and one
-// that is not valid does nothing. Events reach the sink by the next `flush` at the latest.
+// that is not valid does nothing. Events reach the sink by the next `flush` at the latest. With lanes a
+// packet may not run before then either, and its bytes must last.
 class Engine {
  public:
-  Engine(const Venue& venue, const EngineOptions& options, EventSink& sink)
-      : venue_(venue), state_(venue.limits(), options), events_(sink) {}
+  Engine(const Venue& venue, const EngineOptions& options, EventSink& sink);
+  ~Engine();
 
   // Returns a receipt if the entry is a transaction that used its nonce.
   std::optional<Receipt> apply(const Entry& entry);
   std::optional<Receipt> apply(Time stamp, const Control& control);
   void apply(Time stamp, const Request& request);
-  void flush() { events_.flush(); }
+  void flush();
 
   // The two halves of a transaction, for a caller that logs it in between, or needs no signature.
   [[nodiscard]] Reason authorize(const Transaction& transaction) const;
   Outcome execute(Time stamp, AccountId signer, const Action& action);
 
   [[nodiscard]] auto& state(this auto& self) { return self.state_; }
+  [[nodiscard]] LaneCounters lane_counters() const;
 
  private:
   void admit(const AdmitAccount& admit);
@@ -41,6 +46,7 @@ class Engine {
   const Venue& venue_;
   EngineState state_;
   EventBuffer events_;
+  std::unique_ptr<Rounds> rounds_;  // null with one lane
 };
 
 }  // namespace sunbook

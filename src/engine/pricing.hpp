@@ -30,6 +30,15 @@ class Fee {
   u64 part_ = 0;
 };
 
+// How far from the last trade a price may be.
+constexpr u64 collar_reach(Ticks last, u32 ppm) { return u64{last.value} * ppm / million; }
+
+constexpr bool outside_collar(Ticks price, Ticks last, u32 ppm) {
+  if (ppm == 0 || last.zero()) return false;
+  const u64 distance = (std::max(price, last) - std::min(price, last)).value;
+  return distance * million > u64{last.value} * ppm;
+}
+
 // One side of a book. Both sides share a formula, which spares a branch that cannot be predicted.
 class Collateral {
  public:

@@ -58,12 +58,12 @@ class Restorer {
   bool operator()(const BookRow& row) {
     if (row.id.value != state_.listings.size() + 1 || row.id.value > state_.limits.books) return false;
     if (check_spec(state_, row.spec) != Reason::ok) return false;
-    Listing& listing = state_.listings.emplace_back(row.spec);
+    Listing& listing = state_.listing(state_.add_book(row.spec));
     listing.halted = row.halted != 0;
     listing.uncross_at = row.uncross_at;
-    Book& book = state_.market.book(state_.market.add_book());
-    book.last_trade = row.last_trade;
-    if (!row.reference.zero()) book.auction = auction_around(row.reference, row.spec.band);
+    set_last_trade(state_.markets, row.id, row.last_trade);
+    if (!row.reference.zero())
+      set_auction(state_.markets, row.id, auction_around(row.reference, row.spec.band));
     return true;
   }
 
@@ -79,11 +79,12 @@ class Restorer {
   }
 
   bool operator()(const OrderRow& row) {
-    Market& market = state_.market;
+    Market& market = state_.market_of(state_.session(row.session).account);
     OrderTable& orders = market.orders();
     const u64 key = order_key(row.session, row.id);
     if (!state_.is_open(row.session) || !market.has_book(row.book) || row.open.zero() || row.price.zero() ||
-        orders.size() == state_.limits.orders || orders.find(key) != 0 || !follows_its_queue(row)) {
+        state_.order_count() == state_.limits.orders || orders.find(key) != 0 ||
+        !follows_its_queue(market, row)) {
       return false;
     }
     const Handle handle = orders.draft();
@@ -106,8 +107,7 @@ class Restorer {
   bool operator()(const NameRow& /*venue_wide*/) { return false; }
 
  private:
-  [[nodiscard]] bool follows_its_queue(const OrderRow& row) const {
-    const Market& market = state_.market;
+  static bool follows_its_queue(const Market& market, const OrderRow& row) {
     const Level& level = market.level_at(market.book(row.book)[row.flags.side()], row.price);
     if (level.lots == 0) return true;
     const Order& last = market.orders()[market.queues().back(level.queue)];
@@ -121,7 +121,7 @@ class Restorer {
 
 BookRow book_row(const EngineState& state, BookId id) {
   const Listing& listing = state.listing(id);
-  const Book& book = state.market.book(id);
+  const Book& book = state.book(id);
   return {.id = id,
           .spec = listing.spec,
           .halted = static_cast<u8>(listing.halted),
@@ -140,15 +140,16 @@ void for_each_row(const EngineState& state, const RowVisitor& visit) {
     }
   }
   for (u32 slot = 0; slot < state.session_slots_used; ++slot) {
-    if (state.sessions[slot].id != SessionId{}) visit(state.sessions[slot]);
+    if (state.sessions[slot].id != SessionId{}) visit(SessionRow(state.sessions[slot]));
   }
-  for (u16 id = 1; state.market.has_book({id}); ++id) {
+  for (u16 id = 1; state.has_book({id}); ++id) {
     visit(book_row(state, {id}));
-    for (const Ladder& ladder : state.market.book({id}).ladders) {
-      walk(state.market, ladder, any_price(ladder.side()), [&](Handle handle) {
-        visit(order_row(state.market.orders()[handle]));
-        return true;
-      });
+    for (const Side side : {Side::buy, Side::sell}) {
+      walk_all(ConstMarkets(state.markets), {id}, side, any_price(side),
+               [&](const Market& market, Handle handle) {
+                 visit(order_row(market.orders()[handle]));
+                 return true;
+               });
     }
   }
 }
@@ -158,15 +159,18 @@ Result<> restore_row(EngineState& state, const Row& row) {
   return {};
 }
 
-void fold_changes(EngineState& state, StateRoot& root) {
+void fold_changes(EngineState& state, StateRoot& root, Team& team) {
   root.update<GroupRow>(0, state.group);
   for (const AssetRow& asset : state.assets) root.update<AssetRow>(asset.id.value, asset);
-  for (u16 id = 1; state.market.has_book({id}); ++id) root.update<BookRow>(id, book_row(state, {id}));
+  for (u16 id = 1; state.has_book({id}); ++id) root.update<BookRow>(id, book_row(state, {id}));
 
-  OrderTable& orders = state.market.orders();
-  orders.touched().drain([&](Handle handle) {
-    const Order& order = orders[handle];
-    root.update(handle, order.open.zero() ? std::nullopt : std::optional(order_row(order)));
+  const std::span<StateRoot> parts = root.parts(state.markets.size());
+  team.run(LaneSet::first(parts.size()), [&](size_t lane) {
+    OrderTable& orders = state.markets[lane].orders();
+    orders.touched().drain([&](Handle handle) {
+      const Order& order = orders[handle];
+      parts[lane].update(handle, order.open.zero() ? std::nullopt : std::optional(order_row(order)));
+    });
   });
   state.touched_sessions.drain([&](u32 slot) {
     root.update<SessionRow>(slot, state.sessions[slot]);

@@ -18,7 +18,7 @@ void for_each_row(const EngineState& state, const RowVisitor& visit);
 Result<> restore_row(EngineState& state, const Row& row);
 
 // Brings the root up to date with what has changed since the last call.
-void fold_changes(EngineState& state, StateRoot& root);
+void fold_changes(EngineState& state, StateRoot& root, Team& team = one_thread());
 
 BookRow book_row(const EngineState& state, BookId id);
 

@@ -9,7 +9,23 @@ namespace sunbook {
 
 class Settlement {
  public:
-  Settlement(EngineState& state, EventBuffer& events) : state_(state), events_(events) {}
+  // What stands in for the state that lanes share.
+  struct Share {
+    const OrderTable* orders;
+    u32 room;                // that many may be in the table
+    Amount* fees = nullptr;  // by book, to be paid in later; or null, to pay them at once
+  };
+
+  Settlement(EngineState& state, EventBuffer& events)
+      : Settlement(state, events, {.orders = &state.markets.front().orders(), .room = state.limits.orders}) {}
+  Settlement(EngineState& state, EventBuffer& events, const Share& share)
+      : state_(state), events_(events), share_(share) {}
+
+  void pay_fee(const BookSpec& spec, Amount fee) {
+    if (fee.zero()) return;
+    state_.balance(spec.fee_account, spec.quote).available += fee;
+    state_.touched_accounts.mark(spec.fee_account.value);
+  }
 
   [[nodiscard]] Reason admit(const Book& book, const Terms& terms, const Order* replaced) {
     const Account& account = state_.account(terms.account);
@@ -19,7 +35,7 @@ class Settlement {
     if (terms.open + terms.filled > listing.spec.limits.max_qty) return Reason::order_too_large;
     if (replaced == nullptr) {
       if (account.orders >= state_.limits.orders_per_account) return Reason::too_many_orders;
-      if (state_.market.orders().size() >= state_.limits.orders) return Reason::orders_full;
+      if (share_.orders->size() >= share_.room) return Reason::orders_full;
     }
     if (outside_collar(terms.price, book.last_trade, listing.spec.limits.collar_ppm))
       return Reason::price_collar;
@@ -56,9 +72,10 @@ class Settlement {
     const auto signed_for_side = [&](Amount amount) { return Amount{(amount.value ^ turn) - turn}; };
     state_.balance(order.account, spec.base).available += signed_for_side(goods);
     state_.balance(order.account, spec.quote).available -= signed_for_side(value) + fee;
-    if (!fee.zero()) {
-      state_.balance(spec.fee_account, spec.quote).available += fee;
-      state_.touched_accounts.mark(spec.fee_account.value);
+    if (share_.fees != nullptr) {
+      share_.fees[order.book.value] += fee;
+    } else {
+      pay_fee(spec, fee);
     }
     state_.account(order.account).orders -= order.open.zero() ? 1U : 0U;
     report(order.event(RecordKind::fill, part, price, qty));
@@ -83,18 +100,24 @@ class Settlement {
   }
 
   void uncrossed(const Book& book, Ticks price, u64 volume) {
-    announce({.record = Record::with_number(RecordKind::uncross, volume, book.id, price)});
+    events_.push({.record = Record::with_number(RecordKind::uncross, volume, book.id, price)});
   }
 
   // An event that takes the session's next record number.
   void report(const Event& event) {
     ++state_.session(event.session).next_record;
-    state_.touched_sessions.mark(state_.slot_of(event.session));
+    state_.touched_sessions.mark_shared(state_.slot_of(event.session));
     events_.push(event);
   }
 
-  // An event that takes none.
-  void announce(const Event& event) { events_.push(event); }
+  void reject(SessionId session, const Message& message, Reason reason) {
+    report({.session = session, .record = Record::reject(message, reason)});
+  }
+
+  void seen(SessionId session, const Message& heartbeat) {
+    events_.push({.session = session,
+                  .record = Record::with_number(RecordKind::seen, heartbeat.record_number().value)});
+  }
 
  private:
   struct Reserve {
@@ -102,14 +125,9 @@ class Settlement {
     Amount amount;
   };
 
-  static bool outside_collar(Ticks price, Ticks last, u32 ppm) {
-    if (ppm == 0 || last.zero()) return false;
-    const u64 distance = (std::max(price, last) - std::min(price, last)).value;
-    return distance * million > u64{last.value} * ppm;
-  }
-
   EngineState& state_;
   EventBuffer& events_;
+  Share share_;
   Reserve admitted_{};
 };
 

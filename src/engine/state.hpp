@@ -1,6 +1,7 @@
 #pragma once
 
-#include "book/market.hpp"
+#include "book/markets.hpp"
+#include "engine/lane_map.hpp"
 #include "engine/pricing.hpp"
 #include "protocol/state.hpp"
 
@@ -17,7 +18,7 @@ struct alignas(64) Account {
   AccountRow row;
 };
 
-// A book as the venue sees it. Its prices are in the Market.
+// A book as the venue sees it. Its prices are in the markets.
 struct alignas(256) Listing {
   explicit Listing(const BookSpec& terms)
       : collateral{Collateral(terms, Side::buy), Collateral(terms, Side::sell)},
@@ -35,23 +36,37 @@ struct alignas(256) Listing {
   Time uncross_at;
 };
 
+// On lines of its own, since its neighbours belong to other lanes.
+struct alignas(apart) SessionSlot : SessionRow {
+  using SessionRow::operator=;
+};
+
+inline constexpr u32 most_lane_packets = 128;
+
 // What a node may choose for itself, because it changes no result.
 struct EngineOptions {
   u32 expected_orders = 1024;  // room for this many is made ready at the start
   u64 hash_seed = 0;           // secret and random, wherever clients choose the ids
+  LaneMap lanes;
+  u32 lane_packets = most_lane_packets;  // that a lane takes in one round
+  Team* team = &one_thread();
 };
 
 // Everything that the log determines for one group.
 struct EngineState {
   EngineState(const Limits& venue_limits, const EngineOptions& options)
       : limits(venue_limits),
-        market({.most = limits.orders, .expected = std::min(options.expected_orders, limits.orders)},
-               limits.books, limits.sessions, options.hash_seed),
+        lanes(options.lanes),
         sessions(limits.sessions),
         accounts(size_t{limits.accounts} + 1),
         balances((size_t{limits.accounts} + 1) * limits.assets),
         touched_sessions(limits.sessions),
         touched_accounts(size_t{limits.accounts} + 1) {
+    const Capacity orders{.most = limits.orders,
+                          .expected = std::min(options.expected_orders, limits.orders) / lanes.count};
+    markets.reserve(lanes.count);
+    while (markets.size() < lanes.count)
+      markets.emplace_back(orders, limits.books, limits.sessions, options.hash_seed);
     assets.reserve(limits.assets);
     listings.reserve(limits.books);
   }
@@ -69,13 +84,30 @@ struct EngineState {
     return self.balances[self.balance_slot(owner, id)];
   }
 
+  // For its last trade and its auction, which every lane's copy has.
+  [[nodiscard]] const Book& book(BookId id) const { return markets.front().book(id); }
+  [[nodiscard]] Market& market_of(AccountId owner) { return markets[lanes.lane_of(owner)]; }
+  [[nodiscard]] u32 order_count() const {
+    u32 count = 0;
+    for (const Market& market : markets) count += market.orders().size();
+    return count;
+  }
+
+  BookId add_book(const BookSpec& spec) {
+    listings.emplace_back(spec);
+    for (Market& market : markets) market.add_book();
+    return {static_cast<u16>(listings.size())};
+  }
+
+  [[nodiscard]] bool has_book(BookId id) const { return markets.front().has_book(id); }
   [[nodiscard]] bool is_open(SessionId id) const { return session(id).id == id && session(id).open != 0; }
   [[nodiscard]] bool has_account(AccountId id) const { return id.value - 1 < account_count; }
   [[nodiscard]] bool has_asset(AssetId id) const { return id.value - size_t{1} < assets.size(); }
 
   Limits limits;
-  Market market;
-  Slab<SessionRow> sessions;
+  LaneMap lanes;
+  std::vector<Market> markets;  // by lane
+  Slab<SessionSlot> sessions;
   Slab<Account> accounts;
   Slab<Balance> balances;
   std::vector<AssetRow> assets;

@@ -81,8 +81,48 @@ void read_tuning(Settings& settings, NodeConfig& config) {
   if (engine == EngineKind::reference && can_sequence(config.identity.role))
     settings.fail("engine", R"(must be "fast" on a sequencer or a standby)");
   config.engine = *engine;
-  config.busy_poll = settings.flag("busy_poll", false);
-  if (settings.has("cpu")) config.cpu = settings.number("cpu", 0, 1023);
+}
+
+std::vector<u32> read_set(Settings& settings, const std::string& key, u32 least, u32 most) {
+  std::vector<u32> numbers;
+  for (const u64 number : settings.numbers(key, least, most)) {
+    if (std::ranges::contains(numbers, number)) settings.fail(key, fmt::format("lists {} twice", number));
+    numbers.push_back(static_cast<u32>(number));
+  }
+  return numbers;
+}
+
+void read_lanes(Settings& settings, NodeConfig& config) {
+  const auto read_threads = [&](const std::string& table, u32& count, std::vector<u32>& cpus) {
+    count = static_cast<u32>(settings.number(table + ".lanes", 1, max_lanes, 1));
+    cpus = read_set(settings, table + ".cpus", 0, 1023);
+    if (cpus.size() > count)
+      settings.fail(table + ".cpus", fmt::format("must not list more than the {} of {}.lanes", count, table));
+  };
+  read_threads("replay", config.replay_lanes, config.replay_cpus);
+  if (config.replay_lanes > 1 && config.engine == EngineKind::reference)
+    settings.fail("replay.lanes", "must be 1 with the reference engine");
+  if (!can_sequence(config.identity.role))
+    return settings.forbid("trading", "is only for a sequencer or a standby");
+
+  read_threads("trading", config.lanes.count, config.cpus);
+  config.busy_poll = settings.flag("trading.busy_poll", false);
+  for (const u32 id : read_set(settings, "trading.dedicated", 1, config.genesis.limits.accounts))
+    config.lanes.dedicated.push_back({id});
+  if (config.lanes.dedicated.size() >= config.lanes.count)
+    settings.fail("trading.dedicated", "must leave a lane for the other accounts; raise trading.lanes");
+  if (std::max(config.own.orders.port, config.listen.orders.port) + config.lanes.count - 1 > 65'535)
+    settings.fail("trading.lanes",
+                  "needs a port for each lane, from the orders port on, and there are too few");
+  const std::string transport = settings.text("trading.transport", "udp");
+  if (transport == "xdp") {
+    if (config.listen.orders.ip == Address{}.ip)
+      settings.fail("listen.orders", "must be one address of the device, for the xdp transport");
+    config.xdp = {.device = settings.text("trading.device"),
+                  .first_queue = static_cast<u32>(settings.number("trading.first_queue", 0, 1023, 0))};
+  } else if (transport != "udp") {
+    settings.fail("trading.transport", R"(must be "udp" or "xdp")");
+  }
 }
 
 }  // namespace
@@ -105,6 +145,7 @@ NodeConfig read_config(const std::filesystem::path& file) {
   }
   read_addresses(settings, config);
   read_tuning(settings, config);
+  read_lanes(settings, config);
   settings.finish();
   return config;
 }

@@ -20,6 +20,11 @@ struct StorageConfig {
   [[nodiscard]] bool keeps_whole_log() const { return keep_log_bytes == ~u64{0}; }
 };
 
+struct XdpConfig {
+  std::string device;
+  u32 first_queue = 0;  // lane n has the queue n after it
+};
+
 // Nothing here can change a response.
 struct NodeConfig {
   std::filesystem::path file;
@@ -38,7 +43,12 @@ struct NodeConfig {
   EngineKind engine = EngineKind::fast;
   bool prefault = true;
   bool busy_poll = false;
-  std::optional<u32> cpu;
+  std::vector<u32> cpus;  // of the trading threads
+  LaneMap lanes;
+  u32 lane_packets = most_lane_packets;
+  u32 replay_lanes = 1;
+  std::vector<u32> replay_cpus;
+  std::optional<XdpConfig> xdp;
 
   [[nodiscard]] std::string_view home() const { return genesis.name_of(identity.home); }
 };

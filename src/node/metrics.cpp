@@ -27,9 +27,14 @@ class Families {
     return metric;
   }
 
-  void add_fields(const auto& values, MetricType type) {
-    boost::pfr::for_each_field_with_name(values,
-                                         [&](std::string_view name, u64 value) { add(name, type, value); });
+  void add_fields(const auto& values, MetricType type, std::string_view prefix = "") {
+    boost::pfr::for_each_field_with_name(values, [&]<class Field>(std::string_view name, const Field& value) {
+      if constexpr (std::is_same_v<Field, u64>) {
+        add(fmt::format("{}{}", prefix, name), type, value);
+      } else {
+        add_fields(value, type, fmt::format("{}_", name));
+      }
+    });
   }
 
   std::vector<prometheus::MetricFamily> all;

@@ -17,8 +17,8 @@ Membership membership_of(const NodeConfig& config, const Venue& venue, const Nod
   return {.venue = venue, .self = config.self, .keys = keys, .addresses = config.nodes};
 }
 
-ReplicaOptions options_of(const NodeConfig& config, const Secret& entropy) {
-  return replica_options(config, draw(entropy, "hash seed"));
+ReplicaOptions options_of(const NodeConfig& config, const Secret& entropy, const NodePorts& ports) {
+  return replica_options(config, draw(entropy, "hash seed"), ports.state_team);
 }
 
 }  // namespace
@@ -27,7 +27,7 @@ Node::Node(const NodeConfig& config, const Venue& venue, const NodeKeys& keys, c
            const NodePorts& ports)
     : Node(config, membership_of(config, venue, keys), entropy, ports,
            open_and_repair(
-               ports.disk, venue, options_of(config, entropy),
+               ports.disk, venue, options_of(config, entropy, ports),
                {.segment_size = config.storage.segment_bytes, .salt_seed = draw(entropy, "salts")})) {}
 
 Node::Node(const NodeConfig& config, const Membership& membership, const Secret& entropy,
@@ -39,8 +39,8 @@ Node::Node(const NodeConfig& config, const Membership& membership, const Secret&
               .archive = Post<ArchivePart>(ports.archive_mail),
               .trade = Post<TradePart>(ports.trade_mail),
               .run = draw(entropy, "run")},
-      trade_(shared_, ports.trade_to_peers, ports.trade_to_clients),
-      state_(shared_, options_of(config, entropy), std::move(opened.recovered), trade_.ports()),
+      trade_(shared_, ports.trade_to_peers, ports.trade_to_clients, ports.trade_team),
+      state_(shared_, options_of(config, entropy, ports), std::move(opened.recovered), trade_.ports()),
       archive_(shared_, std::move(opened.archive), state_.replica().tip()),
       log_(shared_, state_.replica().tip(), ports.disk, ports.log_to_peers, entropy) {
   shared_.log.deliver_to(log_);
@@ -58,7 +58,7 @@ void collect_report(Shared& shared, std::function<void(const NodeReport&)> reply
                               .epoch = tip.epoch.value,
                               .tenure = tip.term.tenure.value,
                               .sequencing = shared.office == Office::leading ? 1U : 0U,
-                              .resting_orders = state.replica().state().market.orders().size(),
+                              .resting_orders = state.replica().state().order_count(),
                               .accounts = state.replica().state().account_count,
                               .backlog_bytes = shared.backlog},
                    .term = tip.term,

@@ -13,11 +13,13 @@ struct NodePorts {
   Disk& disk;
   DatagramSink& log_to_peers;
   DatagramSink& trade_to_peers;
-  DatagramSink& trade_to_clients;
+  std::vector<DatagramSink*> trade_to_clients;  // by lane
   Mailbox& log_mail;
   Mailbox& state_mail;
   Mailbox& archive_mail;
   Mailbox& trade_mail;
+  Team& state_team;
+  Team& trade_team;
 };
 
 // A node of any role, whole. Making one recovers its state from its disk.

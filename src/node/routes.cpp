@@ -54,8 +54,8 @@ class Routes {
   HttpResponse book(std::string_view text) {
     BookId id;
     const bool number = std::from_chars(text.begin(), text.end(), id.value).ptr == text.end();
-    return number && state_.market.has_book(id) ? answer(book_view(venue_, replica_, id))
-                                                : error(404, "no such book");
+    return number && state_.has_book(id) ? answer(book_view(venue_, replica_, id))
+                                         : error(404, "no such book");
   }
 
   HttpResponse account(std::string_view text) {

@@ -23,6 +23,11 @@ void flatten(const toml::node& node, const std::string& key, std::map<std::strin
     if (const auto* text = node.as_string()) value = text->get();
     if (const auto* number = node.as_integer()) value = number->get();
     if (const auto* flag = node.as_boolean()) value = flag->get();
+    if (const auto* list = node.as_array();
+        list != nullptr && (list->empty() || list->is_homogeneous<std::int64_t>())) {
+      auto& numbers = value.emplace<std::vector<std::int64_t>>();
+      for (const toml::node& item : *list) numbers.push_back(item.as_integer()->get());
+    }
   }
 }
 
@@ -64,6 +69,17 @@ u64 Settings::number(const std::string& key, u64 least, u64 most, std::optional<
   return static_cast<u64>(value);
 }
 
+std::vector<u64> Settings::numbers(const std::string& key, u64 least, u64 most) {
+  const std::string expected =
+      fmt::format("a list of whole numbers from {} to {}, in square brackets", least, most);
+  std::vector<u64> numbers;
+  for (const auto value : take<std::vector<std::int64_t>>(key, std::vector<std::int64_t>{}, expected)) {
+    if (std::cmp_less(value, least) || std::cmp_greater(value, most)) fail(key, "must be " + expected);
+    numbers.push_back(static_cast<u64>(value));
+  }
+  return numbers;
+}
+
 bool Settings::flag(const std::string& key, bool fallback) {
   return take<bool>(key, fallback, "true or false");
 }
@@ -84,6 +100,12 @@ std::array<u8, 32> Settings::key_bytes(const std::string& key) {
 
 std::filesystem::path Settings::path(const std::string& key, const std::optional<std::string>& fallback) {
   return (std::filesystem::absolute(file_).parent_path() / text(key, fallback)).lexically_normal();
+}
+
+void Settings::forbid(const std::string& table, std::string_view why) const {
+  if (const auto next = values_.lower_bound(table + ".");
+      next != values_.end() && next->first.starts_with(table + "."))
+    fail(next->first, why);
 }
 
 void Settings::finish() const {

@@ -20,17 +20,21 @@ class Settings {
   // A key without a fallback is required.
   std::string text(const std::string& key, const std::optional<std::string>& fallback = {});
   u64 number(const std::string& key, u64 least, u64 most, std::optional<u64> fallback = {});
+  // Empty if it is missing.
+  std::vector<u64> numbers(const std::string& key, u64 least, u64 most);
   bool flag(const std::string& key, bool fallback);
   Address address(const std::string& key, const std::optional<Address>& fallback = {});
   std::array<u8, 32> key_bytes(const std::string& key);
   // Relative to the file's own directory.
   std::filesystem::path path(const std::string& key, const std::optional<std::string>& fallback = {});
 
+  // Refuses any key of that table.
+  void forbid(const std::string& table, std::string_view why) const;
   // Refuses any key that nothing has asked for, since it is most likely misspelt.
   void finish() const;
   [[noreturn]] void fail(std::string_view key, std::string_view why) const;
 
-  using Value = std::variant<std::monostate, std::string, std::int64_t, bool>;
+  using Value = std::variant<std::monostate, std::string, std::int64_t, bool, std::vector<std::int64_t>>;
 
  private:
   template <class T>

@@ -14,8 +14,12 @@ u64 second_of(Time time) { return time.value / seconds(1).value; }
 
 }  // namespace
 
-ReplicaOptions replica_options(const NodeConfig& config, u64 hash_seed) {
-  return {.engine = {.hash_seed = hash_seed}, .kind = config.engine};
+ReplicaOptions replica_options(const NodeConfig& config, u64 hash_seed, Team& team) {
+  return {.engine = {.hash_seed = hash_seed,
+                     .lanes = {.count = config.replay_lanes},
+                     .lane_packets = config.lane_packets,
+                     .team = &team},
+          .kind = config.engine};
 }
 
 StatePart::StatePart(Shared& shared, const ReplicaOptions& options, Recovered recovered,
@@ -139,6 +143,7 @@ void StatePart::warm_up_sequencer() {
   if (!shared_.can_sequence()) return;
   const NodeConfig& config = shared_.config;
   Sequencer::Options options{.timing = config.timing, .engine = options_.engine, .prefault = config.prefault};
+  options.engine.lanes = config.lanes;
   if (config.prefault) options.engine.expected_orders = config.genesis.limits.orders;
   const Sequencer::Start start{.tip = replica_->tip(),
                                .state = replica_->state(),

@@ -5,7 +5,7 @@
 
 namespace sunbook {
 
-ReplicaOptions replica_options(const NodeConfig& config, u64 hash_seed);
+ReplicaOptions replica_options(const NodeConfig& config, u64 hash_seed, Team& team);
 
 // Applies what is final, cuts checkpoints, and takes snapshots.
 class StatePart final : public Part {

@@ -11,8 +11,11 @@ namespace sunbook {
 // Runs the sequencer, or keeps one warm. On a voter or an observer it does nothing.
 class TradePart final : public Part, private PeerSender {
  public:
-  TradePart(Shared& shared, DatagramSink& peers, DatagramSink& clients)
-      : shared_(shared), outlet_(shared.membership, Channel::stream, peers), clients_(clients) {}
+  TradePart(Shared& shared, DatagramSink& peers, std::vector<DatagramSink*> clients, Team& team)
+      : shared_(shared),
+        outlet_(shared.membership, Channel::stream, peers),
+        clients_(std::move(clients)),
+        team_(team) {}
 
   void receive(std::span<const Datagram> datagrams, Time now) override {
     if (sequencer_) sequencer_->receive(datagrams, now);
@@ -20,7 +23,7 @@ class TradePart final : public Part, private PeerSender {
   Time tick(Time now) override;
 
   // From any thread.
-  [[nodiscard]] Sequencer::Ports ports() { return {.clients = clients_, .peers = *this}; }
+  [[nodiscard]] Sequencer::Ports ports() { return {.clients = clients_, .peers = *this, .team = team_}; }
 
   // A copy of the final state, in place of whatever this part has.
   void install(std::unique_ptr<Sequencer> sequencer);
@@ -45,7 +48,8 @@ class TradePart final : public Part, private PeerSender {
 
   Shared& shared_;
   PeerOutlet outlet_;
-  DatagramSink& clients_;
+  std::vector<DatagramSink*> clients_;
+  Team& team_;
   std::unique_ptr<Sequencer> sequencer_;
   std::deque<BatchPtr> waiting_;
   std::optional<FinalWindow> window_;

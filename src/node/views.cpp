@@ -51,10 +51,10 @@ Json listing_view(const EngineState& state, BookId id) {
           {"last_trade", row.last_trade.value}};
 }
 
-Json levels_view(const Market& market, const Ladder& ladder) {
+Json levels_view(const EngineState& state, BookId book, Side side) {
   Json levels = Json::array();
-  market.for_each_level(ladder, [&](Ticks price, const Level& level) {
-    levels.push_back({{"price", price.value}, {"lots", level.lots}});
+  for_each_price(state.markets, book, side, [&](Ticks price, u64 lots) {
+    levels.push_back({{"price", price.value}, {"lots", lots}});
     return levels.size() < levels_shown;
   });
   return levels;
@@ -87,6 +87,7 @@ Json status_view(const NodeConfig& config, const Venue& venue, const NodeReport&
             {"stalled_ms", gauges.stalled_ms},
             {"gate_closed", gauges.gate_closed != 0},
             {"gate_halts", report.sequencer.gate_halts},
+            {"messages", report.sequencer.messages},
             {"failovers", report.log.failovers},
             {"peers", Json::array()},
             {"drops", Json::object()}};
@@ -183,17 +184,17 @@ Json assets_view(const EngineState& state) {
 
 Json books_view(const EngineState& state) {
   Json books = Json::array();
-  for (u16 id = 1; state.market.has_book({id}); ++id) books.push_back(listing_view(state, {id}));
+  for (u16 id = 1; state.has_book({id}); ++id) books.push_back(listing_view(state, {id}));
   return books;
 }
 
 Json book_view(const Venue& venue, const Replica& replica, BookId id) {
   const EngineState& state = replica.state();
-  const Book& book = state.market.book(id);
+  const Book& book = state.book(id);
   Json view = listing_view(state, id);
   // An auction's orders are sealed until it ends.
-  view["bids"] = book.collecting() ? Json::array() : levels_view(state.market, book[Side::buy]);
-  view["asks"] = book.collecting() ? Json::array() : levels_view(state.market, book[Side::sell]);
+  view["bids"] = book.collecting() ? Json::array() : levels_view(state, id, Side::buy);
+  view["asks"] = book.collecting() ? Json::array() : levels_view(state, id, Side::sell);
   view["trades"] = Json::array();
   const Tape& tape = replica.tape(id);
   for (u64 age = 1; age <= std::min<u64>(tape.count, Tape::length); ++age) {

@@ -12,13 +12,13 @@ class Outbox {
 
   // Returns room for `size` bytes, to be filled before the next call. Their tag will follow them, and then
   // `padding` zeros. The key must last until the flush.
-  u8* add(const Address& to, const TagKey& key, size_t size, size_t padding = 0) {
+  u8* add(const Address& to, const TagKey& key, size_t size, size_t padding = 0, u8 lane = 0) {
     const size_t total = size + sizeof(Tag) + padding;
     if (count_ == capacity) flush();
     u8* start = buffer_.data() + used_;
     std::fill_n(start + size + sizeof(Tag), padding, 0);
     jobs_[count_] = {.key = &key, .message = {start, size}};
-    datagrams_[count_] = {.bytes = {start, total}, .peer = to};
+    datagrams_[count_] = {.bytes = {start, total}, .peer = to, .lane = lane};
     ++count_;
     used_ += total;
     return start;

@@ -60,7 +60,7 @@ u8* write_request(u8* out, RequestHeader header, std::span<const Message> messag
 Bytes make_request(const RequestHeader& header, std::span<const Message> messages, const TagKey& key);
 
 SUNBOOK_ENUM(ResponseKind, records, status, final_mark, history_gone, busy, wrong_number, wrong_epoch, closed,
-             stale_poll, notice, queued, queue_busy, queue_gap, queue_status)
+             stale_poll, notice, lane, queued, queue_busy, queue_gap, queue_status)
 
 struct ResponseHeader {
   SessionId session;
@@ -72,7 +72,7 @@ struct ResponseHeader {
   // records: the first one's number. status: the next to be issued. final_mark: the first that is not final.
   // history_gone: the oldest that is kept. stale_poll: the last poll's whole number.
   // wrong_epoch: the epoch in force. notice: nanoseconds until its time. queued: the packet that is answered.
-  // Otherwise zero.
+  // lane: what to add to the sequencer's port. Otherwise zero.
   RecordSeq record;
   // The packet that the session accepts next. In a final mark, the first that is not final. Zero from a
   // window that has none of its packets.

@@ -1,20 +1,38 @@
 #include "replica/history.hpp"
+#include "protocol/block.hpp"
+#include "protocol/packet.hpp"
 
 namespace sunbook {
 
-// Each session can have two chunks that are nearly empty, at its ends.
-History::History(u32 sessions, Capacity records)
-    : streams_(sessions),
-      capacity_(static_cast<u32>(records.most / Chunk::size) + 2 * sessions),
-      chunks_({.most = capacity_, .expected = static_cast<u32>(records.expected / Chunk::size)}) {}
+namespace {
 
-size_t History::add(std::span<const Event> events) {
+// Between two trims each order can fill as a maker, with the taker's fill to match, and each message can have
+// a few records of its own.
+u64 most_records_between_trims(const Limits& limits) {
+  constexpr u64 messages =
+      std::max<u64>(max_block_size / sizeof(Message), max_lanes * most_lane_packets * max_messages);
+  return 2 * (u64{limits.orders} + limits.sessions) + 8 * messages;
+}
+
+}  // namespace
+
+// Each session can have two chunks that are nearly empty, at its ends.
+History::History(const Limits& limits, u32 lanes, bool prefault)
+    : streams_(limits.sessions),
+      capacity_(static_cast<u32>(limits.history_records / Chunk::size) + 2 * limits.sessions),
+      chunks_({.most = static_cast<u32>(capacity_ + most_records_between_trims(limits) / Chunk::size +
+                                        2 * (limits.sessions + lanes * Stock::run)),
+               .expected = prefault ? static_cast<u32>(limits.history_records / Chunk::size) : 0}),
+      stocks_(lanes) {}
+
+size_t History::add(std::span<const Event> events, size_t lane) {
+  Stock& stock = stocks_[lane];
   const auto [session, record] = events.front();
   if (record.kind == RecordKind::uncross) return 1;
   Stream& stream = stream_of(session);
-  if (stream.span.session != session) start(session, {1});
+  if (stream.span.session != session) start(session, {1}, stock);
   if (record.kind == RecordKind::seen) {
-    forget(stream, std::min(RecordSeq{record.number()}, stream.span.next - 1) + 1);
+    forget(stream, std::min(RecordSeq{record.number()}, stream.span.next - 1) + 1, stock);
     return 1;
   }
 
@@ -28,36 +46,58 @@ size_t History::add(std::span<const Event> events) {
   } while (count < most && events[count].session == session && events[count].record.kind != RecordKind::seen);
   __builtin_prefetch(out + count + 4, 1);
   stream.span.next = stream.span.next + count;
-  if (place + count == Chunk::size) extend(stream);
+  if (place + count == Chunk::size) extend(stream, stock);
   return count;
 }
 
-History::Stream& History::start(SessionId session, RecordSeq first) {
+History::Stream& History::start(SessionId session, RecordSeq first, Stock& stock) {
   Stream& stream = stream_of(session);
-  slots_used_ = std::max(slots_used_, static_cast<u32>(&stream - streams_.data()) + 1);
-  forget(stream, stream.span.next);
-  if (stream.head == 0) stream.head = stream.tail = new_chunk();
+  forget(stream, stream.span.next, stock);
+  if (stream.head == 0) stream.head = stream.tail = new_chunk(stock);
   stream.span = {.session = session, .first = first, .next = first};
+  const std::scoped_lock lock(mutex_);
+  slots_used_ = std::max(slots_used_, static_cast<u32>(&stream - streams_.data()) + 1);
   return stream;
 }
 
-void History::extend(Stream& stream) {
-  const Handle added = new_chunk();
+void History::extend(Stream& stream, Stock& stock) {
+  const Handle added = new_chunk(stock);
   chunks_[added].previous = stream.tail;
   chunks_[stream.tail].chain = added;
   stream.tail = added;
 }
 
-void History::forget(Stream& stream, RecordSeq before) {
+void History::forget(Stream& stream, RecordSeq before, Stock& stock) {
   for (u64 chunk = stream.span.first.value / Chunk::size; chunk < before.value / Chunk::size; ++chunk) {
-    chunks_.release(std::exchange(stream.head, chunks_[stream.head].chain));
-    --in_use_;
+    if (stock.spare.size() == stock.spare.capacity()) {
+      const std::scoped_lock lock(mutex_);
+      for (; stock.spare.size() > Stock::run; stock.spare.pop_back()) chunks_.release(stock.spare.back());
+    }
+    stock.spare.push_back(std::exchange(stream.head, chunks_[stream.head].chain));
+    --stock.taken;
   }
   stream.span.first = std::max(stream.span.first, before);
 }
 
-Handle History::new_chunk() {
-  while (in_use_ == capacity_) {
+Handle History::new_chunk(Stock& stock) {
+  if (stock.spare.empty()) {
+    const std::scoped_lock lock(mutex_);
+    while (stock.spare.size() < Stock::run) stock.spare.push_back(chunks_.acquire());
+  }
+  ++stock.taken;
+  const Handle chunk = stock.spare.back();
+  stock.spare.pop_back();
+  return chunk;
+}
+
+u32 History::in_use() const {
+  u32 sum = 0;
+  for (const Stock& stock : stocks_) sum += stock.taken;
+  return sum;
+}
+
+void History::trim() {
+  for (u32 used = in_use(); used > capacity_;) {
     // Some session has at least the average, which is two chunks or more.
     Stream& stream = streams_[victim_];
     const u64 first_chunk = stream.span.first.value / Chunk::size;
@@ -65,13 +105,12 @@ Handle History::new_chunk() {
     if (stream.head != stream.tail && held >= capacity_ / slots_used_) {
       const RecordSeq keep{(first_chunk + 1) * Chunk::size};
       evicted_ += keep - stream.span.first;
-      forget(stream, keep);
+      forget(stream, keep, stocks_.front());
+      --used;
     } else {
       victim_ = (victim_ + 1) % slots_used_;
     }
   }
-  ++in_use_;
-  return chunks_.acquire();
 }
 
 void History::copy(SessionId session, RecordSeq first, size_t count, u8* out) const {
@@ -128,11 +167,13 @@ Result<> History::restore(Reader& reader, const EngineState& state) {
         kept->first > kept->next || kept->first == RecordSeq{}) {
       return refuse("a session's records do not match its state");
     }
-    const Stream& stream = start(kept->session, kept->first);
+    const Stream& stream = start(kept->session, kept->first, stocks_.front());
     while (stream.span.next < kept->next && reader.ok()) {
       const Event event{.session = kept->session, .record = reader.read<Record>()};
       if (event.record.kind > RecordKind::closed) return refuse("a record is of no known kind");
       add({&event, 1});
+      if (stream.span.next.value % Chunk::size == 0 && in_use() > capacity_)
+        return refuse("there are too many records");
     }
   }
   victim_ = reader.read<u32>();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include "book/pool.hpp"
 #include "engine/events.hpp"
 #include "engine/state.hpp"
@@ -18,11 +19,15 @@ class History {
     bool operator==(const Span&) const = default;
   };
 
-  History(u32 sessions, Capacity records);
+  // With `prefault` its memory is touched at once.
+  explicit History(const Limits& limits, u32 lanes = 1, bool prefault = false);
 
   // Takes the first of an engine's events, with any that follow it for the same session, and returns their
-  // count.
-  size_t add(std::span<const Event> events);
+  // count. Lanes may call this side by side, each for its own sessions.
+  size_t add(std::span<const Event> events, size_t lane = 0);
+  // Evicts until the records fit. Call at least once for each block or round. Replicas call it at the ends of
+  // blocks alone, so that the order in which lanes add changes nothing.
+  void trim();
 
   // Empty, and starting at 1, for a session that has no records.
   [[nodiscard]] Span span(SessionId session) const {
@@ -51,24 +56,33 @@ class History {
   };
 
   // Its chunks hold the numbers from `first` to `next`, both included.
-  struct Stream {
+  struct alignas(64) Stream {
     Span span;
     Handle head;
     Handle tail;
   };
 
+  // A lane's spare chunks, so that it seldom needs the lock.
+  struct alignas(apart) Stock {
+    static constexpr size_t run = 32;
+    boost::container::static_vector<Handle, 2 * run> spare;
+    u32 taken = 0;  // less those given back; it wraps round
+  };
+
   Stream& stream_of(SessionId session) { return streams_[session.value & (streams_.size() - 1)]; }
 
-  Stream& start(SessionId session, RecordSeq first);
-  void extend(Stream& stream);
-  void forget(Stream& stream, RecordSeq before);
-  Handle new_chunk();
+  Stream& start(SessionId session, RecordSeq first, Stock& stock);
+  void extend(Stream& stream, Stock& stock);
+  void forget(Stream& stream, RecordSeq before, Stock& stock);
+  Handle new_chunk(Stock& stock);
+  [[nodiscard]] u32 in_use() const;
   void save_records(const Span& kept, Bytes& out) const;
 
   Slab<Stream> streams_;
   u32 capacity_;
   Pool<Chunk> chunks_;
-  u32 in_use_ = 0;
+  std::vector<Stock> stocks_;
+  std::mutex mutex_;  // for the pool, and for the slots used
   u32 slots_used_ = 0;
   u32 victim_ = 0;
   u64 evicted_ = 0;

@@ -8,26 +8,28 @@ namespace {
 class FastMachine final : public Machine {
  public:
   FastMachine(const Venue& venue, const EngineOptions& options, EventSink& sink)
-      : engine(venue, options, sink) {}
+      : engine(venue, options, sink), team_(*options.team) {}
 
   void apply(std::span<const Entry> entries, const ReceiptSink& receipts) override {
     apply_batch(engine, entries, receipts);
   }
+  void flush() override { engine.flush(); }
 
   void for_each_row(const RowVisitor& visit) const override { sunbook::for_each_row(engine.state(), visit); }
 
   Hash root(Directory& directory) override {
-    fold_changes(engine.state(), root_);
+    fold();
     directory.fold_changes(root_);
     return root_.root();
   }
 
-  void fold() override { fold_changes(engine.state(), root_); }
+  void fold() override { fold_changes(engine.state(), root_, team_); }
   [[nodiscard]] const EngineState& state() const override { return engine.state(); }
 
   Engine engine;
 
  private:
+  Team& team_;
   StateRoot root_;
 };
 

@@ -10,6 +10,8 @@ SUNBOOK_ENUM(EngineKind, fast, reference)
 class Machine : public Interface {
  public:
   virtual void apply(std::span<const Entry> entries, const ReceiptSink& receipts) = 0;
+  // The entries must last until this, by when all their events have reached the sink.
+  virtual void flush() {}
 
   // In an order that `restore_row` takes.
   virtual void for_each_row(const RowVisitor& visit) const = 0;

@@ -2,7 +2,7 @@
 
 #include <boost/container/static_vector.hpp>
 
-#include "engine/lane.hpp"
+#include "engine/packets.hpp"
 
 namespace sunbook {
 namespace {
@@ -29,16 +29,17 @@ void for_each_batch(ByteView entries, const Directory& directory,
 }
 
 void apply_batch(Engine& engine, std::span<const Entry> entries, const ReceiptSink& receipts) {
-  Lookahead lookahead(engine.state().market);
-  for (const Entry& entry : entries) {
-    if (const auto request = Request::parse(entry.payload)) look_ahead(lookahead, *request);
+  if (const auto& markets = engine.state().markets; markets.size() == 1) {  // lanes fetch for themselves
+    Lookahead lookahead(markets.front());
+    for (const Entry& entry : entries) {
+      if (const auto request = Request::parse(entry.payload)) look_ahead(lookahead, *request);
+    }
+    lookahead.fetch_orders();
+    lookahead.fetch_neighbours();
   }
-  lookahead.fetch_orders();
-  lookahead.fetch_neighbours();
   for (const Entry& entry : entries) {
     if (const auto receipt = engine.apply(entry)) receipts(*receipt);
   }
-  engine.flush();
 }
 
 }  // namespace sunbook

@@ -14,6 +14,7 @@ using ReceiptSink = std::function<void(const Receipt&)>;
 void for_each_batch(ByteView entries, const Directory& directory,
                     const std::function<void(std::span<const Entry>)>& apply);
 
+// The engine is still to be flushed.
 void apply_batch(Engine& engine, std::span<const Entry> entries, const ReceiptSink& receipts);
 
 }  // namespace sunbook

@@ -12,12 +12,15 @@ constexpr size_t handoffs_kept = 256;
 Replica::Replica(const Venue& venue, const ReplicaOptions& options)
     : venue_(venue),
       options_(options),
-      machine_(
-          make_machine(options.kind, venue, options.engine, *this, [](EngineState&) { return Result<>(); })
-              .value()),
+      history_(venue.limits(), options.engine.lanes.count),
       directory_(venue),
-      history_(venue.limits().sessions, {.most = venue.limits().history_records, .expected = 0}),
-      tapes_(venue.limits().books + 1) {}
+      tapes_(venue.limits().books + 1) {
+  while (lane_sinks_.size() < options.engine.lanes.count)
+    lane_sinks_.emplace_back(history_, lane_sinks_.size());
+  machine_ = make_machine(options.kind, venue, options.engine, *this, [](EngineState&) {
+               return Result<>();
+             }).value();
+}
 
 void Replica::apply(const Commit& commit) {
   const ReceiptSink keep = [this](const Receipt& receipt) { receipts_.add(receipt); };
@@ -27,6 +30,8 @@ void Replica::apply(const Commit& commit) {
     stamp_ = block->header.time;
     for_each_batch(block->entries, directory_,
                    [&](std::span<const Entry> entries) { machine_->apply(entries, keep); });
+    machine_->flush();
+    history_.trim();
   }
   const auto settle = [&](const Transaction& transaction, const Outcome& outcome) {
     keep({.transaction = venue_.digest(transaction.body),
@@ -66,19 +71,26 @@ void Replica::cross(const Commit& opening) {
 }
 
 void Replica::consume(std::span<const Event> events, bool /*more*/) {
-  for (auto rest = events; !rest.empty();) rest = rest.subspan(history_.add(rest));
+  lane_sinks_.front().consume(events, false);
   for (const Event& event : events) {
     const Record& record = event.record;
     const bool auction = record.kind == RecordKind::uncross && record.number() > 0;
     if (auction && opening_)
       handoffs_.back().auctions.push_back(
           {.book = record.book, .price = record.price, .lots = record.number()});
-    if (auction || (record.kind == RecordKind::fill && record.cause() == Cause::taker)) {
-      Tape& tape = tapes_[record.book.value];
-      tape.latest[tape.count++ % Tape::length] = {
-          .time = stamp_, .price = record.price, .lots = auction ? record.number() : record.qty.value};
-    }
+    if (auction) add_to_tape(record, record.number());
+    if (record.kind == RecordKind::fill && record.cause() == Cause::taker)
+      add_to_tape(record, record.qty.value);
   }
+}
+
+void Replica::traded(std::span<const Record> fills) {
+  for (const Record& fill : fills) add_to_tape(fill, fill.qty.value);
+}
+
+void Replica::add_to_tape(const Record& record, u64 lots) {
+  Tape& tape = tapes_[record.book.value];
+  tape.latest[tape.count++ % Tape::length] = {.time = stamp_, .price = record.price, .lots = lots};
 }
 
 Checkpoint Replica::checkpoint() {

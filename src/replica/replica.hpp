@@ -72,16 +72,32 @@ class Replica final : private EventSink {
   [[nodiscard]] const Tape& tape(BookId book) const { return tapes_[book.value]; }
 
  private:
+  class LaneSink final : public EventSink {
+   public:
+    LaneSink(History& history, size_t lane) : history_(history), lane_(lane) {}
+    void consume(std::span<const Event> events, bool /*more*/) override {
+      while (!events.empty()) events = events.subspan(history_.add(events, lane_));
+    }
+
+   private:
+    History& history_;
+    size_t lane_;
+  };
+
   void consume(std::span<const Event> events, bool more) override;
+  EventSink* for_lane(size_t lane) override { return &lane_sinks_[lane]; }
+  void traded(std::span<const Record> fills) override;
+  void add_to_tape(const Record& record, u64 lots);
   void cross(const Commit& opening);
   Result<> restore_rows(Reader& reader, EngineState& state);
 
   const Venue& venue_;
   ReplicaOptions options_;
   Tip tip_;
+  History history_;
+  std::deque<LaneSink> lane_sinks_;
   std::unique_ptr<Machine> machine_;
   Directory directory_;
-  History history_;
   Receipts receipts_;
   std::vector<Tape> tapes_;
   Time stamp_;

@@ -9,6 +9,8 @@
 #include "node/venue_files.hpp"
 #include "runtime/files.hpp"
 #include "runtime/http_io.hpp"
+#include "runtime/order_ports.hpp"
+#include "runtime/thread_team.hpp"
 #include "runtime/wan.hpp"
 #include "runtime/worker.hpp"
 
@@ -21,6 +23,14 @@ std::future<void> start_thread(const char* name, Urgency urgency, std::function<
     set_urgency(urgency);
     body();
   });
+}
+
+void check_cpus(const NodeConfig& config, std::string_view key, const std::vector<u32>& cpus) {
+  for (const u32 cpu : cpus) {
+    if (!std::ranges::contains(allowed_cpus(), cpu))
+      throw InputError(
+          fmt::format("{}: {} lists {}, on which this process may not run", config.file.string(), key, cpu));
+  }
 }
 
 // Replay usually gives way to orders and votes, but not while a window waits for it. A thread cannot take its
@@ -39,10 +49,8 @@ void replay(Worker& worker, Node& node) {
 
 void run_node(const NodeConfig& config) {
   const bool sequencer = can_sequence(config.identity.role);
-  if (config.cpu && !std::ranges::contains(allowed_cpus(), *config.cpu)) {
-    throw InputError(
-        fmt::format("{}: cpu is {}, on which this process may not run", config.file.string(), *config.cpu));
-  }
+  check_cpus(config, "trading.cpus", config.cpus);
+  check_cpus(config, "replay.cpus", config.replay_cpus);
   // Blocks come and go by the megabyte, and fresh pages cost more than filling them does.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 128 << 20);
@@ -50,15 +58,17 @@ void run_node(const NodeConfig& config) {
   const NodeKeys keys = NodeKeys::from(read_secret(config.key_file));
   DirectoryDisk disk(config.data, DirectoryDisk::Access::owner);
 
-  auto [peer_socket, frame_socket] =
-      UdpSocket::split(config.listen.peer, std::to_underlying(Channel::frames));
-  std::optional<UdpSocket> order_socket;
-  if (sequencer) order_socket.emplace(config.listen.orders).measure_waits();
+  UdpSocket peer_socket(config.listen.peer, true);
+  UdpSocket frame_socket(peer_socket, std::to_underlying(Channel::frames));
+  ThreadTeam state_team({.lanes = config.replay_lanes, .cpus = config.replay_cpus});
+  ThreadTeam trade_team({.lanes = config.lanes.count, .cpus = config.cpus, .spin = config.busy_poll});
+  std::optional<OrderPorts> order_ports;
+  if (sequencer) order_ports.emplace(config, trade_team);
   std::optional<UdpSocket> second_socket;
   if (config.listen.second.known()) second_socket.emplace(config.listen.second);
   WanSender log_to_peers(config, venue, peer_socket, second_socket ? *second_socket : peer_socket);
   UdpSender trade_to_peers(peer_socket);
-  UdpSender trade_to_clients(sequencer ? *order_socket : peer_socket);
+
   HttpServer http(config.http);
 
   std::optional<Node> owned;  // outlives the mail that is left
@@ -66,27 +76,34 @@ void run_node(const NodeConfig& config) {
       {.socket = &peer_socket, .second = second_socket ? &*second_socket : nullptr, .quiet = &frame_socket});
   Worker state({});
   Worker archive({});
-  Worker trade({.socket = sequencer ? &*order_socket : nullptr, .spin = sequencer && config.busy_poll});
-  Node& node = owned.emplace(config, venue, keys, random_secret(),
-                             NodePorts{.disk = disk,
-                                       .log_to_peers = log_to_peers,
-                                       .trade_to_peers = trade_to_peers,
-                                       .trade_to_clients = trade_to_clients,
-                                       .log_mail = log,
-                                       .state_mail = state,
-                                       .archive_mail = archive,
-                                       .trade_mail = trade});
+  Worker trade({.socket = sequencer ? &*order_ports : nullptr, .spin = config.busy_poll});
+  Node& node = owned.emplace(
+      config, venue, keys, random_secret(),
+      NodePorts{.disk = disk,
+                .log_to_peers = log_to_peers,
+                .trade_to_peers = trade_to_peers,
+                .trade_to_clients = sequencer ? order_ports->sinks() : std::vector<DatagramSink*>{},
+                .log_mail = log,
+                .state_mail = state,
+                .archive_mail = archive,
+                .trade_mail = trade,
+                .state_team = state_team,
+                .trade_team = trade_team});
   spdlog::info("{} is up at height {}; status at http://{}/v1/status", config.identity.name.view(),
                node.state().root().height.value, config.http.text());
 
   catch_stop_signals();
   std::array threads{
       start_thread("log", Urgency::prompt, [&] { log.run(node.log()); }),
-      start_thread("state", Urgency::prompt, [&] { replay(state, node); }),
+      start_thread("state", Urgency::prompt,
+                   [&] {
+                     if (!config.replay_cpus.empty()) pin_thread(config.replay_cpus.front());
+                     replay(state, node);
+                   }),
       start_thread("archive", Urgency::background, [&] { archive.run(node.archive()); }),
       start_thread("trade", Urgency::prompt,
                    [&] {
-                     if (config.cpu) pin_thread(*config.cpu);
+                     if (!config.cpus.empty()) pin_thread(config.cpus.front());
                      trade.run(node.trade());
                    }),
       start_thread("http", Urgency::prompt,

@@ -44,9 +44,15 @@ socklen_t to_sockaddr(const Address& address, sockaddr_in6& storage) {
   return sizeof v4;
 }
 
-UdpSocket::UdpSocket(const Address& local, bool shares_port)
-    : socket_(socket(local.version == 6 ? AF_INET6 : AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
-              "cannot open a UDP socket") {
+UdpSocket::UdpSocket(const Address& local, bool shares_port) {
+  // Alone first, which fails if another process has the port, even one that would share it.
+  bind_to(shares_port ? UdpSocket(local).address() : local, shares_port);
+}
+
+void UdpSocket::bind_to(const Address& local, bool shares_port) {
+  socket_ = Descriptor(
+      socket(local.version == 6 ? AF_INET6 : AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
+      "cannot open a UDP socket");
   set_option(fd(), SOL_SOCKET, SO_RCVBUF, socket_buffer_size);
   set_option(fd(), SOL_SOCKET, SO_SNDBUF, socket_buffer_size);
   set_option(fd(), SOL_UDP, UDP_GRO, 1);
@@ -59,19 +65,16 @@ UdpSocket::UdpSocket(const Address& local, bool shares_port)
   datagrams_.reserve(batch * most_segments);
 }
 
-std::array<UdpSocket, 2> UdpSocket::split(const Address& local, u8 mark) {
-  // Alone first, which fails if another process has the port, even one that would share it.
-  const Address address = UdpSocket(local).address();
-  std::array<UdpSocket, 2> sockets{UdpSocket(address, true), UdpSocket(address, true)};
+UdpSocket::UdpSocket(const UdpSocket& first, u8 mark) {
+  bind_to(first.address(), true);
   // The program sees the payload, and returns the socket's place in the order of binding.
   std::array<sock_filter, 4> code{{{.code = BPF_LD | BPF_B | BPF_ABS},
                                    {.code = BPF_JMP | BPF_JEQ, .jf = 1, .k = mark},
                                    {.code = BPF_RET, .k = 1},
                                    {.code = BPF_RET, .k = 0}}};
   const sock_fprog program{.len = code.size(), .filter = code.data()};
-  if (setsockopt(sockets[0].fd(), SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF, &program, sizeof program) != 0)
-    fail_system("cannot steer datagrams on " + local.text());
-  return sockets;
+  if (setsockopt(first.fd(), SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF, &program, sizeof program) != 0)
+    fail_system("cannot steer datagrams on " + first.address().text());
 }
 
 void UdpSocket::measure_waits() const { set_option(fd(), SOL_SOCKET, SO_TIMESTAMPNS, 1); }
@@ -129,7 +132,7 @@ UdpSender::UdpSender(const UdpSocket& socket)
 
 void UdpSender::send(std::span<const Datagram> datagrams) {
   if (datagrams.size() == 1) {  // the plain call is the quickest
-    const auto& [bytes, peer, waited] = datagrams.front();
+    const auto& [bytes, peer, waited, lane] = datagrams.front();
     sockaddr_in6& address = slots_.front().peer;
     sendto(fd_, bytes.data(), bytes.size(), 0, reinterpret_cast<sockaddr*>(&address),
            to_sockaddr(peer, address));

@@ -3,30 +3,28 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
-#include "core/datagram.hpp"
 #include "core/slab.hpp"
+#include "runtime/inlet.hpp"
 #include "runtime/system.hpp"
 
 namespace sunbook {
 
 // Receives many datagrams in one call, with GRO where the kernel has it.
-class UdpSocket {
+class UdpSocket final : public Inlet {
  public:
   // Port 0 takes any free port.
-  explicit UdpSocket(const Address& local) : UdpSocket(local, false) {}
-  // Two sockets on one port. The second gets the datagrams that begin with `mark`, and the first the rest.
-  static std::array<UdpSocket, 2> split(const Address& local, u8 mark);
+  explicit UdpSocket(const Address& local, bool shares_port = false);
+  // Takes the datagrams that begin with `mark` from the first, which must share its port.
+  UdpSocket(const UdpSocket& first, u8 mark);
 
-  [[nodiscard]] int fd() const { return socket_.get(); }
+  [[nodiscard]] int fd() const override { return socket_.get(); }
   [[nodiscard]] Address address() const;
 
   // From now on each datagram says how long it waited.
   void measure_waits() const;
 
-  // Never waits. The datagrams last until the next call.
-  std::span<const Datagram> receive();
-  // Whether that call left nothing waiting.
-  [[nodiscard]] bool drained() const { return drained_; }
+  std::span<const Datagram> receive() override;
+  [[nodiscard]] bool drained() const override { return drained_; }
 
  private:
   static constexpr size_t batch = 32;
@@ -38,7 +36,7 @@ class UdpSocket {
     alignas(cmsghdr) std::array<u8, CMSG_SPACE(sizeof(timespec)) + CMSG_SPACE(sizeof(int))> control;
   };
 
-  UdpSocket(const Address& local, bool shares_port);
+  void bind_to(const Address& local, bool shares_port);
   void prepare(size_t index);
 
   Descriptor socket_;

@@ -44,15 +44,15 @@ void Worker::read_quiet(Part& part) const {
 
 bool Worker::drained() const {
   return std::ranges::all_of(std::array{options_.socket, options_.second},
-                             [](const UdpSocket* socket) { return socket == nullptr || socket->drained(); });
+                             [](const Inlet* socket) { return socket == nullptr || socket->drained(); });
 }
 
 bool Worker::run(Part& part, const std::function<bool()>& go_on) {
-  const auto fd_of = [](const UdpSocket* socket) { return socket != nullptr ? socket->fd() : -1; };
+  const auto fd_of = [](const Inlet* socket) { return socket != nullptr ? socket->fd() : -1; };
   for (Time due; !stopped_;) {
     if (go_on && !go_on()) return true;
     bool received = false;
-    for (UdpSocket* socket : {options_.socket, options_.second}) {
+    for (Inlet* socket : {options_.socket, options_.second}) {
       const auto datagrams = socket != nullptr ? socket->receive() : std::span<const Datagram>{};
       if (!datagrams.empty()) part.receive(datagrams, clock_now());
       received = received || !datagrams.empty();

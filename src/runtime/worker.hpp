@@ -3,7 +3,8 @@
 #include <mutex>
 
 #include "node/part.hpp"
-#include "runtime/udp.hpp"
+#include "runtime/inlet.hpp"
+#include "runtime/system.hpp"
 
 namespace sunbook {
 
@@ -11,10 +12,10 @@ namespace sunbook {
 class Worker final : public Mailbox {
  public:
   struct Options {
-    UdpSocket* socket = nullptr;
-    UdpSocket* second = nullptr;
-    UdpSocket* quiet = nullptr;  // read whenever the thread is awake, but never wakes it
-    bool spin = false;           // never sleeps
+    Inlet* socket = nullptr;
+    Inlet* second = nullptr;
+    Inlet* quiet = nullptr;  // read whenever the thread is awake, but never wakes it
+    bool spin = false;       // never sleeps
   };
 
   explicit Worker(const Options& options);

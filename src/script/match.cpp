@@ -9,7 +9,8 @@ namespace {
 
 class Match final : public EventSink {
  public:
-  Match(ScriptReader& script, EventWriter& writer) : script_(script), writer_(writer) {}
+  Match(ScriptReader& script, EventWriter& writer, const EngineOptions& options)
+      : script_(script), writer_(writer), engine_(venue_, options, *this) {}
 
   void run(const ScriptRow& row) {
     if (row.step == Step::message) {
@@ -27,7 +28,11 @@ class Match final : public EventSink {
       script_.fail(ScriptReader::price,
                    "the book is empty and has never traded, so it needs a reference price");
     }
+  }
+
+  void flush() {
     engine_.flush();
+    writer_.flush();
   }
 
   void consume(std::span<const Event> events, bool /*more*/) override {
@@ -48,7 +53,7 @@ class Match final : public EventSink {
   ScriptReader& script_;
   EventWriter& writer_;
   Venue venue_{Sandbox::genesis(1U << 24U, highest_limits.sessions)};
-  Engine engine_{venue_, {.hash_seed = random_u64()}, *this};
+  Engine engine_;
   Sandbox sandbox_{engine_, {}};
   std::string name_;
   boost::unordered_flat_map<std::string, SessionId> sessions_;
@@ -57,18 +62,19 @@ class Match final : public EventSink {
 
 }  // namespace
 
-void match_script(ScriptReader& script, EventWriter& writer, const std::function<void(u64)>& progress) {
-  Match match(script, writer);
+void match_script(ScriptReader& script, EventWriter& writer, const EngineOptions& options,
+                  const std::function<void(u64)>& progress) {
+  Match match(script, writer, options);
   try {
     for (u64 rows = 1; const auto row = script.next(); ++rows) {
       match.run(*row);
       if (rows % 65'536 == 0 && progress) progress(rows);
     }
   } catch (const InputError&) {
-    writer.flush();
+    match.flush();
     throw;
   }
-  writer.flush();
+  match.flush();
 }
 
 }  // namespace sunbook

@@ -21,6 +21,7 @@ Sandbox::Sandbox(Engine& engine, BookSpec terms) : engine_(engine) {
     invariant(outcome.reason == Reason::ok);
     return static_cast<u16>(outcome.created);
   };
+  packets_.reserve(size_t{most_lane_packets} * engine.state().lanes.count);
   terms.base = {create(CreateAsset{*Symbol::from("BASE")})};
   terms.quote = {create(CreateAsset{*Symbol::from("QUOTE")})};
   terms.fee_account = {1};
@@ -40,14 +41,18 @@ std::optional<SessionId> Sandbox::add_trader(const PublicKey& session_key, Durat
   const SessionRow session{
       .id = {account.value}, .account = account, .cost = message_cost, .open = 1, .key = session_key};
   invariant(restore_row(state, session).has_value());
+  numbers_.resize(session.id.value + 1);
   return session.id;
 }
 
 void Sandbox::send(SessionId session, std::span<const Message> messages) {
-  std::array<u8, request_size(max_messages)> bytes{};
-  write_request(bytes.data(), {.session = session, .number = engine_.state().session(session).next_packet},
-                messages);
-  engine_.apply(next_stamp(), *Request::parse({bytes.data(), request_size(messages.size())}));
+  if (packets_.size() == packets_.capacity()) {
+    engine_.flush();
+    packets_.clear();
+  }
+  u8* bytes = packets_.emplace_back().data();
+  write_request(bytes, {.session = session, .number = ++numbers_[session.value]}, messages);
+  engine_.apply(next_stamp(), *Request::parse({bytes, request_size(messages.size())}));
 }
 
 bool Sandbox::start_auction(Ticks reference) {

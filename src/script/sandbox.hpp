@@ -20,9 +20,10 @@ class Sandbox {
   std::optional<SessionId> add_trader(const PublicKey& session_key = {}, Duration message_cost = {});
 
   Time next_stamp() { return stamp_ = stamp_ + Duration{1}; }
+  // It may not run until the engine is flushed.
   void send(SessionId session, std::span<const Message> messages);
 
-  [[nodiscard]] bool collecting() const { return engine_.state().market.book(book).collecting(); }
+  [[nodiscard]] bool collecting() const { return engine_.state().book(book).collecting(); }
   // False if there is no reference price.
   bool start_auction(Ticks reference);
   void uncross() { engine_.apply(next_stamp(), Uncross{book}); }
@@ -30,6 +31,8 @@ class Sandbox {
 
  private:
   Engine& engine_;
+  std::vector<PacketSeq> numbers_;                                   // by session
+  std::vector<std::array<u8, request_size(max_messages)>> packets_;  // that the engine may still need
   Time stamp_{tai_minus_utc.value};
 };
 

@@ -6,6 +6,7 @@ namespace {
 
 // More than the stamps of one batch can run ahead of the clock.
 constexpr Duration seal_slack = micros(10);
+static_assert(u64{max_lanes} * most_lane_packets < seal_slack.value);
 
 }  // namespace
 
@@ -85,6 +86,7 @@ Time Sequencer::tick_window(Time now) {
     stage_ = Stage::applying;
   }
   if (stage_ != Stage::applying) return due;
+  send_frames();  // before any lane looks
   apply(collector_->unapplied());
   if (collector_->can_open(now)) open(now);
   return due;

@@ -16,7 +16,9 @@ class DisconnectWatch {
 
   void heard(SessionId session) {
     const u32 allowed = state_.session(session).disconnect_ms;
-    deadlines_[state_.slot_of(session)] = allowed == 0 ? never : clock_ + step_ + millis(allowed);
+    const Time deadline = allowed == 0 ? never : clock_ + step_ + millis(allowed);
+    // Seldom a write, since lanes share these lines.
+    if (Time& known = deadlines_[state_.slot_of(session)]; known != deadline) known = deadline;
   }
 
   // Each silence is reported once. `report` returns false to leave the rest for later.

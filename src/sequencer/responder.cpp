@@ -16,17 +16,21 @@ ResponseHeader notice_header(ByteView notice, Duration left) {
 
 }  // namespace
 
+Responder::Voice::Voice(Responder& whole, size_t number, DatagramSink& clients)
+    : responder(whole), lane(number), outbox(clients) {
+  unsent.reserve(whole.links_.size());
+  unmarked.reserve(whole.links_.size());
+}
+
 Responder::Responder(const Membership& membership, const EngineState& state, bool prefault,
-                     DatagramSink& clients)
+                     std::span<DatagramSink* const> clients)
     : membership_(membership),
       state_(state),
-      history_(state.limits.sessions, {.most = state.limits.history_records,
-                                       .expected = prefault ? state.limits.history_records : 0}),
-      outbox_(clients),
+      history_(membership.venue.limits(), static_cast<u32>(clients.size()), prefault),
       links_(membership.venue.limits().sessions),
+      lanes_(links_.size()),
       marks_(links_.size() + spare_marks) {
-  unsent_.reserve(links_.size());
-  unmarked_.reserve(links_.size());
+  for (DatagramSink* sink : clients) voices_.push_back(std::make_unique<Voice>(*this, voices_.size(), *sink));
 }
 
 void Responder::adopt(const History& history) {
@@ -36,6 +40,7 @@ void Responder::adopt(const History& history) {
   invariant(history_.restore(reader, state_).has_value());
   for (u32 slot = 0; slot < state_.session_slots_used; ++slot) {
     links_[slot].session = state_.sessions[slot].id;
+    links_[slot].lane = lanes_[slot] = state_.lanes.lane_of(state_.sessions[slot].account);
     unkeyed_.push_back(slot);
   }
 }
@@ -49,10 +54,10 @@ bool Responder::prepare_keys() {
 }
 
 void Responder::begin(Epoch epoch, Tenure tenure) {
-  outbox_.flush();  // it may point at keys that are about to change
+  flush_outboxes();  // it may point at keys that are about to change
   const bool same_keys = std::exchange(epoch_, epoch) == epoch;
   tenure_ = tenure;
-  unmarked_.clear();
+  for (const auto& voice : voices_) voice->unmarked.clear();
   marks_.clear();
   for (u32 slot = 0; slot < state_.session_slots_used; ++slot) {
     const SessionRow& row = state_.sessions[slot];
@@ -60,6 +65,8 @@ void Responder::begin(Epoch epoch, Tenure tenure) {
     link.has_keys = link.has_keys && same_keys;
     link.unmarked = false;
     link.noticed = 0;
+    link.port = 0;
+    link.admitted = {};
     link.sent = link.final_record = row.next_record;
     link.final_packet = row.next_packet;
     link.answers = {};
@@ -74,7 +81,7 @@ void Responder::speak() {
     if (caller.known() && !link.address.known())
       notify(*find(link.session), ResponseKind::stale_poll, caller);
   }
-  outbox_.flush();
+  flush_outboxes();
 }
 
 void Responder::end() {
@@ -117,7 +124,7 @@ SessionLink* Responder::find_sender(const Request& request, u64& unknown, u64& b
     ++bad_tag;
     return nullptr;
   }
-  if (!same && link.other_epoch) outbox_.flush();
+  if (!same && link.other_epoch) voices_[link.lane]->outbox.flush();
   link.other_epoch = header.epoch;
   link.other_keys = keys;
   return &link;
@@ -126,7 +133,8 @@ SessionLink* Responder::find_sender(const Request& request, u64& unknown, u64& b
 u8* Responder::answer(const SessionLink& link, const Address& to, ResponseHeader header) {
   header.session = link.session;
   header.epoch = link.other_epoch.value();
-  return encode_at(outbox_.add(to, link.other_keys.response, sizeof header + header.count * sizeof(Record)),
+  return encode_at(voices_[link.lane]->outbox.add(to, link.other_keys.response,
+                                                  sizeof header + header.count * sizeof(Record)),
                    header);
 }
 
@@ -138,12 +146,17 @@ void Responder::redirect(const SessionLink& link, const Address& to, ByteView no
   std::ranges::copy(notice, answer(link, to, notice_header(notice, left)));
 }
 
-void Responder::consume(std::span<const Event> events, bool more) {
-  for (auto rest = events; !rest.empty(); rest = rest.subspan(history_.add(rest))) {
-    const SessionId session = rest.front().session;
-    if (const SessionLink& link = links_[state_.slot_of(session)]; !link.unsent || link.session != session)
-      list_unsent(session);
+void Responder::store(std::span<const Event> events) {
+  while (!events.empty()) {
+    const SessionId session = events.front().session;
+    const SessionLink& link = links_[state_.slot_of(session)];
+    if (!link.unsent || link.session != session) list_unsent(session);
+    events = events.subspan(history_.add(events, link.lane));
   }
+}
+
+void Responder::consume(std::span<const Event> events, bool more) {
+  store(events);
   // A long entry, such as an uncross, sends its first records at once, and the rest in well-filled datagrams.
   if (more && streamed_ % events_per_flush == 0) flush();
   streamed_ = more ? streamed_ + events.size() : 0;
@@ -152,34 +165,45 @@ void Responder::consume(std::span<const Event> events, bool more) {
 void Responder::list_unsent(SessionId session) {
   if (session == SessionId{}) return;
   SessionLink& link = links_[state_.slot_of(session)];
-  if (link.session != session) {
-    outbox_.flush();  // it may point at the old session's key
-    link = {.session = session,
-            .unsent = link.unsent,
-            .unmarked = link.unmarked,
-            .sent = {1},
-            .final_record = {1},
-            .final_packet = {1}};
-    if (tenure_ == Tenure{}) unkeyed_.push_back(state_.slot_of(session));
-  }
-  if (!std::exchange(link.unsent, true)) unsent_.push_back(state_.slot_of(session));
+  if (link.session != session) replace_link(link, session);
+  if (!std::exchange(link.unsent, true)) voices_[link.lane]->unsent.push_back(state_.slot_of(session));
   list_unmarked(link);
 }
 
+// Sessions open between rounds, so no lane is running.
+void Responder::replace_link(SessionLink& link, SessionId session) {
+  const u32 slot = state_.slot_of(session);
+  Voice& old = *voices_[link.lane];
+  old.outbox.flush();  // it may point at the old session's key
+  if (link.unsent) std::erase(old.unsent, slot);
+  if (link.unmarked) std::erase(old.unmarked, slot);
+  lanes_[slot] = state_.lanes.lane_of(state_.session(session).account);
+  link = {.session = session, .lane = lanes_[slot], .sent = {1}, .final_record = {1}, .final_packet = {1}};
+  if (tenure_ == Tenure{}) unkeyed_.push_back(slot);
+}
+
+void Responder::flush_lane(size_t lane) {
+  Voice& voice = *voices_[lane];
+  if (!silent_ || tenure_ == Tenure{}) {
+    for (const u32 slot : voice.unsent) {
+      SessionLink& link = links_[slot];
+      const History::Span kept = history_.span(link.session);
+      if (link.address.known()) send_records(link, std::max(link.sent, kept.first), kept.next);
+      link.sent = kept.next;
+      link.unsent = false;
+    }
+    voice.unsent.clear();
+  }
+  voice.outbox.flush();
+}
+
 void Responder::flush() {
-  if (silent_ && tenure_ != Tenure{}) {
-    outbox_.flush();
-    return;
-  }
-  for (const u32 slot : unsent_) {
-    SessionLink& link = links_[slot];
-    const History::Span kept = history_.span(link.session);
-    if (link.address.known()) send_records(link, std::max(link.sent, kept.first), kept.next);
-    link.sent = kept.next;
-    link.unsent = false;
-  }
-  unsent_.clear();
-  outbox_.flush();
+  for (size_t lane = 0; lane < voices_.size(); ++lane) flush_lane(lane);
+  history_.trim();
+}
+
+void Responder::flush_outboxes() {
+  for (const auto& voice : voices_) voice->outbox.flush();
 }
 
 u8* Responder::start(const SessionLink& link, const Address& to, ResponseHeader header) {
@@ -188,7 +212,8 @@ u8* Responder::start(const SessionLink& link, const Address& to, ResponseHeader 
   header.tenure = tenure_;
   header.poll = static_cast<u32>(link.last_poll);
   if (header.kind != ResponseKind::final_mark) header.packet = state_.session(link.session).next_packet;
-  return encode_at(outbox_.add(to, link.keys.response, sizeof header + header.count * sizeof(Record)),
+  return encode_at(voices_[link.lane]->outbox.add(
+                       to, link.keys.response, sizeof header + header.count * sizeof(Record), 0, link.port),
                    header);
 }
 
@@ -206,7 +231,10 @@ void Responder::send_mark(const SessionLink& link) {
 }
 
 void Responder::notify(const SessionLink& link, ResponseKind kind, const Address& to) {
-  start(link, to, {.kind = kind, .record = {kind == ResponseKind::stale_poll ? link.last_poll : 0}});
+  start(link, to,
+        {.kind = kind,
+         .record = {kind == ResponseKind::stale_poll ? link.last_poll
+                                                     : (kind == ResponseKind::lane ? link.lane : 0U)}});
 }
 
 // Anyone can replay a packet from any address, so records go only to the session's own.
@@ -237,11 +265,13 @@ void Responder::answer_poll(const SessionLink& link, RecordSeq first) {
 
 // A session that finds no room waits for a later block, which makes its mark late but never early.
 void Responder::block_closed(BlockHeight height) {
-  for (; !unmarked_.empty() && !marks_.full(); unmarked_.pop_back()) {
-    const SessionRow& row = state_.sessions[unmarked_.back()];
-    links_[unmarked_.back()].unmarked = false;
-    marks_.push_back(
-        {.block = height, .session = row.id, .record = row.next_record, .packet = row.next_packet});
+  for (const auto& voice : voices_) {
+    for (auto& slots = voice->unmarked; !slots.empty() && !marks_.full(); slots.pop_back()) {
+      const SessionRow& row = state_.sessions[slots.back()];
+      links_[slots.back()].unmarked = false;
+      marks_.push_back(
+          {.block = height, .session = row.id, .record = row.next_record, .packet = row.next_packet});
+    }
   }
 }
 
@@ -258,7 +288,7 @@ void Responder::finalize(BlockHeight height) {
     if (link.address.known()) send_mark(link);
   }
   marks_.erase_begin(static_cast<size_t>(end - marks_.begin()));
-  outbox_.flush();
+  flush_outboxes();
 }
 
 }  // namespace sunbook

@@ -2,52 +2,21 @@
 
 #include <boost/circular_buffer.hpp>
 
-#include "core/throttle.hpp"
 #include "peer/membership.hpp"
 #include "protocol/outbox.hpp"
 #include "protocol/packet.hpp"
 #include "replica/history.hpp"
 #include "replica/tip.hpp"
+#include "sequencer/session_link.hpp"
 
 namespace sunbook {
 
-// What a sequencer knows of a session besides what the log says.
-struct SessionLink {
-  SessionId session;
-  bool has_keys;  // for the responder's epoch
-  bool has_shared;
-  bool unsent;    // it is on the list of those with records to send
-  bool unmarked;  // it is on the list of those that the next block must mark
-  SessionKeys keys;
-  u32 noticed;      // the number of the last notice that it was sent
-  Address address;  // where its last fresh packet came from
-  Address caller;   // where a packet came from before this tenure
-  RecordSeq sent;
-  RecordSeq final_record;  // the first that is not final
-  PacketSeq final_packet;
-  u64 last_poll;
-  Throttle packets;
-  Throttle polls;
-  std::array<RecordSeq, 16> answers;  // where the records of its latest packets begin; 0 if not known
-
-  // Off the path of an order.
-  Secret shared;
-  std::optional<u16> other_epoch;  // of its last packet for another epoch than the one being traded
-  SessionKeys other_keys;
-  Throttle redirects;
-
-  // Past four times its rate, which counts heartbeats too, packets are turned away, so that no session can
-  // fill the log. Below that, messages over the rate are logged, and rejected there.
-  [[nodiscard]] bool may_send(Time now) const { return packets.allows(now, seconds(2)); }
-  void charge(const SessionRow& row, size_t messages, Time now) {
-    packets.charge(now, {std::min(row.cost.value / 4, millis(10).value) * messages});
-  }
-};
-
 // Turns an engine's events into datagrams for clients: records, answers to polls, notices and final marks.
+// Each lane has its own way out, so lanes may call the methods that take a link side by side.
 class Responder final : public EventSink {
  public:
-  Responder(const Membership& membership, const EngineState& state, bool prefault, DatagramSink& clients);
+  Responder(const Membership& membership, const EngineState& state, bool prefault,
+            std::span<DatagramSink* const> clients);
 
   // Takes over a final state's sessions, with the records that they may still ask for.
   void adopt(const History& history);
@@ -64,6 +33,8 @@ class Responder final : public EventSink {
   // For a session whose packets a window has taken.
   void bind(SessionId session, const Address& address);
 
+  // Where packets with that id belong, even if no session has it.
+  [[nodiscard]] u8 lane_of(SessionId session) const { return lanes_[state_.slot_of(session)]; }
   // With its keys. Null if no session has that id.
   SessionLink* find(SessionId session) {
     SessionLink& link = links_[state_.slot_of(session)];
@@ -82,15 +53,18 @@ class Responder final : public EventSink {
   SessionLink& link_at(u32 slot) { return links_[slot]; }
 
   // Call before the engine runs a packet that was logged.
-  void accept(SessionLink& link, PacketSeq number, const Address& from) {
-    link.address = from;
+  void accept(SessionLink& link, PacketSeq number) {
+    link.admitted = number;
     link.answers[number.value % link.answers.size()] = state_.session(link.session).next_record;
     list_unmarked(link);
   }
 
   void consume(std::span<const Event> events, bool more) override;
+  EventSink* for_lane(size_t lane) override { return voices_[lane].get(); }
   // Sends everything that is waiting.
   void flush();
+  void flush_lane(size_t lane);
+  void trim_history() { history_.trim(); }
 
   void notify(const SessionLink& link, ResponseKind kind, const Address& to);
   void answer_duplicate(const SessionLink& link, PacketSeq number, const Address& from);
@@ -111,11 +85,27 @@ class Responder final : public EventSink {
     PacketSeq packet;
   };
 
+  struct alignas(apart) Voice final : EventSink {
+    Voice(Responder& whole, size_t number, DatagramSink& clients);
+    void consume(std::span<const Event> events, bool /*more*/) override { responder.store(events); }
+    void end_round() override { responder.flush_lane(lane); }
+
+    Responder& responder;
+    size_t lane;
+    Outbox outbox;
+    std::vector<u32> unsent;  // slots
+    std::vector<u32> unmarked;
+  };
+
+  void flush_outboxes();
+  void replace_link(SessionLink& link, SessionId session);
+  void store(std::span<const Event> events);
   void derive_keys(SessionLink& link) const;
   [[nodiscard]] SessionKeys keys_for(SessionLink& link, Epoch epoch) const;
   void list_unsent(SessionId session);
   void list_unmarked(SessionLink& link) {
-    if (!std::exchange(link.unmarked, true)) unmarked_.push_back(state_.slot_of(link.session));
+    if (!std::exchange(link.unmarked, true))
+      voices_[link.lane]->unmarked.push_back(state_.slot_of(link.session));
   }
   u8* start(const SessionLink& link, const Address& to, ResponseHeader header);
   void send_records(const SessionLink& link, RecordSeq first, RecordSeq end);
@@ -127,10 +117,9 @@ class Responder final : public EventSink {
   bool silent_ = true;
   const EngineState& state_;
   History history_;
-  Outbox outbox_;
+  std::vector<std::unique_ptr<Voice>> voices_;
   Slab<SessionLink> links_;
-  std::vector<u32> unsent_;  // slots
-  std::vector<u32> unmarked_;
+  Slab<u8> lanes_;  // by slot, apart from the links so that any lane can read it
   boost::circular_buffer<Mark> marks_;
   std::vector<u32> unkeyed_;
   size_t streamed_ = 0;  // events of the entry that is running

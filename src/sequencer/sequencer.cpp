@@ -1,23 +1,21 @@
 #include "sequencer/sequencer.hpp"
 
-#include <boost/container/static_vector.hpp>
 #include <ranges>
-
-#include "engine/lane.hpp"
 
 namespace sunbook {
 namespace {
 
-constexpr size_t batch_size = 32;
-
 // The next home must know every session that can send in its window.
 constexpr Duration open_cutoff = millis(750);
 
-// A poll's answer can be a thousand times its size, and a transaction costs a signature check.
-constexpr Duration poll_cost = millis(1);
-constexpr Duration poll_burst = millis(100);
+// A transaction costs a signature check.
 constexpr Duration transaction_cost = millis(100);
 constexpr Duration transaction_burst = seconds(10);
+
+EngineOptions on_team(EngineOptions options, Team& team) {
+  options.team = &team;
+  return options;
+}
 
 }  // namespace
 
@@ -30,20 +28,37 @@ Sequencer::Sequencer(const Membership& membership, const Start& start, const Opt
       directory_(start.directory),
       logs_{LogWriter(membership, ports.peers, options.prefault),
             LogWriter(membership, ports.peers, options.prefault)},
-      clients_(logs_, ports.clients),
-      engine_(venue_, options.engine, responder_),
-      responder_(membership, engine_.state(), options.prefault, clients_),
+      team_(ports.team),
+      lane_packets_(options.engine.lane_packets),
+      responder_(membership, engine_.state(), options.prefault, guard(ports.clients)),
+      engine_(venue_, on_team(options.engine, ports.team), responder_),
       herald_(membership, engine_.state(), responder_),
       watch_(engine_.state(), timing_.heartbeat()),
       signers_(size_t{venue_.limits().accounts} + 1) {
   for_each_row(start.state,
                [&](const Row& row) { invariant(restore_row(engine_.state(), row).has_value()); });
   responder_.adopt(start.history);
+  const Porter::House house{
+      .state = state(), .timing = timing_, .responder = responder_, .herald = herald_, .watch = watch_};
+  for (u8 lane = 0; std::cmp_less(lane, options.engine.lanes.count); ++lane)
+    porters_.emplace_back(house, lane);
+  misdirected_.resize(porters_.size());
+  stamps_.reserve(porters_.size() * most_lane_packets);
+}
+
+std::vector<DatagramSink*> Sequencer::guard(std::span<DatagramSink* const> clients) {
+  std::vector<DatagramSink*> guarded;
+  guarded.reserve(clients.size());
+  for (DatagramSink* sink : clients) guarded.push_back(&clients_.emplace_back(logs_, *sink));
+  return guarded;
 }
 
 void Sequencer::apply(ByteView entries) {
-  for_each_batch(entries, directory_,
-                 [&](std::span<const Entry> batch) { apply_batch(engine_, batch, [](const Receipt&) {}); });
+  for_each_batch(entries, directory_, [&](std::span<const Entry> batch) {
+    apply_batch(engine_, batch, [](const Receipt&) {});
+    responder_.trim_history();
+  });
+  engine_.flush();
 }
 
 bool Sequencer::follow(const Commit& commit) {
@@ -82,116 +97,9 @@ void Sequencer::begin_trading() {
   }
 }
 
-void Sequencer::receive(std::span<const Datagram> datagrams, Time now) {
-  for (size_t first = 0; first < datagrams.size(); first += batch_size) {
-    if (gate_open(now) && now >= next_due_) log_what_is_due(now);
-    receive_batch(datagrams.subspan(first, std::min(batch_size, datagrams.size() - first)), now);
-  }
-  responder_.flush();
-}
-
 void Sequencer::repair(NodeId peer, const Repair& repair, Time now) {
   for (LogWriter& log : logs_) {
     if (&log == log_ ? leading() : collecting()) log.repair(peer, repair, now);
-  }
-}
-
-void Sequencer::receive_batch(std::span<const Datagram> datagrams, Time now) {
-  struct Arrival {
-    const Datagram* datagram;
-    SessionLink* link;
-  };
-  std::array<Arrival, batch_size> arrivals;
-  boost::container::static_vector<TagJob, batch_size> jobs;
-  Lookahead lookahead(state().market);
-  for (const Datagram& datagram : datagrams) {
-    const auto request = Request::parse(datagram.bytes);
-    if (!request || request->committee_tag() != 0 || request->header().interval != 0) {
-      ++counters_.dropped_malformed;
-    } else if (stage_ != Stage::trading || request->header().epoch != static_cast<u16>(log_->epoch().value)) {
-      take_stray(*request, datagram, now);
-    } else if (SessionLink* link = responder_.find(request->header().session)) {
-      look_ahead(lookahead, *request);
-      arrivals[jobs.size()] = {.datagram = &datagram, .link = link};
-      jobs.push_back({.key = &link->keys.request, .message = request->tagged()});
-    } else {
-      ++counters_.dropped_unknown_session;
-    }
-  }
-  std::array<Tag, batch_size> tags;
-  lookahead.fetch_orders();
-  siphash_many({jobs.data(), jobs.size()}, tags);
-  lookahead.fetch_neighbours();
-  for (size_t i = 0; i < jobs.size(); ++i) {
-    const Request request = *Request::parse(arrivals[i].datagram->bytes);
-    if (request.tag() != tags[i]) {
-      ++counters_.dropped_bad_tag;
-    } else {
-      take(request, *arrivals[i].link, *arrivals[i].datagram, now);
-    }
-  }
-}
-
-void Sequencer::take(const Request& request, SessionLink& link, const Datagram& datagram, Time now) {
-  const RequestHeader header = request.header();
-  const SessionRow& session = state().session(header.session);
-  if (request.message(0).kind == MessageKind::poll || header.number != session.next_packet ||
-      session.open == 0 || halted_ || datagram.waited > timing_.deadline || !link.may_send(now)) {
-    turn_away(request, link, datagram, now);
-    return;
-  }
-  const Time stamp = log_->append(EntryKind::packet, request.bytes(), now);
-  link.charge(session, request.count(), now);
-  responder_.accept(link, header.number, datagram.peer);
-  watch_.heard(header.session);
-  engine_.apply(stamp, request);
-  engine_.flush();
-  ++counters_.packets;
-  counters_.messages += request.count();
-  herald_.greet(link, now);
-}
-
-// Answers a packet that is not logged.
-void Sequencer::turn_away(const Request& request, SessionLink& link, const Datagram& datagram, Time now) {
-  const RequestHeader header = request.header();
-  const SessionRow& session = state().session(header.session);
-  const auto refuse_as = [&](ResponseKind kind, u64& counter) {
-    ++counter;
-    responder_.notify(link, kind, datagram.peer);
-  };
-  if (request.message(0).kind == MessageKind::poll) {
-    answer_poll(request, link, datagram.peer, now);
-  } else if (header.number < session.next_packet) {
-    ++counters_.duplicates;
-    responder_.answer_duplicate(link, header.number, datagram.peer);
-  } else if (session.open == 0 && link.final_record == session.next_record) {
-    refuse_as(ResponseKind::closed, counters_.out_of_turn);  // only once the closing is final
-  } else if (header.number > session.next_packet) {
-    refuse_as(ResponseKind::wrong_number, counters_.out_of_turn);
-  } else {
-    refuse_as(ResponseKind::busy, counters_.busy);
-  }
-}
-
-void Sequencer::answer_poll(const Request& request, SessionLink& link, const Address& from, Time now) {
-  const RequestHeader header = request.header();
-  const Message poll = request.message(0);
-  if (request.count() != 1) {
-    ++counters_.dropped_malformed;
-  } else if (poll.tenure() != responder_.tenure() || header.number.value <= link.last_poll) {
-    // It may be a replay, so it moves nothing. The notice tells the real client what to send instead.
-    ++counters_.out_of_turn;
-    responder_.notify(link, ResponseKind::stale_poll, from);
-  } else if (!link.polls.allows(now, poll_burst)) {
-    ++counters_.dropped_polls;
-  } else {
-    ++counters_.polls;
-    link.polls.charge(now, poll_cost);
-    link.last_poll = header.number.value;
-    link.address = from;
-    watch_.heard(header.session);
-    responder_.answer_poll(link, poll.record_number());
-    herald_.greet(link, now);
   }
 }
 
@@ -250,9 +158,9 @@ void Sequencer::log_what_is_due(Time now) {
   const Date today = date_of(now - leap);
   if (today > state().group.date) run(DateRoll{today}, now);
   next_due_ = std::min(next_due_, start_of(today + 1) + leap);
-  for (u16 id = 1; state().market.has_book({id}); ++id) {
+  for (u16 id = 1; state().has_book({id}); ++id) {
     const Listing& listing = state().listing({id});
-    if (!state().market.book({id}).collecting() || listing.halted) continue;
+    if (!state().book({id}).collecting() || listing.halted) continue;
     if (now >= listing.uncross_at) {
       run(Uncross{{id}}, now);
     } else {
@@ -298,6 +206,8 @@ Time Sequencer::tick(Time now) {
 
 SequencerCounters Sequencer::counters() const {
   SequencerCounters counters = counters_;
+  for (const Porter& porter : porters_) counters = sum_of_fields(counters, porter.counters());
+  counters.lanes = engine_.lane_counters();
   counters.records_evicted = responder_.history().evicted();
   return counters;
 }

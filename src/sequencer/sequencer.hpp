@@ -1,45 +1,28 @@
 #pragma once
 
+#include <deque>
 #include "protocol/timing.hpp"
 #include "replica/replica.hpp"
 #include "sequencer/collector.hpp"
-#include "sequencer/disconnect_watch.hpp"
-#include "sequencer/herald.hpp"
 #include "sequencer/log_writer.hpp"
+#include "sequencer/porter.hpp"
 #include "sequencer/responder.hpp"
 
 namespace sunbook {
-
-struct SequencerCounters {
-  u64 packets{};   // logged
-  u64 messages{};  // in those
-  u64 queued{};    // of those messages, in windows
-  u64 polls{};
-  u64 duplicates{};
-  u64 busy{};
-  u64 out_of_turn{};  // a wrong number or epoch, a stale poll or a closed session
-  u64 dropped_malformed{};
-  u64 dropped_unknown_session{};
-  u64 dropped_bad_tag{};
-  u64 dropped_polls{};
-  u64 dropped_transactions{};
-  u64 disconnects{};
-  u64 gate_halts{};
-  u64 records_evicted{};
-};
 
 // In a tenure it orders, logs, executes and answers, and allocates nothing for a packet. Between tenures it
 // is a warm standby, which applies what is final, so that taking over costs no time.
 class Sequencer {
  public:
   struct Ports {
-    DatagramSink& clients;
+    std::span<DatagramSink* const> clients;  // by lane
     PeerSender& peers;
+    Team& team = one_thread();
   };
 
   struct Options {
     Timing timing;
-    EngineOptions engine;
+    EngineOptions engine;  // its team is the ports'
     bool prefault = true;  // touches its tables at once, so that no order waits for a page
   };
 
@@ -69,6 +52,7 @@ class Sequencer {
   [[nodiscard]] bool has_all_keys() const { return responder_.has_all_keys(); }
   [[nodiscard]] const Tip& tip() const { return tip_; }
 
+  // Lanes take their own ports' datagrams side by side, as far as those come in runs.
   void receive(std::span<const Datagram> datagrams, Time now);
   // Does nothing while the gate is closed, or out of turn. Its caller repeats it.
   void submit(const Transaction& transaction, Time now);
@@ -81,12 +65,16 @@ class Sequencer {
 
  private:
   // Flushes the log ahead of every send, so that a client never hears what the voters have not been sent.
+  // Lanes find nothing to flush, because that is done before they run.
   class FramesFirst final : public DatagramSink {
    public:
     FramesFirst(std::array<LogWriter, 2>& logs, DatagramSink& clients) : logs_(logs), clients_(clients) {}
     void send(std::span<const Datagram> datagrams) override {
-      for (LogWriter& log : logs_) log.send_frames();
+      send_frames();
       clients_.send(datagrams);
+    }
+    void send_frames() {
+      for (LogWriter& log : logs_) log.send_frames();
     }
 
    private:
@@ -104,11 +92,17 @@ class Sequencer {
     Crew crew;
   };
 
+  using Inputs = std::array<std::span<const Datagram>, max_lanes>;
+
+  // In intake.cpp.
+  void take_all(Inputs& inputs, LaneSet lanes, Time now);
+  void take_round(Inputs& inputs, LaneSet lanes, Time now);
+  void log_admitted(LaneSet lanes, Time now);
+  void send_frames() { clients_.front().send_frames(); }
+  void take_idle(std::span<const Datagram> datagrams, Time now);
+
   // In sequencer.cpp.
-  void receive_batch(std::span<const Datagram> datagrams, Time now);
-  void take(const Request& request, SessionLink& link, const Datagram& datagram, Time now);
-  void turn_away(const Request& request, SessionLink& link, const Datagram& datagram, Time now);
-  void answer_poll(const Request& request, SessionLink& link, const Address& from, Time now);
+  std::vector<DatagramSink*> guard(std::span<DatagramSink* const> clients);
   bool gate_open(Time now);
   Time log(const Control& control, Time now);
   void run(const Control& control, Time now);
@@ -133,12 +127,18 @@ class Sequencer {
   // Two, since one home can collect the next epoch while it seals this one.
   std::array<LogWriter, 2> logs_;
   LogWriter* log_ = logs_.data();
-  FramesFirst clients_;
-  Engine engine_;
+  std::deque<FramesFirst> clients_;
+  Team& team_;
+  size_t lane_packets_;
   Responder responder_;
+  Engine engine_;
   Herald herald_;
   DisconnectWatch watch_;
-  std::vector<Throttle> signers_;  // by account
+  std::vector<Porter> porters_;
+  std::vector<std::vector<Datagram>> misdirected_;  // by the lane that they are for
+  std::vector<Time> stamps_;                        // of a round
+  size_t first_lane_ = 0;                           // of the last round
+  std::vector<Throttle> signers_;                   // by account
   SequencerCounters counters_;
   Stage stage_ = Stage::following;
   std::optional<Ahead> ahead_;

@@ -6,6 +6,9 @@ namespace {
 
 void colo(Shape& shape) { shape.timing = Timing::colo(); }
 
+// Each node draws its own, some of them dedicated, so accounts move at every boundary.
+void with_lanes(Shape& shape) { shape.most_lanes = 4; }
+
 void one_home(Shape& shape) {
   shape.homes = 1;
   shape.first_boundary = millis(1800);
@@ -86,7 +89,11 @@ std::vector<Scenario> handoff_scenarios() {
        .about = "A skip, a long hold, and another home than the schedule's, or the same",
        .promise = nothing_voided,
        .plot = schedule_changes,
-       .adjust = time_to_plan},
+       .adjust =
+           [](Shape& shape) {
+             time_to_plan(shape);
+             with_lanes(shape);
+           }},
       {.name = "EPO-T13",
        .about = "A home is lost after the go, and its epoch reassigned, perhaps as it returns",
        .plot = home_is_lost},
@@ -95,6 +102,7 @@ std::vector<Scenario> handoff_scenarios() {
        .plot = window_fills_up,
        .adjust =
            [](Shape& shape) {
+             with_lanes(shape);
              time_to_place_orders(shape);
              small_window(shape);
            }},

@@ -9,6 +9,15 @@ constexpr size_t socket_capacity = 2000;
 
 }  // namespace
 
+void ShuffledTeam::run(LaneSet lanes, Job job) {
+  std::vector<size_t> left;
+  lanes.for_each([&](size_t lane) { left.push_back(lane); });
+  for (; !left.empty(); left.pop_back()) {
+    if (left.size() > 1) std::swap(left.back(), left[random_.below(left.size())]);
+    job(left.back());
+  }
+}
+
 Host::Host(Ground& ground, const SignatureScheme& scheme, NodeConfig node_config, const NodeKeys& node_keys)
     : machine(ground.network.add_machine(node_config.identity.home)),
       config(std::move(node_config)),
@@ -16,7 +25,7 @@ Host::Host(Ground& ground, const SignatureScheme& scheme, NodeConfig node_config
       ground_(ground),
       scheme_(scheme),
       peer_socket_(machine, config.listen.peer, [this](Packet packet) { send(std::move(packet)); }),
-      order_socket_(machine, config.listen.orders, [this](Packet packet) { send(std::move(packet)); }) {
+      team_(ground.random) {
   threads_.emplace_back(*this, [](Node& whole) -> Part& { return whole.log(); });
   threads_.emplace_back(*this, [](Node& whole) -> Part& { return whole.state(); });
   threads_.emplace_back(*this, [](Node& whole) -> Part& { return whole.archive(); });
@@ -26,24 +35,33 @@ Host::Host(Ground& ground, const SignatureScheme& scheme, NodeConfig node_config
       ground.network.listen(machine, address,
                             [this](Packet packet) { arrive(threads_[log_thread], std::move(packet)); });
   }
-  ground.network.listen(machine, config.listen.orders,
-                        [this](Packet packet) { arrive(threads_[trade_thread], std::move(packet)); });
+  for (Address port = config.listen.orders; order_sockets_.size() < config.lanes.count; ++port.port) {
+    order_sockets_.emplace_back(machine, config.listen.orders,
+                                [this](Packet packet) { send(std::move(packet)); });
+    ground.network.listen(machine, port,
+                          [this](Packet packet) { arrive(threads_[trade_thread], std::move(packet)); });
+  }
 }
 
 void Host::start() {
   if (node) return;
   failure.clear();
+  std::vector<DatagramSink*> clients;
+  clients.reserve(order_sockets_.size());
+  for (Socket& socket : order_sockets_) clients.push_back(&socket);
   try {
     node = std::make_unique<Node>(config, venue_.emplace(config.genesis, scheme_), keys,
                                   hash({encode(ground_.random.next())}),
                                   NodePorts{.disk = disk,
                                             .log_to_peers = peer_socket_,
                                             .trade_to_peers = peer_socket_,
-                                            .trade_to_clients = order_socket_,
+                                            .trade_to_clients = clients,
                                             .log_mail = threads_[log_thread],
                                             .state_mail = threads_[state_thread],
                                             .archive_mail = threads_[archive_thread],
-                                            .trade_mail = threads_[trade_thread]});
+                                            .trade_mail = threads_[trade_thread],
+                                            .state_team = team_,
+                                            .trade_team = team_});
     resume();
   } catch (const Failure& why) {
     fail(why);
@@ -56,6 +74,7 @@ void Host::kill() {
     thread.packets.clear();
   }
   node.reset();
+  held_.clear();
   paused_ = false;
   sends_left = ~u64{0};
 }
@@ -76,6 +95,12 @@ void Host::resume() {
   for (Thread& thread : threads_) thread.wake();
 }
 
+void Host::free_lanes() {
+  stalled_ = {};
+  threads_[trade_thread].packets.append_range(std::exchange(held_, {}));
+  threads_[trade_thread].wake();
+}
+
 void Host::send(Packet packet) {
   if (sends_left-- == 0) throw Failure(std::string(died_sending));
   if (!on_send || on_send(packet)) ground_.network.send(std::move(packet));
@@ -84,6 +109,11 @@ void Host::send(Packet packet) {
 void Host::arrive(Thread& thread, Packet packet) {
   if (!node || thread.packets.size() == socket_capacity) return;
   if (on_receive && !paused_) on_receive(packet);
+  if (takes_orders_at(packet.to) && stalled_.has(lane_at(packet.to))) {
+    packet.held_since = ground_.scheduler.now();
+    if (held_.size() < socket_capacity) held_.push_back(std::move(packet));
+    return;
+  }
   const bool quiet = &thread == &threads_[log_thread] && !packet.bytes.empty() &&
                      packet.bytes.front() == std::to_underlying(Channel::frames);
   thread.packets.push_back(std::move(packet));
@@ -112,7 +142,14 @@ void Host::Thread::run() {
     const std::vector<Packet> arrived = std::exchange(packets, {});
     std::vector<Datagram> datagrams;
     datagrams.reserve(arrived.size());
-    for (const Packet& packet : arrived) datagrams.push_back({.bytes = packet.bytes, .peer = packet.from});
+    for (const Packet& packet : arrived) {
+      datagrams.push_back(
+          {.bytes = packet.bytes,
+           .peer = packet.from,
+           .waited = host_.ground_.scheduler.now() - packet.held_since,
+           .lane = static_cast<u8>(host_.takes_orders_at(packet.to) ? host_.lane_at(packet.to) : 0)});
+    }
+    std::ranges::stable_sort(datagrams, {}, &Datagram::lane);
     if (!datagrams.empty()) part.receive(datagrams, now);
     for (Task& task : std::exchange(tasks, {})) task(now);
     const Time due = part.tick(now);

@@ -18,6 +18,17 @@ struct Ground {
   Duration wake_up = micros(20);  // the longest that a thread usually takes to run
 };
 
+// Lanes take their turns in any order. Between two meetings they share nothing that either writes, which the
+// tests on real threads check, so this reaches every interleaving that matters.
+class ShuffledTeam final : public Team {
+ public:
+  explicit ShuffledTeam(Random& random) : random_(random) {}
+  void run(LaneSet lanes, Job job) override;
+
+ private:
+  Random& random_;
+};
+
 // A machine that runs a real node. Each part is a thread of its own, which wakes a little late.
 class Host {
  public:
@@ -34,6 +45,9 @@ class Host {
   // What arrives meanwhile waits, as much of it as a socket holds.
   void pause() { paused_ = true; }
   void resume();
+  // What comes to its port waits, while the other lanes go on.
+  void stall_lane(size_t lane) { stalled_.add(lane); }
+  void free_lanes();
 
   [[nodiscard]] bool running() const { return node != nullptr && !paused_; }
   [[nodiscard]] Time clock() const { return ground_.scheduler.now() + clock_error; }
@@ -41,6 +55,9 @@ class Host {
   [[nodiscard]] HomeId home() const { return config.identity.home; }
   [[nodiscard]] bool is_voter() const { return config.identity.role == Role::voter; }
   [[nodiscard]] std::string_view name() const { return config.identity.name.view(); }
+  [[nodiscard]] bool takes_orders_at(const Address& address) const {
+    return lane_at(address) < config.lanes.count;
+  }
   [[nodiscard]] bool leading() const { return node != nullptr && node->shared().office == Office::leading; }
 
   static constexpr std::string_view died_sending = "it died while sending";
@@ -79,6 +96,9 @@ class Host {
     Alarm alarm_;
   };
 
+  [[nodiscard]] u16 lane_at(const Address& address) const {
+    return static_cast<u16>(address.port - config.listen.orders.port);
+  }
   void send(Packet packet);
   void arrive(Thread& thread, Packet packet);
   void fail(const Failure& why);
@@ -87,7 +107,10 @@ class Host {
   const SignatureScheme& scheme_;
   std::optional<Venue> venue_;  // its own, since it learns of nodes
   Socket peer_socket_;
-  Socket order_socket_;
+  std::deque<Socket> order_sockets_;  // by lane
+  ShuffledTeam team_;
+  LaneSet stalled_;
+  std::vector<Packet> held_;  // at stalled lanes
   std::deque<Thread> threads_;
   bool paused_ = false;
 };

@@ -73,7 +73,7 @@ void Inspector::read_report(Host& host) {
 }
 
 void Inspector::see_sent(const Host& host, const Packet& packet) {
-  if (packet.from == host.config.listen.orders) return handoffs_.see_response(host, packet.bytes);
+  if (host.takes_orders_at(packet.from)) return handoffs_.see_response(host, packet.bytes);
   const auto message = peer_message(host, packet);
   if (!message) return;
   handoffs_.see(host, *message);

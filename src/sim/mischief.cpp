@@ -68,6 +68,11 @@ void Mischief::begin(Fault fault) {
                                [this, &host] { take_down(host, true, some_time()); });
       }
       break;
+    case Fault::stalled_lane:
+      if (sequencer == nullptr) break;
+      sequencer->stall_lane(random.below(sequencer->config.lanes.count));
+      for_a_while([sequencer] { sequencer->free_lanes(); }, some_time());
+      break;
     case Fault::quorum_loss: lose_quorum(); break;
     case Fault::long_absence:
       if (held_down_.empty()) take_down(any_host(), true, seconds(3) + some_time());

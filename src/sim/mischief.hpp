@@ -11,7 +11,7 @@ SUNBOOK_ENUM(Fault,
              lost_votes, late_finality,
              // Processes.
              pause, kill, power_cut, death_in_a_write, death_in_a_send, sequencer_death, sequencer_pause,
-             blackout, quorum_loss, long_absence,
+             blackout, quorum_loss, long_absence, stalled_lane,
              // Disks and clocks.
              full_disk, bit_rot, lost_disk, clock_skew, clock_step)
 

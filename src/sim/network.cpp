@@ -54,10 +54,9 @@ void Network::send(Packet packet) {
 void Socket::send(std::span<const Datagram> datagrams) {
   for (const Datagram& datagram : datagrams) {
     if (datagram.bytes.size() > max_datagram) throw Violation("a datagram is too large");
-    out_({.sender = machine_,
-          .from = address,
-          .to = datagram.peer,
-          .bytes = {std::from_range, datagram.bytes}});
+    Address from = address;
+    from.port += datagram.lane;
+    out_({.sender = machine_, .from = from, .to = datagram.peer, .bytes = {std::from_range, datagram.bytes}});
   }
 }
 

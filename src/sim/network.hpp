@@ -16,6 +16,7 @@ struct Packet {
   Address from;
   Address to;
   Bytes bytes;
+  Time held_since = never;  // at a stalled lane
 };
 
 struct Weather {

@@ -45,6 +45,11 @@ Shape draw_shape(const Scenario& scenario, u64 seed) {
   shape.storage.snapshot_bytes = scenario.snapshots ? 1 : one_of<u64>(random, {1, 100'000});
   if (scenario.snapshots || random.percent(50)) shape.storage.keep_log_bytes = 1;
   if (random.percent(30)) shape.storage.snapshot_gap = 20;
+  if (seed % 4 == 1) shape.most_lanes = 3;
+  if (scenario.crowd != nullptr) {
+    shape.traders = 6;
+    shape.most_lanes = 6;
+  }
   if (scenario.plot != nullptr) shape_for_handoffs(shape, seed);
   if (scenario.adjust != nullptr) scenario.adjust(shape);
   if (scenario.lazy_log) {
@@ -60,6 +65,7 @@ class Run {
       : scenario_(scenario), narrator_(narrator), world_(seed, draw_shape(scenario, seed)) {}
 
   void play() {
+    traffic_.crowd = scenario_.crowd;
     if (scenario_.plot != nullptr)
       traffic_.band = one_of<u32>(world_.random, {2, 4, default_band, default_band});
     open();
@@ -83,7 +89,7 @@ class Run {
 
     const Duration silence = world_.shape.timing.silence;
     const Duration span = scenario_.snapshots ? seconds(6) : std::max(silence * 30, millis(150));
-    traffic_.start(span / (scenario_.lazy_log ? 1000 : 120));
+    traffic_.start(span / (scenario_.lazy_log ? 1000 : (scenario_.crowd != nullptr ? 30 : 120)));
     for (const Time end = world_.scheduler.now() + span; world_.scheduler.now() < end;) {
       world_.scheduler.run_for({world_.random.below(span.value / 6)});
       if (!scenario_.faults.empty()) mischief.begin(one_of(world_.random, scenario_.faults));
@@ -113,6 +119,14 @@ class Run {
     for (const Trader& trader : world_.traders) {
       result.figures.messages += trader.sent.size();
       result.figures.voided += trader.voided;
+    }
+    for (Host& host : world_.hosts) {
+      const SequencerCounters counters = host.node ? host.node->trade().counters() : SequencerCounters{};
+      result.figures = sum_of_fields(result.figures, {.lane_waits = counters.lanes.waits,
+                                                      .full_rounds = counters.lanes.full_rounds,
+                                                      .recalled = counters.lanes.recalled,
+                                                      .overtaken = counters.lanes.overtaken,
+                                                      .busy = counters.busy});
     }
     for (const NodeId node : world_.venue.all_nodes())
       result.figures.convictions += inspector_.has_accused(node) ? 1U : 0U;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/mischief.hpp"
+#include "sim/traffic.hpp"
 #include "sim/traitor.hpp"
 
 namespace sunbook::sim {
@@ -29,11 +30,14 @@ struct Scenario {
   // For a scenario about handoffs, which is played in place of the faults. A seed picks the first home.
   void (*plot)(Director&) = nullptr;
   void (*adjust)(Shape&) = nullptr;
+  // For a scenario about lanes.
+  Crowd* crowd = nullptr;
 };
 
 std::vector<Scenario> replication_scenarios();
 std::vector<Scenario> handoff_scenarios();
-// Both.
+std::vector<Scenario> lane_scenarios();
+// All of those.
 const std::vector<Scenario>& scenarios();
 
 // What happened in a run that passed.
@@ -49,6 +53,11 @@ struct RunFigures {
   u64 handoffs{};
   u64 forced_seals{};
   u64 queued{};  // packets
+  u64 lane_waits{};
+  u64 full_rounds{};
+  u64 recalled{};
+  u64 overtaken{};
+  u64 busy{};
 };
 
 struct RunResult {

@@ -143,9 +143,10 @@ std::vector<Scenario> replication_scenarios() {
 
 const std::vector<Scenario>& scenarios() {
   static const std::vector<Scenario> all = [] {
-    std::vector<Scenario> both = replication_scenarios();
-    both.append_range(handoff_scenarios());
-    return both;
+    std::vector<Scenario> found = replication_scenarios();
+    found.append_range(handoff_scenarios());
+    found.append_range(lane_scenarios());
+    return found;
   }();
   return all;
 }

@@ -6,7 +6,6 @@ namespace sunbook::sim {
 namespace {
 
 constexpr BookId book{1};
-constexpr u32 trader_count = 3;
 
 }  // namespace
 
@@ -46,12 +45,12 @@ Outcome Traffic::transact(const Action& action) {
 }
 
 void Traffic::open_for_business() {
-  for (u32 i = 0; i < trader_count; ++i) add_account();
+  for (u32 i = 0; i < world_.shape.traders; ++i) add_account();
   await_transactions();
   order(admin, CreateAsset{*Symbol::from("BASE")});
   order(admin, CreateAsset{*Symbol::from("QUOTE")});
   std::vector<std::pair<Transaction, Secret>> openings;
-  for (u32 id = 1; id <= trader_count; ++id) {
+  for (u32 id = 1; id <= world_.shape.traders; ++id) {
     const Secret secret = hash({encode(world_.random.next())});
     openings.emplace_back(
         order({id}, OpenSession{.key = exchange_public_key(secret), .disconnect_ms = id == 1 ? 1000U : 0}),
@@ -60,7 +59,7 @@ void Traffic::open_for_business() {
   await_transactions();
   order(admin,
         CreateBook{{.base = {1}, .quote = {2}, .taker_fee_ppm = 5000, .fee_account = {1}, .band = band}});
-  for (u32 id = 1; id <= trader_count; ++id) {
+  for (u32 id = 1; id <= world_.shape.traders; ++id) {
     order(admin, Credit{.account = {id}, .asset = {1}, .amount = {500}});
     order(admin, Credit{.account = {id}, .asset = {2}, .amount = {50'000}});
   }
@@ -83,10 +82,12 @@ void Traffic::burst(Duration pace) {
   if (!trading_) return;
   Random& random = world_.random;
   Trader& trader = world_.traders[random.below(world_.traders.size())];
-  for (u32 left = random.between(1, random.percent(4) ? 150 : 4); left > 0; --left)
+  if (crowd != nullptr) stampede();
+  for (u32 left = crowd != nullptr ? 0 : random.between(1, random.percent(4) ? 150 : 4); left > 0; --left)
     trader.submit(next_message());
   if (random.below(100) == 0)
-    order(admin, Credit{.account = {random.between(1, trader_count)}, .asset = {2}, .amount = {1000}});
+    order(admin,
+          Credit{.account = {random.between(1, world_.shape.traders)}, .asset = {2}, .amount = {1000}});
   // Many at once make a proposal that needs fragments.
   for (u32 left = random.below(150) == 0 ? random.between(1, 10) : 0; left > 0; --left) add_account();
   // Often close behind the last, so that blocks hold several packets and wait together.
@@ -94,6 +95,17 @@ void Traffic::burst(Duration pace) {
   world_.scheduler.after({gap}, [this, pace, run = run_] {
     if (run == run_) burst(pace);
   });
+}
+
+// Their packets arrive together, and so share a round.
+void Traffic::stampede() {
+  Random& random = world_.random;
+  ids_.resize(world_.traders.size());
+  for (size_t i = 0; i < ids_.size(); ++i) {
+    // The first takes the fees, so its packets end a round.
+    for (u32 left = i == 0 && !random.percent(10) ? 0 : random.below(25); left > 0; --left)
+      world_.traders[i].submit(crowd(random, ids_[i]));
+  }
 }
 
 Message Traffic::next_message() {

@@ -4,6 +4,9 @@
 
 namespace sunbook::sim {
 
+// The next message of one of many traders who all send at once. `id` is the last that it has used.
+using Crowd = Message(Random& random, OrderId& id);
+
 // What the venue's users do: an admin who sets it up and goes on adding accounts, and traders.
 class Traffic {
  public:
@@ -23,6 +26,7 @@ class Traffic {
   // Returns once it is final.
   Outcome transact(const Action& action);
 
+  Crowd* crowd = nullptr;   // in place of the usual mix
   u32 band = default_band;  // of the book, when it is made
 
  private:
@@ -31,6 +35,7 @@ class Traffic {
   void repost();
   void await_transactions();
   void burst(Duration pace);
+  void stampede();
   Message next_message();
 
   World& world_;
@@ -40,6 +45,7 @@ class Traffic {
   u32 accounts_ = 0;
   bool trading_ = false;
   u64 run_ = 0;
+  std::vector<OrderId> ids_;  // by trader
 };
 
 }  // namespace sunbook::sim

@@ -33,6 +33,18 @@ Genesis genesis_of(const Shape& shape) {
   return genesis;
 }
 
+// Each node has its own, so every failover and handoff moves accounts between lanes.
+void draw_lanes(NodeConfig& config, const Shape& shape, Random& random) {
+  config.lane_packets = shape.lane_packets;
+  config.replay_lanes = random.between(1, shape.most_lanes);
+  if (!can_sequence(config.identity.role)) return;
+  config.lanes.count = random.between(2, shape.most_lanes);
+  for (u32 account = 1; account <= shape.traders && config.lanes.dedicated.size() + 1 < config.lanes.count;
+       ++account) {
+    if (random.percent(25)) config.lanes.dedicated.push_back({account});
+  }
+}
+
 }  // namespace
 
 World::World(u64 seed, const Shape& world_shape)
@@ -49,8 +61,9 @@ NodeAddresses World::addresses_of(NodeId node) const {
   const auto at = [&](u16 first_port) {
     return Address::loopback(static_cast<u16>(first_port + node.value));
   };
-  return {
-      .peer = at(1000), .second = shape.homes > 1 ? at(Wan::second_ports) : Address{}, .orders = at(2000)};
+  return {.peer = at(1000),
+          .second = shape.homes > 1 ? at(Wan::second_ports) : Address{},
+          .orders = Address::loopback(static_cast<u16>(20'000 + node.value * max_lanes))};
 }
 
 Host& World::add_host(NodeId number, const NodeIdentity& identity) {
@@ -65,6 +78,7 @@ Host& World::add_host(NodeId number, const NodeIdentity& identity) {
   for (NodeId node; std::cmp_less(node.value, venue.genesis().nodes.size()); ++node.value)
     config.nodes.push_back(addresses_of(node));
   if (!can_sequence(identity.role)) config.own.orders = {};
+  if (shape.most_lanes > 1) draw_lanes(config, shape, random);
   return hosts.emplace_back(*this, *shape.scheme, config, keys_of(number, *shape.scheme));
 }
 

@@ -13,6 +13,9 @@ struct Shape {
   u32 standbys = 1;
   u32 observers = 0;
   u32 reference_percent = 20;  // of the nodes that may run that engine
+  u32 traders = 3;
+  u32 most_lanes = 1;
+  u32 lane_packets = most_lane_packets;
   Limits limits{.orders = 512,
                 .orders_per_account = 512,
                 .accounts = 64,

@@ -26,10 +26,13 @@ size_t allocations = 0;
 namespace sunbook::bench {
 namespace {
 
-TEST(Sequencer, AllocatesNothingAfterItStarts) {
+class Sequencers : public testing::TestWithParam<u32> {};
+INSTANTIATE_TEST_SUITE_P(Lanes, Sequencers, testing::Values(1, 3));
+
+TEST_P(Sequencers, AllocateNothingAfterTheyStart) {
   Workload workload = make_workload("quote", {.percent = 2});
   workload.timed.add({1}, Message::cancel_all(), 1);
-  Rig rig(workload.most_resting, workload.sessions, 1);
+  Rig rig(workload.most_resting, workload.sessions, 1, GetParam());
   rig.stream_to_voter(true);
   const Wire first = rig.prepare(workload.setup);
   const Wire second = rig.prepare(workload.timed);
@@ -54,7 +57,7 @@ TEST(Sequencer, AllocatesNothingAfterItStarts) {
 
   EXPECT_EQ(made, 0U);
   EXPECT_EQ(rig.sequencer().counters().packets, first.datagrams.size() + second.datagrams.size());
-  EXPECT_FALSE(rig.sequencer().state().market.book(Sandbox::book).collecting());
+  EXPECT_FALSE(rig.sequencer().state().book(Sandbox::book).collecting());
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <boost/mp11/algorithm.hpp>
 #include <iostream>
 
+#include "support/files.hpp"
 #include "traffic.hpp"
 
 namespace sunbook::test {
@@ -51,6 +52,7 @@ struct Series {
   u32 steps;
   u32 check_every = 20;
   const SignatureScheme* scheme = &cheap_signatures();
+  bool lanes = false;
 };
 
 // Calls `also(twins, random)` whenever it has checked the rows.
@@ -58,6 +60,14 @@ using Extra = std::function<void(Twins&, Random&)>;
 
 EngineOptions any_options(Random& random) {
   return {.expected_orders = random.below(1U << random.below(13)), .hash_seed = random.next()};
+}
+
+EngineOptions any_lanes(Random& random) {
+  EngineOptions options = any_options(random);
+  options.lanes.count = random.percent(95) ? random.between(2, 5) : max_lanes;
+  if (random.percent(30)) options.lanes.dedicated = {{random.between(1, 4)}};
+  if (random.percent(20)) options.lane_packets = random.between(1, 8);
+  return options;
 }
 
 void play(const Series& run, Reach& reach, const Extra& also = {}) {
@@ -68,6 +78,7 @@ void play(const Series& run, Reach& reach, const Extra& also = {}) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     Random random(~seed);
     Twins twins(run.profile.limits, any_options(random), *run.scheme);
+    if (run.lanes) twins.add_lanes(any_lanes(random));
     Traffic traffic(twins, run.profile, seed, reach);
     for (u32 step = 1; step <= run.steps && !testing::Test::HasFailure(); ++step) {
       traffic.step();
@@ -209,6 +220,39 @@ TEST(Differential, OptionsChangeNothing) {
     for (int step = 0; step < 1500 && !HasFailure(); ++step) traffic.step();
     twins.check_rows();
     twins.check_roots();
+  }
+}
+
+// Few entries that end a round, and with `calm`, few messages that make a lane wait.
+constexpr Profile busy{.accounts = 7, .books = 2, .controls = 2, .purges = 10};
+constexpr Profile calm{.accounts = 7,
+                       .books = 1,
+                       .spread = 3,
+                       .aggressive = 15,
+                       .controls = 1,
+                       .purges = 2,
+                       .poor = 0,
+                       .slow = 0,
+                       .mistakes = 0};
+
+TEST(Differential, LanesChangeNothing) {
+  LaneCounters reached;
+  const auto add_up = [&](Twins& twins, Random&) { reached = sum_of_fields(reached, twins.lane_counters()); };
+  const u64 seeds = wanted("SUNBOOK_LANE_SEEDS", 12);
+  for (const Profile& profile :
+       {busy, calm, everyday, cramped, careless, restless, extreme, scattered, long_queues})
+    play({.profile = profile, .seeds = seeds, .steps = 600, .check_every = 60, .lanes = true}, add_up);
+  boost::pfr::for_each_field(reached,
+                             [](u64 count, size_t index) { EXPECT_GT(count, 100U) << "counter " << index; });
+}
+
+TEST(Differential, LanesShareTheRootAndCanBeRestored) {
+  for (const Profile& profile : {busy, cramped, restless}) {
+    play({.profile = profile, .seeds = 4, .steps = 300, .check_every = 60, .lanes = true},
+         [](Twins& twins, Random& random) {
+           twins.check_roots();
+           twins.add_lanes(any_lanes(random));
+         });
   }
 }
 

@@ -27,6 +27,17 @@ Applied FastEngine::apply(const Entry& entry) {
           .outcome = receipt ? std::optional(receipt->outcome) : std::nullopt};
 }
 
+void FastEngine::queue(const Entry& entry) {
+  const Bytes& payload = queued_.emplace_back(std::from_range, entry.payload);
+  engine_.apply({.stamp = entry.stamp, .kind = entry.kind, .payload = payload});
+}
+
+Events FastEngine::finish() {
+  engine_.flush();
+  queued_.clear();
+  return std::exchange(events_, {});
+}
+
 Rows FastEngine::rows() const {
   Rows rows;
   for_each_row(engine_.state(), [&](const Row& row) { rows.push_back(row); });
@@ -53,9 +64,27 @@ Twins::Twins(const Limits& limits, const EngineOptions& options, const Signature
 }
 
 void Twins::add_engine(const EngineOptions& options) {
+  check_events();
   const Rows snapshot = engines_.back()->rows();
   engines_.push_back(std::make_unique<FastEngine>(venue_, options));
   EXPECT_TRUE(engines_.back()->restore(snapshot)) << "after entry " << entries_;
+}
+
+void Twins::add_lanes(const EngineOptions& options) {
+  add_engine(options);
+  lagging_.insert(engines_.back().get());
+}
+
+void Twins::check_events() const {
+  const Events expected = std::exchange(unchecked_, {});
+  for (const auto& engine : engines_) {
+    if (!lagging_.contains(engine.get())) continue;
+    const Events events = engine->finish();
+    const auto [got, wanted] = std::ranges::mismatch(events, expected);
+    ASSERT_EQ(Events(got, std::ranges::next(got, 3, events.end())),
+              Events(wanted, std::ranges::next(wanted, 3, expected.end())))
+        << "before entry " << entries_;
+  }
 }
 
 Applied Twins::apply(EntryKind kind, ByteView payload) {
@@ -63,7 +92,12 @@ Applied Twins::apply(EntryKind kind, ByteView payload) {
   wait({1});
   ++entries_;
   Applied expected = reference_.apply(entry);
+  if (!lagging_.empty()) unchecked_.append_range(expected.events);
   for (const auto& engine : engines_) {
+    if (lagging_.contains(engine.get())) {
+      engine->queue(entry);
+      continue;
+    }
     const Applied fast = engine->apply(entry);
     EXPECT_EQ(fast.events, expected.events) << "entry " << entries_ << ": " << to_hex(payload);
     EXPECT_EQ(fast.outcome, expected.outcome) << "entry " << entries_ << ": " << to_hex(payload);
@@ -99,6 +133,7 @@ Bytes Twins::packet(SessionId session, std::span<const Message> messages) {
 }
 
 void Twins::check_rows() const {
+  check_events();
   const Rows expected = rows();
   for (const auto& engine : engines_) {
     const Rows fast = by_kind(engine->rows());
@@ -112,6 +147,7 @@ void Twins::check_rows() const {
 }
 
 void Twins::check_roots() {
+  check_events();
   RowSet afresh;
   for (const Row& row : rows()) afresh.add(row);
   for (const auto& engine : engines_) {

@@ -4,6 +4,8 @@
 #include <map>
 #include <memory>
 
+#include <deque>
+#include <set>
 #include "engine/engine.hpp"
 #include "engine/rows.hpp"
 #include "printing.hpp"
@@ -43,6 +45,10 @@ class FastEngine final : EventSink {
   FastEngine(const Venue& venue, const EngineOptions& options) : engine_(venue, options, *this) {}
 
   Applied apply(const Entry& entry);
+  // Lets lanes gather many packets in a round. Its events come with the next `finish`.
+  void queue(const Entry& entry);
+  Events finish();
+  [[nodiscard]] LaneCounters lane_counters() const { return engine_.lane_counters(); }
   [[nodiscard]] Rows rows() const;
   // Stops at the first row that is refused.
   [[nodiscard]] bool restore(const Rows& rows);
@@ -53,6 +59,7 @@ class FastEngine final : EventSink {
 
   Engine engine_;
   StateRoot root_;
+  std::deque<Bytes> queued_;
   Events events_;
 };
 
@@ -66,6 +73,10 @@ class Twins {
 
   // One more fast engine, restored from the rows of the newest.
   void add_engine(const EngineOptions& options);
+
+  // The same, for one that is compared only when the rows are, so that its rounds are long.
+  void add_lanes(const EngineOptions& options);
+  [[nodiscard]] LaneCounters lane_counters() const { return engines_.back()->lane_counters(); }
 
   [[nodiscard]] const Venue& venue() const { return venue_; }
   [[nodiscard]] SigningKey key(AccountId signer) const { return key_of(signer, scheme_); }
@@ -94,12 +105,15 @@ class Twins {
   void check_roots();
 
  private:
+  void check_events() const;
   void note(const Transaction& transaction, Outcome outcome);
 
   const SignatureScheme& scheme_;
   Venue venue_;
   reference::Engine reference_;
   std::vector<std::unique_ptr<FastEngine>> engines_;
+  std::set<const FastEngine*> lagging_;
+  mutable Events unchecked_;
   Time now_ = start_time;
   u64 entries_ = 0;
   std::map<AccountId, u64> nonces_;

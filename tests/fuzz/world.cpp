@@ -115,7 +115,7 @@ World::World() : venue(small_venue(small_limits)), replica(venue, {}) {
   open_the_market(*this, author);
   replica.apply(commit_after(venue, tip, {block_after(tip, std::exchange(author.entries, {}))}));
   replica.apply(commit_after(venue, tip, {}, {.failover = Failover{.group = first_group, .tenure = {2}}}));
-  invariant(replica.state().market.orders().size() == 3);
+  invariant(replica.state().order_count() == 3);
   snapshot = certified_snapshot(venue, replica);
   write_next_steps(*this, author);
   commit =

@@ -27,11 +27,6 @@ std::string without_header(const std::string& events) { return events.substr(eve
 
 }  // namespace
 
-u32 wanted(const char* variable, u32 usual) {
-  const char* asked = std::getenv(variable);
-  return asked != nullptr ? static_cast<u32>(std::stoul(asked)) : usual;
-}
-
 void Cluster::TearDown() {
   if (!HasFailure()) return;
   for (const NodeConfig& node : configs_) {

@@ -4,15 +4,13 @@
 #include "core/random.hpp"
 #include "devnet/devnet.hpp"
 #include "process/program.hpp"
+#include "support/files.hpp"
 
 namespace sunbook::test {
 
 // Small segments and frequent snapshots, so that faults also hit those.
 inline constexpr std::string_view busy_storage = "segment_mb = 1\nsnapshot_mb = 1\nkeep_log_mb = 1024\n";
 inline constexpr std::string_view pruned_storage = "segment_mb = 1\nsnapshot_mb = 1\nkeep_log_mb = 1\n";
-
-// The number in that environment variable, if it is set.
-u32 wanted(const char* variable, u32 usual);
 
 class Cluster : public Program {
  protected:

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <deque>
+
 #include "process/program.hpp"
 #include "runtime/udp.hpp"
 
@@ -35,7 +37,7 @@ TEST_F(Commands, AVenueIsMadeFromKeysAGenesisAndTwoConfigurations) {
 
   std::vector<std::string> addresses;
   {
-    std::vector<UdpSocket> free;
+    std::deque<UdpSocket> free;
     while (free.size() < 5)
       addresses.push_back(free.emplace_back(Address::parse("127.0.0.2:0").value()).address().text());
   }

@@ -249,7 +249,7 @@ TEST_F(Handoffs, BringAnEnrolledVoterIntoACrew) {
   const std::string key = scratch.path() / "node.key";
   succeed({"keygen", "--out", key});
   std::vector<Address> addresses;
-  for (std::vector<UdpSocket> free; free.size() < 3;)
+  for (std::deque<UdpSocket> free; free.size() < 3;)
     addresses.push_back(free.emplace_back(Address::parse("127.0.0.2:0").value()).address());
   const std::string peer = addresses[0].text();
   const std::string second = addresses[1].text();

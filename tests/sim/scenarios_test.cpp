@@ -32,6 +32,13 @@ constexpr std::array aims{
     Aim{"REP-false-reports", "failovers", &RunFigures::failovers},
     Aim{"REP-snapshot-transfer", "snapshots installed", &RunFigures::snapshots_installed},
     Aim{"REP-retired-key", "failovers", &RunFigures::failovers},
+    Aim{"LANE-cancel-against-fill", "cancels that a fill overtook", &RunFigures::overtaken},
+    Aim{"LANE-stale-passive", "recalled orders", &RunFigures::recalled},
+    Aim{"LANE-fok", "recalled orders", &RunFigures::recalled},
+    Aim{"LANE-funds-in-flight", "waits", &RunFigures::lane_waits},
+    Aim{"LANE-stalled", "packets past the deadline", &RunFigures::busy},
+    Aim{"LANE-full-rings", "full rounds", &RunFigures::full_rounds},
+    Aim{"LANE-failover", "failovers", &RunFigures::failovers},
     Aim{"EPO-T1", "queued packets", &RunFigures::queued},
     Aim{"EPO-T2", "forced seals", &RunFigures::forced_seals},
     Aim{"EPO-T3", "failovers", &RunFigures::failovers},
@@ -72,7 +79,7 @@ TEST(Simulator, EveryAimNamesAScenario) {
 }
 
 TEST(Simulator, ASeedDecidesTheWholeRun) {
-  for (const std::string_view name : {"REP-everything", "REP-garbage", "EPO-everything"}) {
+  for (const std::string_view name : {"REP-everything", "REP-garbage", "EPO-everything", "LANE-failover"}) {
     const auto scenario = std::ranges::find(scenarios(), name, &Scenario::name);
     ASSERT_NE(scenario, scenarios().end());
     const RunResult first = run_quietly(*scenario, 1);

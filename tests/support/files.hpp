@@ -15,6 +15,12 @@ inline std::filesystem::path outside_file(const std::filesystem::path& name) {
   return (chosen != nullptr ? chosen : source_directory / ".." / "shared") / name;
 }
 
+// The number in that environment variable, if it is set.
+inline unsigned wanted(const char* variable, unsigned usual) {
+  const char* asked = std::getenv(variable);
+  return asked != nullptr ? static_cast<unsigned>(std::stoul(asked)) : usual;
+}
+
 inline std::string read_file(const std::filesystem::path& path) {
   std::ostringstream text;
   text << std::ifstream(path, std::ios::binary).rdbuf();

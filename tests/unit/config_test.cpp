@@ -88,11 +88,11 @@ TEST_F(Config, TheLeastThatWillDoGetsDefaults) {
 
 TEST_F(Config, ValuesAreReadInTheirUnits) {
   const std::string tuning =
-      "cpu = 0\n[timing]\ngate_ms = 7\ndeadline_us = 9\n[storage]\nsegment_mb = 2\nkeep_log_mb = "
+      "replay.cpus = [0]\n[timing]\ngate_ms = 7\ndeadline_us = 9\n[storage]\nsegment_mb = 2\nkeep_log_mb = "
       "0\njournal_mb = 3\n";
   const NodeConfig config = read_config(file("node.toml", with(node_text, "name", "'vote'") + tuning));
   EXPECT_EQ(config.self, NodeId{1});
-  EXPECT_EQ(config.cpu, 0U);
+  EXPECT_EQ(config.replay_cpus, std::vector{0U});
   EXPECT_EQ(config.timing.gate, millis(7));
   EXPECT_EQ(config.timing.deadline, micros(9));
   EXPECT_EQ(config.storage.segment_bytes, 2U << 20U);
@@ -153,9 +153,32 @@ TEST_F(Config, ABadValueNamesTheFileAndKey) {
                         {"engine", "'slow'"},
                         {"engine", "'reference'"},
                         {"history_records", "100000"},
-                        {"busy_poll", "'yes'"},
-                        {"cpu", "1024"}};
+                        {"trading.busy_poll", "'yes'"},
+                        {"trading.cpus", "[1024]"},
+                        {"trading.cpus", "1"},
+                        {"trading.cpus", "['1']"},
+                        {"trading.cpus", "[0, 1]"},
+                        {"trading.lanes", "65"},
+                        {"trading.dedicated", "[1]"},
+                        {"trading.transport", "'dpdk'"},
+                        {"trading.device", "'eth0'"},
+                        {"replay.lanes", "0"}};
   for (const auto& [key, value] : changes) expect_config_error(with(node_text, key, value), key + ' ');
+}
+
+TEST_F(Config, LanesHaveCoresAccountsAndATransport) {
+  const std::string lanes = "[trading]\nlanes = 4\ncpus = [3, 2]\ndedicated = [9, 7]\ntransport = 'xdp'\n";
+  const NodeConfig config =
+      read_config(file("node.toml", node_text + lanes + "device = 'eth1'\nfirst_queue = 2\n"));
+  EXPECT_EQ(config.cpus, (std::vector{3U, 2U}));
+  EXPECT_EQ(config.xdp.value().device, "eth1");
+  EXPECT_EQ(config.xdp.value().first_queue, 2U);
+  for (const auto& [account, lane] : {std::pair{9U, 2}, {7U, 3}, {1U, 1}, {2U, 0}, {11U, 1}})
+    EXPECT_EQ(config.lanes.lane_of({account}), lane);
+
+  expect_config_error(node_text + lanes, "trading.device is missing");
+  expect_config_error(node_text + "[trading]\nlanes = 4\ndedicated = [7, 7]\n", "lists 7 twice");
+  expect_config_error(with(node_text, "name", "'vote'") + lanes, "is only for a sequencer or a standby");
 }
 
 TEST_F(Config, ANodeOfSeveralHomesHasASecondPathAndDelays) {

@@ -8,6 +8,8 @@ namespace sunbook::test {
 namespace {
 
 constexpr u32 slots = 4;
+constexpr Limits limits{
+    .orders = 1, .accounts = 1, .sessions = slots, .assets = 1, .books = 1, .history_records = 4096};
 
 // A history beside a model that keeps every record.
 class HistoryTest : public ::testing::Test {
@@ -35,8 +37,10 @@ class HistoryTest : public ::testing::Test {
   }
 
   void deliver() {
-    for (std::span<const Event> rest = events; !rest.empty();) rest = rest.subspan(history.add(rest));
+    for (std::span<const Event> rest = events; !rest.empty();)
+      rest = rest.subspan(history.add(rest, rest.front().session.value % 2));
     events.clear();
+    history.trim();
   }
 
   // Returns how many records that the session has not seen are gone.
@@ -54,7 +58,7 @@ class HistoryTest : public ::testing::Test {
   }
 
   Random random{1};
-  History history{slots, {.most = 4096, .expected = 0}};
+  History history{limits, 2};
   std::array<Stream, slots> streams;
   std::vector<Event> events;
 };
@@ -98,18 +102,18 @@ TEST_F(HistoryTest, WhenFullItSparesThoseWhoKeepUp) {
 }
 
 TEST_F(HistoryTest, RestoresOnlyWhatIsWholeAndMatchesTheState) {
-  EngineState state({.orders = 1, .accounts = 1, .sessions = slots, .assets = 1, .books = 1}, {});
+  EngineState state(limits, {});
   for (Stream& stream : std::span(streams).last(3)) {
     issue(stream, 130);
     acknowledge(stream, u64{65} * (stream.session.value % 3));
-    state.session(stream.session) = {.id = stream.session, .next_record = {131}};
+    state.session(stream.session) = SessionRow{.id = stream.session, .next_record = {131}};
   }
   deliver();
   Bytes saved;
   history.save(saved);
   const auto restores = [&](ByteView bytes) {
     Reader reader(bytes);
-    History restored(slots, {.most = 4096, .expected = 0});
+    History restored(limits);
     if (!restored.restore(reader, state)) return false;
     for (const Stream& stream : streams) EXPECT_EQ(check(restored, stream), 0U);
     return reader.finished();

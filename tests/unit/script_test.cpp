@@ -15,16 +15,16 @@ const std::string rows =
     "new,a,1,sell,101,10,day,true,allow\nnew,a,2,buy,102,15,ioc,false,cancel_oldest\ncancel_all,b,,,,,,,\n";
 const std::string clean = header + rows;
 
-void match(const std::string& text, std::ostream& out) {
+void match(const std::string& text, std::ostream& out, u32 lanes = 1) {
   std::istringstream input(text);
   ScriptReader script(input, "orders.csv");
   EventWriter writer(out);
-  match_script(script, writer);
+  match_script(script, writer, {.lanes = {.count = lanes}});
 }
 
-std::string events_of(const std::string& text) {
+std::string events_of(const std::string& text, u32 lanes = 1) {
   std::ostringstream out;
-  match(text, out);
+  match(text, out, lanes);
   return out.str();
 }
 

@@ -119,7 +119,7 @@ class Snapshots : public testing::Test {
 };
 
 TEST_F(Snapshots, EitherEngineRestoresEithersAndGoesOnAlike) {
-  ASSERT_GT(fast().state().market.orders().size(), 0U);
+  ASSERT_GT(fast().state().order_count(), 0U);
   ASSERT_GT(fast().tape({1}).count, 0U);
   restore_each_kind_from_each();
   trade(50);
@@ -128,17 +128,17 @@ TEST_F(Snapshots, EitherEngineRestoresEithersAndGoesOnAlike) {
   by_admin(HaltBook{{1}});
   by_admin(ResumeBook{.book = {1}, .collect_ms = 30});
   trade(20);
-  ASSERT_TRUE(fast().state().market.book({1}).collecting());
+  ASSERT_TRUE(fast().state().book({1}).collecting());
   restore_each_kind_from_each();
   trade(20);
   log(Uncross{{1}});
   trade(20);
-  EXPECT_FALSE(fast().state().market.book({1}).collecting());
+  EXPECT_FALSE(fast().state().book({1}).collecting());
   expect_all_alike();
 }
 
 TEST_F(Snapshots, ARestoredHistoryEvictsAsTheOriginalDoes) {
-  trade(600);
+  for (int round = 0; round < 20 && fast().history().evicted() == 0; ++round) trade(200);
   for (int round = 0; round < 4 && !HasFailure(); ++round) {
     const u64 evicted = fast().history().evicted();
     ASSERT_GT(evicted, 0U);

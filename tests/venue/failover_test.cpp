@@ -81,7 +81,7 @@ TEST(Failover, ADeposedSequencerReturnsAsStandbyAndCanLeadAgain) {
   EXPECT_EQ(status.value("role", ""), "standby");
   EXPECT_EQ(status.value("sequencer", ""), "standby-0");
   EXPECT_TRUE(status.value("ready", false));
-  EXPECT_EQ(world.primary.node->trade().sequencer()->state().market.orders().size(), 0U);
+  EXPECT_EQ(world.primary.node->trade().sequencer()->state().order_count(), 0U);
 
   standby.kill();
   trader.wake();

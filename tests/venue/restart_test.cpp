@@ -35,7 +35,7 @@ TEST(Restart, AnAnswerWhoseFrameReachedTheVoterStands) {
   restart(world.primary);
   world.run_until("a new tenure", [&] { return world.primary.leading(); });
   world.run_for(millis(10));
-  EXPECT_EQ(world.voter.node->state().replica().state().market.orders().size(), 1U);
+  EXPECT_EQ(world.voter.node->state().replica().state().order_count(), 1U);
   world.network.blocks = {};
   trader.wake();
   world.settle();

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <deque>
+
+#include "engine/lanes/depth.hpp"
+#include "engine/lanes/quiet.hpp"
+
+namespace sunbook {
+
+// Makes the trades for all lanes. It runs while they wait, looks only at the orders that might trade, and
+// leaves its rulings for the lanes to settle.
+class Matcher {
+ public:
+  Matcher(const EngineState& state, std::span<Docket> dockets);
+
+  [[nodiscard]] const QuietPrices& quiet(BookId book) const { return quiet_[book.value]; }
+  // After any change to the books that was not a round's.
+  void forget_quiet_prices();
+
+  // Takes the orders that the lane wants examined.
+  void hear(size_t lane);
+  // Every lane must have been heard up to there.
+  void run_until(Position end);
+  // The lane has settled all its steps and rulings.
+  void forget(size_t lane);
+  // At the position that it has run until.
+  Reason check(BookId book, const Terms& terms);
+
+  // Calls `visit(book, last trade)` for each that it has looked at in this round.
+  void for_each_book(auto visit) const {
+    for (size_t i = 0; i < open_; ++i) visit(books_[i].id, books_[i].last_trade);
+  }
+  // The lanes that have rulings to settle, or had.
+  [[nodiscard]] LaneSet ruled() const { return ruled_; }
+  [[nodiscard]] std::span<const Record> trades() const { return trades_; }
+  // Once all lanes have settled.
+  void end_round();
+
+  [[nodiscard]] u64 examined() const { return examined_; }
+  [[nodiscard]] u64 recalled() const { return bench_.recalled; }
+
+ private:
+  class Makers;
+
+  struct OpenBook {
+    explicit OpenBook(Bench& bench) : sides{Depth(bench), Depth(bench)} {}
+    Depth& operator[](Side side) { return sides[static_cast<size_t>(side)]; }
+
+    std::array<Depth, 2> sides;
+    BookId id;
+    Ticks last_trade;
+  };
+
+  OpenBook& open(BookId id);
+  void examine(u8 lane, Step& step);
+  void rule(const Seen& order, Cause cause, Ticks price = {}, Lots qty = {});
+  void recall_all(BookId book);
+
+  const EngineState& state_;
+  Bench bench_;
+  std::vector<QuietPrices> quiet_;  // by book
+  std::vector<u16> places_;         // by book: in `books_`, counted from 1, or 0
+  std::deque<OpenBook> books_;      // the first `open_` are in use
+  size_t open_ = 0;
+  LaneSet ruled_;
+  u32 turn_ = 0;
+  std::vector<Record> trades_;
+  u64 examined_ = 0;
+};
+
+}  // namespace sunbook

@@ -1,0 +1,116 @@
+// How datagrams become entries of the log.
+#include "sequencer/sequencer.hpp"
+
+namespace sunbook {
+namespace {
+
+// Answers wait for the whole of a batch, so a lone lane keeps it small.
+constexpr size_t lone_batch = 32;
+
+}  // namespace
+
+void Sequencer::receive(std::span<const Datagram> datagrams, Time now) {
+  Inputs inputs;
+  while (!datagrams.empty()) {
+    LaneSet lanes;
+    for (u8 lane = datagrams.front().lane; !lanes.has(lane); lane = datagrams.front().lane) {
+      const auto end = std::ranges::find_if(datagrams, [&](const Datagram& one) { return one.lane != lane; });
+      inputs[lane] = {datagrams.begin(), end};
+      datagrams = {end, datagrams.end()};
+      lanes.add(lane);
+      if (datagrams.empty()) break;
+    }
+    take_all(inputs, lanes, now);
+
+    lanes = {};
+    for (size_t lane = 0; lane < misdirected_.size(); ++lane) {
+      inputs[lane] = misdirected_[lane];
+      if (!inputs[lane].empty()) lanes.add(lane);
+    }
+    take_all(inputs, lanes, now);
+    lanes.for_each([&](size_t lane) { misdirected_[lane].clear(); });
+  }
+  responder_.flush();
+}
+
+void Sequencer::take_all(Inputs& inputs, LaneSet lanes, Time now) {
+  while (!lanes.empty()) {
+    if (gate_open(now) && now >= next_due_) log_what_is_due(now);
+    if (stage_ != Stage::trading) return lanes.for_each([&](size_t lane) { take_idle(inputs[lane], now); });
+    take_round(inputs, lanes, now);
+    lanes.for_each([&](size_t lane) {
+      if (inputs[lane].empty()) lanes.remove(lane);
+    });
+  }
+}
+
+// While no epoch is being traded here.
+void Sequencer::take_idle(std::span<const Datagram> datagrams, Time now) {
+  for (const Datagram& datagram : datagrams) {
+    if (const auto request = parse_from_client(datagram.bytes)) {
+      take_stray(*request, datagram, now);
+    } else {
+      ++counters_.dropped_malformed;
+    }
+  }
+}
+
+void Sequencer::take_round(Inputs& inputs, LaneSet lanes, Time now) {
+  const bool alone = porters_.size() == 1;
+  const size_t most = alone ? lone_batch : lane_packets_;
+  const Porter::Moment moment{
+      .now = now, .epoch = log_->epoch(), .lag = now - log_->waiting_since(), .halted = halted_};
+  if (!alone) send_frames();
+  team_.run(lanes, [&](size_t lane) {
+    porters_[lane].screen(inputs[lane].first(std::min(most, inputs[lane].size())), moment);
+  });
+  log_admitted(lanes, now);
+  engine_.flush();
+
+  LaneSet refusing;
+  lanes.for_each([&](size_t lane) {
+    inputs[lane] = inputs[lane].subspan(std::min(most, inputs[lane].size()));
+    if (porters_[lane].has_refusals()) refusing.add(lane);
+  });
+  team_.run(refusing, [&](size_t lane) { porters_[lane].turn_away(now); });
+  lanes.for_each([&](size_t lane) {
+    for (const Datagram& datagram : porters_[lane].strays) {
+      const Request request = *Request::parse(datagram.bytes);
+      if (request.header().epoch == static_cast<u16>(moment.epoch.value)) {
+        misdirected_[responder_.lane_of(request.header().session)].push_back(datagram);
+      } else {
+        take_stray(request, datagram, now);
+      }
+    }
+  });
+  responder_.trim_history();
+}
+
+// The lanes take turns, and another goes first in each round, so that none has priority.
+void Sequencer::log_admitted(LaneSet lanes, Time now) {
+  first_lane_ = (first_lane_ + 1) % porters_.size();
+  boost::container::static_vector<std::span<const Request>, max_lanes> left;
+  for (size_t step = 0; step < porters_.size(); ++step) {
+    const size_t lane = (first_lane_ + step) % porters_.size();
+    if (lanes.has(lane)) left.push_back(porters_[lane].admitted);
+  }
+  const auto take_turns = [&](auto visit) {
+    for (size_t turn = 0, found = 1; std::exchange(found, 0) != 0; ++turn) {
+      for (const std::span<const Request> requests : left) {
+        if (turn >= requests.size()) continue;
+        visit(requests[turn]);
+        found = 1;
+      }
+    }
+  };
+  // All are in the log before any is run, since the engine may start a round at any packet.
+  stamps_.clear();
+  take_turns([&](const Request& request) {
+    stamps_.push_back(log_->append(EntryKind::packet, request.bytes(), now));
+  });
+  if (porters_.size() > 1) send_frames();
+  size_t next = 0;
+  take_turns([&](const Request& request) { engine_.apply(stamps_[next++], request); });
+}
+
+}  // namespace sunbook
