@@ -21,12 +21,6 @@ class Cursor {
     return order;
   }
 
-  // Visits the next two orders, as far as it knows them without a look at memory.
-  void for_each_soon(auto visit) const {
-    for (u32 rest = live_, count = 0; rest != 0 && count < 2; rest &= rest - 1, ++count)
-      visit(chunk_->orders[static_cast<u32>(std::countr_zero(rest))]);
-  }
-
  private:
   void enter_level(u32 level) {
     rank_ = market_.levels().rank(level);

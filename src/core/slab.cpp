@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "core/result.hpp"
+#include "core/team.hpp"
 
 namespace sunbook {
 namespace {
@@ -15,7 +16,7 @@ constexpr size_t huge_page = size_t{2} << 20;
 
 // Large arrays start at different offsets in their pages, or their first items would share a few cache sets.
 size_t stagger(const void* start) {
-  return (reinterpret_cast<std::uintptr_t>(start) / huge_page % 61) * 4160;
+  return (reinterpret_cast<std::uintptr_t>(start) / huge_page % 61) * (4096 + apart);
 }
 
 }  // namespace

@@ -46,7 +46,8 @@ socklen_t to_sockaddr(const Address& address, sockaddr_in6& storage) {
 
 UdpSocket::UdpSocket(const Address& local, bool shares_port) {
   // Alone first, which fails if another process has the port, even one that would share it.
-  bind_to(shares_port ? UdpSocket(local).address() : local, shares_port);
+  const Address address = shares_port ? UdpSocket(local).address() : local;
+  bind_to(address, shares_port);
 }
 
 void UdpSocket::bind_to(const Address& local, bool shares_port) {

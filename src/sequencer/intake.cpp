@@ -1,15 +1,47 @@
 // How datagrams become entries of the log.
+#include <ranges>
 #include "sequencer/sequencer.hpp"
 
 namespace sunbook {
 namespace {
 
-// Answers wait for the whole of a batch, so a lone lane keeps it small.
+// What one look ahead covers.
 constexpr size_t lone_batch = 32;
 
 }  // namespace
 
 void Sequencer::receive(std::span<const Datagram> datagrams, Time now) {
+  porters_.size() == 1 ? take_on_one_lane(datagrams, now) : take_on_lanes(datagrams, now);
+  responder_.flush();
+}
+
+// Nothing if no epoch is being traded here.
+std::optional<Porter::Moment> Sequencer::begin_round(Time now) {
+  if (gate_open(now) && now >= next_due_) log_what_is_due(now);
+  if (stage_ != Stage::trading) return std::nullopt;
+  return Porter::Moment{
+      .now = now, .epoch = log_->epoch(), .lag = now - log_->waiting_since(), .halted = halted_};
+}
+
+void Sequencer::take_on_one_lane(std::span<const Datagram> datagrams, Time now) {
+  Porter& porter = porters_.front();
+  for (const auto batch : datagrams | std::views::chunk(lone_batch)) {
+    const auto moment = begin_round(now);
+    if (!moment) {
+      take_idle(batch, now);
+      continue;
+    }
+    porter.screen(batch, *moment);
+    for (const Request& request : porter.admitted) {
+      engine_.apply(log_->append(EntryKind::packet, request.bytes(), now), request);
+      engine_.flush();
+    }
+    if (porter.has_refusals()) porter.turn_away(now);
+    take_idle(porter.strays, now);
+  }
+}
+
+void Sequencer::take_on_lanes(std::span<const Datagram> datagrams, Time now) {
   Inputs inputs;
   while (!datagrams.empty()) {
     LaneSet lanes;
@@ -30,21 +62,20 @@ void Sequencer::receive(std::span<const Datagram> datagrams, Time now) {
     take_all(inputs, lanes, now);
     lanes.for_each([&](size_t lane) { misdirected_[lane].clear(); });
   }
-  responder_.flush();
 }
 
 void Sequencer::take_all(Inputs& inputs, LaneSet lanes, Time now) {
   while (!lanes.empty()) {
-    if (gate_open(now) && now >= next_due_) log_what_is_due(now);
-    if (stage_ != Stage::trading) return lanes.for_each([&](size_t lane) { take_idle(inputs[lane], now); });
-    take_round(inputs, lanes, now);
+    const auto moment = begin_round(now);
+    if (!moment) return lanes.for_each([&](size_t lane) { take_idle(inputs[lane], now); });
+    take_round(inputs, lanes, *moment);
     lanes.for_each([&](size_t lane) {
       if (inputs[lane].empty()) lanes.remove(lane);
     });
   }
 }
 
-// While no epoch is being traded here.
+// Those that are for no epoch that is being traded here.
 void Sequencer::take_idle(std::span<const Datagram> datagrams, Time now) {
   for (const Datagram& datagram : datagrams) {
     if (const auto request = parse_from_client(datagram.bytes)) {
@@ -55,12 +86,10 @@ void Sequencer::take_idle(std::span<const Datagram> datagrams, Time now) {
   }
 }
 
-void Sequencer::take_round(Inputs& inputs, LaneSet lanes, Time now) {
-  const bool alone = porters_.size() == 1;
-  const size_t most = alone ? lone_batch : lane_packets_;
-  const Porter::Moment moment{
-      .now = now, .epoch = log_->epoch(), .lag = now - log_->waiting_since(), .halted = halted_};
-  if (!alone) send_frames();
+void Sequencer::take_round(Inputs& inputs, LaneSet lanes, const Porter::Moment& moment) {
+  const Time now = moment.now;
+  const size_t most = lane_packets_;
+  send_frames();
   team_.run(lanes, [&](size_t lane) {
     porters_[lane].screen(inputs[lane].first(std::min(most, inputs[lane].size())), moment);
   });
@@ -103,12 +132,18 @@ void Sequencer::log_admitted(LaneSet lanes, Time now) {
       }
     }
   };
+  // Other cores have their bytes.
+  if (left.size() > 1) {
+    take_turns([](const Request& request) {
+      for (size_t at = 0; at < request.bytes().size(); at += 64) __builtin_prefetch(&request.bytes()[at]);
+    });
+  }
   // All are in the log before any is run, since the engine may start a round at any packet.
   stamps_.clear();
   take_turns([&](const Request& request) {
     stamps_.push_back(log_->append(EntryKind::packet, request.bytes(), now));
   });
-  if (porters_.size() > 1) send_frames();
+  send_frames();
   size_t next = 0;
   take_turns([&](const Request& request) { engine_.apply(stamps_[next++], request); });
 }

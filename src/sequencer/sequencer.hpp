@@ -95,8 +95,11 @@ class Sequencer {
   using Inputs = std::array<std::span<const Datagram>, max_lanes>;
 
   // In intake.cpp.
+  std::optional<Porter::Moment> begin_round(Time now);
+  void take_on_one_lane(std::span<const Datagram> datagrams, Time now);
+  void take_on_lanes(std::span<const Datagram> datagrams, Time now);
   void take_all(Inputs& inputs, LaneSet lanes, Time now);
-  void take_round(Inputs& inputs, LaneSet lanes, Time now);
+  void take_round(Inputs& inputs, LaneSet lanes, const Porter::Moment& moment);
   void log_admitted(LaneSet lanes, Time now);
   void send_frames() { clients_.front().send_frames(); }
   void take_idle(std::span<const Datagram> datagrams, Time now);

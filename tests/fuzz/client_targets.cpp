@@ -59,12 +59,15 @@ bool fuzz_packets(ByteView input) {
   static const Membership membership = member(world().venue, {0});
   Clients clients;
   LoggedEntries log;
+  // An input of odd size runs on two lanes, and so has packets at the wrong port.
+  const std::vector<DatagramSink*> lanes(1 + input.size() % 2, &clients);
   Sequencer sequencer(membership,
                       {.tip = start.tip(),
                        .state = start.state(),
                        .directory = start.directory(),
                        .history = start.history()},
-                      {.prefault = false}, {.clients = clients, .peers = log});
+                      {.engine = {.lanes = {.count = static_cast<u32>(lanes.size())}}, .prefault = false},
+                      {.clients = lanes, .peers = log});
   sequencer.lead();
   for (Part& part : split_parts(input)) {
     mend_request(part, sequencer.state());

@@ -1,111 +1,148 @@
 #include "engine/lanes/depth.hpp"
 
 namespace sunbook {
+namespace {
 
-Depth::Depth(Bench& bench) : bench_(bench) {
-  constexpr size_t usual = 1024;
-  heap_.reserve(usual);
-  seen_.reserve(usual);
-  cursors_.reserve(max_lanes);
+constexpr size_t read_at_a_time = 8;
+constexpr size_t usual_size = 1024;
+
+}  // namespace
+
+Depth::Depth(Bench& bench, Side side)
+    : bench_(bench), side_(side), fronts_(bench.dockets.size()), readings_(fronts_.size()) {
+  heap_.reserve(usual_size);
+  seen_.reserve(usual_size);
 }
 
-void Depth::begin(BookId book, Side side) {
+void Depth::prepare(BookId book, size_t lane) {
+  fronts_[lane].begin(bench_.dockets[lane], book, side_);
+  fronts_[lane].extend(bench_.dockets[lane], ahead_);
+}
+
+void Depth::begin(BookId book, LaneSet prepared) {
   book_ = book;
-  side_ = side;
-  unread_ = LaneSet::first(bench_.markets.size());
+  unread_ = LaneSet::first(fronts_.size());
+  recalled_after_ = end_of_round;
   heap_.clear();
   seen_.clear();
-  cursors_.clear();
+  for (size_t lane = 0; lane < fronts_.size(); ++lane) readings_[lane] = {.begun = prepared.has(lane)};
 }
 
-void Depth::add(const Seen& order, Priority priority) {
+void Depth::end() {
+  size_t read = 0;
+  for (const Reading& reading : readings_) read += reading.next;
+  const size_t wanted = std::min(2 * read / readings_.size(), Front::most_ahead / 2);
+  if (wanted > ahead_ || wanted < ahead_ / 2) ahead_ = (ahead_ + wanted) / 2;
+}
+
+void Depth::forget(size_t lane) {
+  unread_.add(lane);
+  readings_[lane] = {.visit = readings_[lane].visit + 1};
+}
+
+void Depth::add(const Offer& offer) {
+  push({.offer = offer, .visit = readings_[offer.lane].visit}, offer.priority());
+  seen_.back().offer.arrives = 0;
+}
+
+void Depth::push(const Seen& seen, Priority priority) {
   invariant(seen_.size() >> free_priority_bits == 0);
-  heap_.push(priority | seen_.size());
-  seen_.push_back(order);
+  heap_.push_back(priority | seen_.size());
+  std::ranges::push_heap(heap_, std::greater{});
+  seen_.push_back(seen);
+}
+
+void Depth::replace_first(Priority key) {
+  size_t at = 0;
+  for (size_t child = 1; child < heap_.size(); child = 2 * at + 1) {
+    child += child + 1 < heap_.size() && heap_[child + 1] < heap_[child] ? 1U : 0U;
+    if (key < heap_[child]) break;
+    heap_[std::exchange(at, child)] = heap_[child];
+  }
+  heap_[at] = key;
 }
 
 // Only the best price of each, so that a lane which is far from it costs no more.
 void Depth::read_lanes() {
   std::exchange(unread_, {}).for_each([&](size_t lane) {
-    const Ladder& ladder = bench_.markets[lane].book(book_)[side_];
-    if (ladder.best != 0)
-      add({.lane = static_cast<u8>(lane), .visit = bench_.visits[lane]},
-          priority_of(static_cast<u32>(ladder.best_rank), {}, 0));
+    const Reading& reading = readings_[lane];
+    u64 rank = 0;
+    if (reading.begun && !fronts_[lane].offers().empty()) {
+      fetch_all(fronts_[lane].offers());
+    } else {
+      rank = bench_.markets[lane].book(book_)[side_].best_rank;
+    }
+    if (rank != Ladder::empty)
+      push({.offer = {.lane = static_cast<u8>(lane)}, .visit = reading.visit, .leads = true},
+           priority_of(static_cast<u32>(rank), {}, 0));
   });
 }
 
-Seen* Depth::search(u32 limit) {
+Offer* Depth::search(u32 limit) {
   read_lanes();
-  while (!heap_.empty() && heap_.top() >> 96U <= limit) {
-    Seen& first = seen(heap_.top());
-    if (first.visit != bench_.visits[first.lane]) {
-      heap_.pop();
-    } else if (is_there(first)) {
-      return &first;
-    } else {
-      take_first();
+  while (!heap_.empty() && heap_.front() >> 96U <= limit) {
+    Seen& first = seen(heap_.front());
+    if (first.visit != readings_[first.offer.lane].visit) {
+      first.leads = false;
+    } else if (is_there(first.offer)) {
+      return &first.offer;
     }
+    pass_first(false);
   }
   return nullptr;
 }
 
-bool Depth::is_there(Seen& order) {
-  while (order.step != 0 && !order.open.zero()) {
-    const Step& step = bench_.dockets[order.lane].steps[order.step];
-    if (step.kind == Step::Kind::examined) return false;  // it is added if and when it comes to rest
-    if (step.position > bench_.now) {
-      if (step.kind == Step::Kind::take_off) break;
-      bench_.recall(order.lane, order.step);
-      return false;
-    }
-    if (step.kind == Step::Kind::take_off) order.open -= std::min(order.open, step.lots_off());
-    order.step = step.next;
+bool Depth::is_there(Offer& offer) {
+  if (offer.open.zero() || offer.arrives > recalled_after_) return false;
+  if (offer.arrives > bench_.now) {
+    bench_.recall(offer);
+    return false;
   }
-  return !order.open.zero();
+  for (; offer.shrinks < bench_.now; bench_.dockets[offer.lane].next_take_off(offer)) {
+    offer.open -= std::min(offer.open, offer.shrinks_by);
+    if (offer.open.zero()) return false;
+  }
+  return true;
 }
 
-// Its lane's next order takes its place.
-Priority Depth::take_first() {
-  const Priority key = heap_.pop();
-  Seen& first = seen(key);
-  const u8 lane = first.lane;
-  const Market& market = bench_.markets[lane];
-  if (first.handle == 0) {
-    cursors_.emplace_back(market, market.book(book_)[side_], any_price(side_));
-    first.cursor = static_cast<u32>(cursors_.size());
+// With `keep`, its place in `seen_` is not reused.
+void Depth::pass_first(bool keep) {
+  Priority place = heap_.front() % (1U << free_priority_bits);
+  if (Seen& first = seen(place); std::exchange(first.leads, false)) {
+    const u8 lane = first.offer.lane;
+    Reading& reading = readings_[lane];
+    Front& front = fronts_[lane];
+    if (!std::exchange(reading.begun, true)) front.begin(bench_.dockets[lane], book_, side_);
+    if (reading.next == front.offers().size())
+      front.extend(bench_.dockets[lane], std::clamp<size_t>(reading.next, 1, read_at_a_time));
+    if (reading.next < front.offers().size()) {
+      if (keep) {
+        place = seen_.size();
+        seen_.emplace_back();
+      }
+      const Offer& next = front.offers()[reading.next++];
+      seen(place) = {.offer = next, .visit = reading.visit, .leads = true};
+      return replace_first(next.priority() | place);
+    }
   }
-  const u32 number = std::exchange(first.cursor, 0);
-  if (number == 0) return key;
-  Cursor& cursor = cursors_[number - 1];
-  const Handle next = cursor.next();
-  if (next == 0) return key;
-  const Docket& docket = bench_.dockets[lane];
-  cursor.for_each_soon([&](Handle soon) {
-    __builtin_prefetch(&market.orders()[soon]);
-    __builtin_prefetch(&docket.first_steps[soon]);
-  });
-  const Order& order = market.orders()[next];
-  add({.handle = next,
-       .account = order.account,
-       .price = order.price,
-       .open = order.open,
-       .lane = lane,
-       .step = docket.first_steps[next],
-       .visit = bench_.visits[lane],
-       .cursor = number},
-      priority_of(order));
-  return key;
+  const Priority last = heap_.back();
+  heap_.pop_back();
+  if (!heap_.empty()) replace_first(last);
 }
 
 bool Depth::can_fill(const Terms& terms) {
   // The lanes' totals can only be too high.
   if (!enough_offered(bench_.markets, book_, terms)) return false;
-  const bool fills = would_fill(terms, [&]() -> const Seen* {
+  const bool fills = would_fill(terms, [&]() -> const Offer* {
     if (first_within(terms.price) == nullptr) return nullptr;
-    return &seen(passed_.emplace_back(take_first()));
+    passed_.push_back(heap_.front());
+    pass_first(true);
+    return &seen(passed_.back()).offer;
   });
-  for (const Priority key : passed_) heap_.push(key);
-  passed_.clear();
+  for (; !passed_.empty(); passed_.pop_back()) {
+    heap_.push_back(passed_.back());
+    std::ranges::push_heap(heap_, std::greater{});
+  }
   return fills;
 }
 

@@ -10,6 +10,15 @@ constexpr size_t fetch_batch = 32;
 constexpr size_t most_steps_of_an_order = 8;
 constexpr u32 after_all_rulings = ~u32{0};
 
+// Another core that fetches its own lines takes their neighbours too, and a write must first win them back.
+void claim(const void* line) { asm("prefetchw %0" : : "m"(*static_cast<const u8*>(line))); }
+
+void claim_money(const EngineState& state, SessionId session) {
+  const AccountId account = state.session(session).account;
+  claim(&state.account(account));
+  claim(&state.balance(account, {1}));
+}
+
 // Whether a fill or a cancel that is not settled yet could have changed it.
 bool is_provisional(Reason reason) {
   return reason == Reason::duplicate_id || reason == Reason::too_many_orders ||
@@ -92,16 +101,19 @@ class Lane::Forecast {
 
 Lane::Lane(EngineState& state, size_t number, Docket& docket, Matcher& matcher, EventSink* sink)
     : state_(state),
-      number_(number),
+
       market_(state.markets[number]),
       docket_(docket),
       matcher_(matcher),
       sink_(sink != nullptr ? *sink : recorder_),
       records_(sink == nullptr),
       events_(sink_),
-      fees_(state.limits.books + 1) {}
+      fees_(state.limits.books + 1) {
+  examined_.reserve(docket.steps.size());
+}
 
 void Lane::begin(std::span<const Packet> packets, u32 room) {
+  for (size_t i = 0; i < packets.size(); i += 2) __builtin_prefetch(&packets[i]);
   packets_ = packets;
   room_ = room;
 }
@@ -122,14 +134,18 @@ void Lane::add_order(Handle handle, const Origin& origin, const Message& message
       (order.flags.tif() <= TimeInForce::day || market_.book(order.book).collecting()))
     return;
   step.kind = Step::Kind::examined;
-  docket_.examined.push_back(appointment(step.position, number_, docket_.count));
+  examined_.push_back(handle);
 }
 
 void Lane::fetch_ahead() {
   fetched_ = std::min(fetch_batch, packets_.size());
   Lookahead lookahead(market_);
-  for (const Packet& packet : packets_.first(fetched_)) look_ahead(lookahead, packet.request);
+  for (const Packet& packet : packets_.first(fetched_)) {
+    claim(&state_.session(packet.request.header().session));
+    look_ahead(lookahead, packet.request);
+  }
   lookahead.fetch_orders();
+  for (const Packet& packet : packets_.first(fetched_)) claim_money(state_, packet.request.header().session);
   lookahead.fetch_neighbours();
 }
 
@@ -137,10 +153,13 @@ void Lane::fetch_ahead() {
   Forecast forecast(*this);
   for (; !packets_.empty(); packets_ = packets_.subspan(1), --fetched_) {
     if (fetched_ == 0) fetch_ahead();
-    if (!run_ahead_in(packets_.front(), forecast)) return;
+    if (!run_ahead_in(packets_.front(), forecast)) break;
     session_ = nullptr;
     index_ = 0;
   }
+  // Only now are their cancels known.
+  for (const Handle handle : examined_) docket_.examined.push_back(docket_.offer(handle));
+  examined_.clear();
 }
 
 bool Lane::run_ahead_in(const Packet& packet, Forecast& forecast) {
@@ -181,46 +200,50 @@ void Lane::place_events(Position position, u32 turn) {
 [[gnu::flatten]] void Lane::settle() {
   Settlement host = settlement();
   Desk desk(market_, host);
-  auto ruling = docket_.rulings.cbegin();
-  const auto obey_rulings_through = [&](Position position) {
-    for (; ruling != docket_.rulings.cend() && ruling->position <= position; ++ruling) {
+  const std::span<const Ruling> rulings = docket_.rulings;
+  fetch_all(docket_.rulings);
+  for (const Ruling& one : rulings) market_.orders().prefetch_links(market_.orders()[one.handle]);
+  for (size_t i = 0; i < docket_.count; i += max_messages) {
+    claim(&state_.session(docket_.used()[i].session));
+    claim_money(state_, docket_.used()[i].session);
+  }
+  auto ruling = rulings.begin();
+  const auto obey_rulings_through = [&](Position position, const Step* step) {
+    for (; ruling != rulings.end() && ruling->position <= position; ++ruling) {
       place_events(ruling->position, ruling->turn);
-      if (ruling->cause == Cause::stp) {
+      if (ruling->refusal != Reason::ok && step != nullptr) {
+        host.withdrawn(market_.orders()[ruling->handle]);
+        market_.remove(ruling->handle);
+        host.reject(step->session, step->message, ruling->refusal);
+      } else if (ruling->cause == Cause::stp) {
         put_out(market_, ruling->handle, Cause::stp, host);
       } else {
         fill_resting(market_, ruling->handle, ruling->price, ruling->qty, ruling->cause, host);
       }
     }
   };
-  for (const Ruling& one : docket_.rulings) market_.orders().prefetch_links(market_.orders()[one.handle]);
 
   for (const Step& step : docket_.used()) {
-    obey_rulings_through(step.position);
+    obey_rulings_through(step.position, &step);
     place_events(step.position, after_all_rulings);
     docket_.first_steps[step.handle] = 0;
     // No slot is reused until the lane runs ahead again, so an order that has gone has nothing open.
     const Order& order = market_.orders()[step.handle];
-    if (step.kind == Step::Kind::quiet) {
-      host.acked(order);
-    } else if (step.kind == Step::Kind::take_off && !order.open.zero()) {
-      desk.take_off(step.handle, step.lots_off());
-    } else if (step.kind == Step::Kind::take_off) {
-      ++overtaken_;
-      host.reject(step.session, step.message, Reason::unknown_order);
-    } else if (step.kind == Step::Kind::seen) {
-      host.seen(step.session, step.message);
-    } else if (step.reason != Reason::ok) {
-      if (step.kind == Step::Kind::examined) {
-        host.withdrawn(order);
-        market_.remove(step.handle);
-      }
-      host.reject(step.session, step.message, step.reason);
-    } else if (!order.open.zero()) {
+    if (step.kind <= Step::Kind::examined) {
+      if (order.open.zero()) continue;
       is_fleeting(market_.book(order.book), order.flags) ? put_out(market_, step.handle, Cause::ioc, host)
                                                          : host.acked(order);
+    } else if (step.kind == Step::Kind::take_off && !order.open.zero()) {
+      desk.take_off(step.handle, step.lots_off());
+    } else if (step.kind == Step::Kind::seen) {
+      host.seen(step.session, step.message);
+    } else {
+      overtaken_ += step.kind == Step::Kind::take_off ? 1U : 0U;
+      host.reject(step.session, step.message,
+                  step.kind == Step::Kind::reject ? step.reason : Reason::unknown_order);
     }
   }
-  obey_rulings_through(end_of_round);
+  obey_rulings_through(end_of_round, nullptr);
   docket_.count = 0;
   docket_.examined.clear();
   docket_.rulings.clear();

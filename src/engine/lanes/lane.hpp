@@ -67,7 +67,7 @@ class alignas(apart) Lane {
   void place_events(Position position, u32 turn);
 
   EngineState& state_;
-  size_t number_;
+
   Market& market_;
   Docket& docket_;
   Matcher& matcher_;
@@ -75,7 +75,8 @@ class alignas(apart) Lane {
   EventSink& sink_;
   bool records_;
   EventBuffer events_;
-  Slab<Amount> fees_;  // by book
+  Slab<Amount> fees_;             // by book
+  std::vector<Handle> examined_;  // not yet on the docket
   u32 room_ = 0;
   std::span<const Packet> packets_;  // that are left
   size_t fetched_ = 0;               // of those

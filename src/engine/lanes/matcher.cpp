@@ -12,20 +12,20 @@ class Matcher::Makers {
     return first_ != nullptr;
   }
   bool can_fill(const Terms& terms) { return depth_.can_fill(terms); }
-  [[nodiscard]] const Seen& first() const { return *first_; }
+  [[nodiscard]] const Offer& first() const { return *first_; }
 
   void cancel_first() {
-    matcher_.rule(*first_, Cause::stp);
+    matcher_.rule(*first_, {.cause = Cause::stp});
     first_->open = {};
   }
-  void cancel_taker(const Seen& taker) { matcher_.rule(taker, Cause::stp); }
+  void cancel_taker(const Offer& taker) { matcher_.rule(taker, {.cause = Cause::stp}); }
 
-  void trade(Seen& taker, Lots qty) {
+  void trade(Offer& taker, Lots qty) {
     const Ticks price = book_.last_trade = first_->price;
     taker.open -= qty;
     first_->open -= qty;
-    matcher_.rule(taker, Cause::taker, price, qty);
-    matcher_.rule(*first_, Cause::maker, price, qty);
+    matcher_.rule(taker, {.price = price, .qty = qty, .cause = Cause::taker});
+    matcher_.rule(*first_, {.price = price, .qty = qty, .cause = Cause::maker});
     matcher_.trades_.push_back({.kind = RecordKind::fill,
                                 .detail = static_cast<u8>(Cause::taker),
                                 .book = book_.id,
@@ -37,58 +37,66 @@ class Matcher::Makers {
   Matcher& matcher_;
   OpenBook& book_;
   Depth& depth_;
-  Seen* first_ = nullptr;
+  Offer* first_ = nullptr;
 };
 
 Matcher::Matcher(const EngineState& state, std::span<Docket> dockets)
     : state_(state),
-      bench_{.markets = state.markets, .dockets = dockets},
       quiet_(state.limits.books + 1),
-      places_(quiet_.size()) {
-  const size_t steps = dockets.size() * dockets.front().steps.size();
-  bench_.agenda.reserve(steps);
-  trades_.reserve(steps);
-  constexpr size_t usual_books = 4;
-  while (books_.size() < usual_books) books_.emplace_back(bench_);
+      bench_{
+          .markets = state.markets, .dockets = dockets, .agenda = Agenda(dockets.size() * most_lane_packets)},
+      by_id_(quiet_.size()) {
+  trades_.reserve(dockets.size() * dockets.front().steps.size());
+  for (auto* list : {&lately_, &spare_, &open_}) list->reserve(quiet_.size());
+  spare_.push_back(&pool_.emplace_back(bench_));
 }
 
 void Matcher::forget_quiet_prices() {
   std::fill_n(quiet_.begin(), state_.listings.size() + 1, QuietPrices{});
 }
 
-void Matcher::hear(size_t lane) {
-  Docket& docket = bench_.dockets[lane];
-  for (const u64 one : docket.examined) {
-    __builtin_prefetch(&docket.steps[static_cast<u16>(one)]);
-    bench_.agenda.push(one);
+void Matcher::prepare(size_t lane) {
+  for (OpenBook* book : lately_) {
+    for (Depth& depth : book->sides) depth.prepare(book->id, lane);
   }
 }
 
-void Matcher::run_until(Position end) {
-  while (!bench_.agenda.empty() && bench_.agenda.top() >> 32U < end) {
-    const u64 next = bench_.agenda.pop();
-    const auto lane = static_cast<u8>(next >> 16U);
-    examine(lane, bench_.dockets[lane].steps[static_cast<u16>(next)]);
-  }
+void Matcher::begin_round(LaneSet prepared) {
+  prepared_ = prepared;
+  prepared.for_each([&](size_t lane) { fetch_all(bench_.dockets[lane].examined); });
+  prepared.for_each([&](size_t lane) { hear(lane); });
+}
+
+void Matcher::hear(size_t lane) {
+  for (const Offer& offer : bench_.dockets[lane].examined) bench_.agenda.add(offer);
+}
+
+[[gnu::flatten]] void Matcher::run_until(Position end) {
+  while (const auto next = bench_.agenda.take_before(end)) examine(*next);
   bench_.now = end;
 }
 
 void Matcher::forget(size_t lane) {
-  ++bench_.visits[lane];
-  for (size_t i = 0; i < open_; ++i) {
-    for (Depth& depth : books_[i].sides) depth.forget(lane);
+  prepared_.remove(lane);
+  for (OpenBook* book : open_) {
+    for (Depth& depth : book->sides) depth.forget(lane);
   }
 }
 
 Matcher::OpenBook& Matcher::open(BookId id) {
-  if (const u16 place = places_[id.value]) return books_[place - 1U];
-  if (open_ == books_.size()) books_.emplace_back(bench_);
-  OpenBook& book = books_[open_];
-  places_[id.value] = static_cast<u16>(++open_);
-  book.id = id;
-  book.last_trade = state_.book(id).last_trade;
-  for (const Side side : {Side::buy, Side::sell}) book[side].begin(id, side);
-  return book;
+  OpenBook*& book = by_id_[id.value];
+  if (book != nullptr && book->open) return *book;
+  const LaneSet prepared = book != nullptr ? prepared_ : LaneSet{};
+  if (book == nullptr) {
+    if (spare_.empty()) spare_.push_back(&pool_.emplace_back(bench_));
+    book = spare_.back();
+    spare_.pop_back();
+    book->id = id;
+  }
+  book->open = true;
+  book->last_trade = state_.book(id).last_trade;
+  for (Depth& depth : book->sides) depth.begin(id, prepared);
+  return *open_.emplace_back(book);
 }
 
 Reason Matcher::check(BookId id, const Terms& terms) {
@@ -99,65 +107,59 @@ Reason Matcher::check(BookId id, const Terms& terms) {
   return state_.book(id).collecting() ? Reason::ok : check_against(makers, terms);
 }
 
-void Matcher::examine(u8 lane, Step& step) {
+void Matcher::examine(Offer taker) {
   ++examined_;
-  bench_.now = step.position;
-  const Order& order = bench_.markets[lane].orders()[step.handle];
+  bench_.now = taker.arrives;
   const Reason reason = check(
-      order.book, {.account = order.account, .flags = order.flags, .price = order.price, .open = order.open});
-  if (reason != Reason::ok) {
-    step.reason = reason;
-    return;
-  }
-  if (state_.book(order.book).collecting()) return;
+      taker.book, {.account = taker.account, .flags = taker.flags, .price = taker.price, .open = taker.open});
+  if (reason != Reason::ok) return rule(taker, {.refusal = reason});
+  if (state_.book(taker.book).collecting()) return;
 
-  OpenBook& book = open(order.book);
-  Makers makers(*this, book, opposite(order.side()));
-  Seen taker{.handle = step.handle,
-             .account = order.account,
-             .price = order.price,
-             .open = order.open,
-             .flags = order.flags,
-             .lane = lane,
-             .step = step.next,
-             .visit = bench_.visits[lane]};
+  const Side side = taker.flags.side();
+  OpenBook& book = *by_id_[taker.book.value];
+  Makers makers(*this, book, opposite(side));
   QuietPrices& quiet = quiet_[book.id.value];
-  if (match(makers, taker) && !is_fleeting(state_.book(book.id), order.flags)) {
-    book[order.side()].add(taker, priority_of(order));
-    quiet.avoid(order.side(), order.price);
+  if (match(makers, taker) && !is_fleeting(state_.book(book.id), taker.flags)) {
+    book[side].add(taker);
+    quiet.avoid(side, taker.price);
   }
-  if (!quiet.trades.has(book.last_trade)) recall_all(book.id);
+  if (!quiet.trades.has(book.last_trade)) recall_all(book);
 }
 
-void Matcher::rule(const Seen& order, Cause cause, Ticks price, Lots qty) {
+void Matcher::rule(const Offer& order, Ruling ruling) {
   ruled_.add(order.lane);
-  bench_.dockets[order.lane].rulings.push_back({.position = bench_.now,
-                                                .turn = turn_++,
-                                                .handle = order.handle,
-                                                .price = price,
-                                                .qty = qty,
-                                                .cause = cause});
+  ruling.position = bench_.now;
+  ruling.turn = turn_++;
+  ruling.handle = order.handle;
+  bench_.dockets[order.lane].rulings.push_back(ruling);
 }
 
 // The collar has moved further than the lanes allowed for.
-void Matcher::recall_all(BookId book) {
-  quiet_[book.value] = {};
-  for (size_t lane = 0; lane < bench_.dockets.size(); ++lane) {
-    const Docket& docket = bench_.dockets[lane];
-    for (u16 number = docket.count; number > 0 && docket.steps[number].position > bench_.now; --number) {
-      const Step& step = docket.steps[number];
-      if (step.kind == Step::Kind::quiet && bench_.markets[lane].orders()[step.handle].book == book)
-        bench_.recall(lane, number);
+[[gnu::noinline]] void Matcher::recall_all(OpenBook& book) {
+  quiet_[book.id.value] = {};
+  for (Depth& depth : book.sides) depth.all_recalled();
+  for (const Docket& docket : bench_.dockets) {
+    for (const Step& step : docket.used()) {
+      if (step.kind == Step::Kind::quiet && step.position > bench_.now &&
+          docket.market.orders()[step.handle].book == book.id)
+        bench_.recall(docket.offer(step.handle));
     }
   }
 }
 
 void Matcher::end_round() {
-  for_each_book([&](BookId book, Ticks) {
-    quiet_[book.value] = QuietPrices::of(state_, book);
-    places_[book.value] = 0;
-  });
-  open_ = turn_ = 0;
+  for (OpenBook* book : lately_) {
+    if (!book->open) spare_.push_back(std::exchange(by_id_[book->id.value], nullptr));
+  }
+  for (OpenBook* book : open_) {
+    quiet_[book->id.value] = QuietPrices::of(state_, book->id);
+    for (Depth& depth : book->sides) depth.end();
+    book->open = false;
+  }
+  if (lately_ != open_) lately_ = open_;
+  open_.clear();
+  bench_.agenda.restart();
+  turn_ = 0;
   ruled_ = {};
   trades_.clear();
 }

@@ -17,6 +17,9 @@ class Matcher {
   // After any change to the books that was not a round's.
   void forget_quiet_prices();
 
+  // On the lane's thread, once it has run ahead: readies what the matcher is likely to want of it.
+  void prepare(size_t lane);
+  void begin_round(LaneSet prepared);
   // Takes the orders that the lane wants examined.
   void hear(size_t lane);
   // Every lane must have been heard up to there.
@@ -28,7 +31,7 @@ class Matcher {
 
   // Calls `visit(book, last trade)` for each that it has looked at in this round.
   void for_each_book(auto visit) const {
-    for (size_t i = 0; i < open_; ++i) visit(books_[i].id, books_[i].last_trade);
+    for (const OpenBook* book : open_) visit(book->id, book->last_trade);
   }
   // The lanes that have rulings to settle, or had.
   [[nodiscard]] LaneSet ruled() const { return ruled_; }
@@ -43,25 +46,29 @@ class Matcher {
   class Makers;
 
   struct OpenBook {
-    explicit OpenBook(Bench& bench) : sides{Depth(bench), Depth(bench)} {}
+    explicit OpenBook(Bench& bench) : sides{Depth(bench, Side::buy), Depth(bench, Side::sell)} {}
     Depth& operator[](Side side) { return sides[static_cast<size_t>(side)]; }
 
     std::array<Depth, 2> sides;
     BookId id;
-    Ticks last_trade;
+    alignas(apart) Ticks last_trade;
+    bool open = false;  // it has been looked at in this round
   };
 
   OpenBook& open(BookId id);
-  void examine(u8 lane, Step& step);
-  void rule(const Seen& order, Cause cause, Ticks price = {}, Lots qty = {});
-  void recall_all(BookId book);
+  void examine(Offer taker);
+  void rule(const Offer& order, Ruling ruling);
+  void recall_all(OpenBook& book);
 
   const EngineState& state_;
-  Bench bench_;
   std::vector<QuietPrices> quiet_;  // by book
-  std::vector<u16> places_;         // by book: in `books_`, counted from 1, or 0
-  std::deque<OpenBook> books_;      // the first `open_` are in use
-  size_t open_ = 0;
+  std::vector<OpenBook*> lately_;   // those that were open in the last round
+  alignas(apart) Bench bench_;
+  std::deque<OpenBook> pool_;
+  std::vector<OpenBook*> spare_;
+  std::vector<OpenBook*> by_id_;  // null unless it is open, or was lately
+  std::vector<OpenBook*> open_;
+  LaneSet prepared_;
   LaneSet ruled_;
   u32 turn_ = 0;
   std::vector<Record> trades_;

@@ -7,7 +7,10 @@ namespace {
 
 std::vector<Docket> make_dockets(const EngineState& state, size_t packets) {
   std::vector<Docket> dockets;
-  while (dockets.size() < state.markets.size()) dockets.emplace_back(state.limits, packets * max_messages);
+  dockets.reserve(state.markets.size());
+  for (const Market& market : state.markets)
+    dockets.emplace_back(market, static_cast<u8>(dockets.size()), state.limits.orders,
+                         packets * max_messages);
   return dockets;
 }
 
@@ -62,7 +65,7 @@ void Rounds::add(Time stamp, EntryKind kind, const Request& request) {
   if (packets_ == 0) spare_orders_ = state_.limits.orders - state_.order_count();
 
   inbox.push_back(
-      {.request = request, .stamp = stamp, .position = packets_++ * positions_per_packet, .kind = kind});
+      {.request = request, .stamp = stamp, .position = ++packets_ * positions_per_packet, .kind = kind});
   busy_.add(seat->lane);
   alone_ = depends || spare_orders_ < count;
   if (alone_) return run();
@@ -80,6 +83,7 @@ void Rounds::run() {
   team_.run(busy_, [&](size_t lane) {
     lanes_[lane]->begin(inboxes_[lane].packets, room_of(lane));
     lanes_[lane]->run_ahead();
+    matcher_.prepare(lane);
   });
 
   team_.run_serially([&] { match(); });
@@ -97,8 +101,8 @@ void Rounds::run() {
 
 void Rounds::match() {
   LaneSet waiting;
+  matcher_.begin_round(busy_);
   busy_.for_each([&](size_t lane) {
-    matcher_.hear(lane);
     if (lanes_[lane]->waits_at() != end_of_round) waiting.add(lane);
   });
   while (!waiting.empty()) {
