@@ -13,15 +13,8 @@ class OwnMakers {
 
   [[nodiscard]] bool reached_by(Ticks limit) const { return ladder_.reached_by(limit); }
 
-  [[nodiscard, gnu::noinline]] bool can_fill(const Terms& terms) const {
-    // The levels' totals settle most cases without a look at any order.
-    if (!enough_offered({&market_, 1}, book_.id, terms)) return false;
-    if (terms.flags.stp() == SelfTrade::allow) return true;
-    Cursor cursor(market_, ladder_, terms.price);
-    return would_fill(terms, [&] {
-      const Handle handle = cursor.next();
-      return handle == 0 ? nullptr : &market_.orders()[handle];
-    });
+  [[nodiscard]] bool can_fill(const Terms& terms) const {
+    return sunbook::can_fill({&market_, 1}, book_.id, terms);
   }
 
   const Order& first() {

@@ -6,24 +6,27 @@
 
 namespace sunbook {
 
-// Whether the levels' totals, within the order's limit, come to its quantity.
-bool enough_offered(ConstMarkets markets, BookId book, const Terms& terms);
+// Works out whether a fill-or-kill order would fill completely, under its self-trade mode.
+class FillCount {
+ public:
+  explicit FillCount(const Terms& terms) : terms_(terms) {}
 
-// Whether a fill-or-kill order would fill completely, under its self-trade mode. `next` yields the makers
-// within its limit, and then null.
-bool would_fill(const Terms& terms, auto next) {
-  const SelfTrade mode = terms.flags.stp();
-  for (u64 offered = 0; offered < terms.open.value;) {
-    const auto* maker = next();
-    if (maker == nullptr) return false;
-    if (maker->account != terms.account || mode == SelfTrade::allow) {
-      offered += maker->open.value;
-    } else if (mode != SelfTrade::cancel_oldest) {
-      return false;
-    }
+  // Takes the makers within its limit in turn. Returns whether it needs another.
+  bool add(const auto& maker) {
+    const SelfTrade mode = terms_.flags.stp();
+    if (maker.account == terms_.account && mode != SelfTrade::allow) return mode == SelfTrade::cancel_oldest;
+    offered_ += maker.open.value;
+    return !fills();
   }
-  return true;
-}
+  [[nodiscard]] bool fills() const { return offered_ >= terms_.open.value; }
+
+ private:
+  const Terms& terms_;
+  u64 offered_ = 0;
+};
+
+// The same, for markets that are all settled.
+bool can_fill(ConstMarkets markets, BookId book, Terms terms);
 
 // The last checks of an order, which depend on the other side of a book that is not collecting.
 Reason check_against(auto& makers, const Terms& terms) {

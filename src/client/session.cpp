@@ -8,6 +8,7 @@ namespace {
 
 constexpr u64 most_unanswered_packets = 128;
 constexpr u64 records_per_acknowledgement = 256;
+constexpr Duration lane_shunned = seconds(10);
 
 bool is_a_windows(ResponseKind kind) { return kind >= ResponseKind::queued; }
 
@@ -65,8 +66,12 @@ void Session::receive(ByteView datagram, Time now) {
   if (header.kind == ResponseKind::stale_poll &&
       (polls_.skip_past(header.record.value) || header.tenure > tenure_))
     retry_at_ = now;
-  if (turned || header.tenure > tenure_) lane_ = 0;
-  if (header.kind == ResponseKind::lane) lane_ = static_cast<u8>(header.record.value);
+  if (turned || header.tenure > tenure_) {
+    lane_ = 0;
+    shuns_lane_until_ = {};
+  }
+  if (header.kind == ResponseKind::lane && now >= shuns_lane_until_)
+    lane_ = static_cast<u8>(header.record.value);
   if (!attached_) {
     tenure_ = header.tenure;
     return attach(header, now);
@@ -270,7 +275,7 @@ void Session::poll(bool overdue, Time now) {
   const PacketSeq number{polls_.begin(next_to_send_, now)};
   const Message message = Message::poll(tenure_, attached_ ? records_.wanted() : RecordSeq{});
   // Twice without an answer: the lane's port may be closed, or the sequencer gone.
-  if (overdue && poll_pending_) lane_ = 0;
+  if (overdue && poll_pending_ && std::exchange(lane_, 0) != 0) shuns_lane_until_ = now + lane_shunned;
   const bool lost = overdue && patience_ >= polls_.most_patience();
   for (size_t i = 0; i < route_.contacts().size(); ++i) {
     const Route::Contact& contact = route_.contacts()[i];

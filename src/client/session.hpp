@@ -84,6 +84,7 @@ class Session {
   bool attached_ = false;
   Tenure tenure_;
   u8 lane_ = 0;  // at this tenure's sequencer
+  Time shuns_lane_until_;
   // From a move until the new epoch's first ordinary response. Packets then count as accepted once queued.
   bool in_window_ = false;
   Tenure last_tenure_;  // of the epoch before

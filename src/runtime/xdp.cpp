@@ -95,6 +95,7 @@ std::span<const Datagram> XdpSocket::receive() {
   for (const u64 frame : lent_) fill_[fill_.next++] = frame;
   fill_.produce();
   if (fill_.needs_a_call()) recvfrom(fd(), nullptr, 0, MSG_DONTWAIT, nullptr, nullptr);
+  transmit();  // in case the driver was busy
   lent_.clear();
   datagrams_.clear();
 

@@ -5,6 +5,10 @@
 namespace sunbook {
 namespace {
 
+// The log has room for two blocks whenever the gate is open.
+static_assert(size_t{max_lanes} * most_lane_packets * (entry_header_size + request_size(max_messages)) <=
+              2 * max_block_size);
+
 // What one look ahead covers.
 constexpr size_t lone_batch = 32;
 
@@ -99,6 +103,7 @@ void Sequencer::take_round(Inputs& inputs, LaneSet lanes, const Porter::Moment& 
   LaneSet refusing;
   lanes.for_each([&](size_t lane) {
     inputs[lane] = inputs[lane].subspan(std::min(most, inputs[lane].size()));
+    counters_.lanes.full_rounds += inputs[lane].empty() ? 0U : 1U;
     if (porters_[lane].has_refusals()) refusing.add(lane);
   });
   team_.run(refusing, [&](size_t lane) { porters_[lane].turn_away(now); });

@@ -20,7 +20,7 @@ class LogWriter {
   // Before all else, for each tenure.
   void begin(const Tip& tip);
 
-  // While this holds, a block's worth of entries may be appended, and the block closed.
+  // While this holds, two blocks' worth of entries may be appended, and the block closed.
   [[nodiscard]] bool has_room() const { return has_room_keeping(final_ + 1); }
 
   // Whether packets should be turned away, because finality has fallen behind.

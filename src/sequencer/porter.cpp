@@ -66,7 +66,7 @@ void Porter::screen_batch(std::span<const Datagram> datagrams, const Moment& mom
     } else if (admit(request, *arrivals[i].link, *arrivals[i].datagram, moment)) {
       admitted.push_back(request);
     } else {
-      refused_.push_back(arrivals[i]);
+      refused_.emplace_back(arrivals[i]).early = request.header().number > next_of(*arrivals[i].link);
     }
   }
 }
@@ -75,8 +75,7 @@ bool Porter::admit(const Request& request, SessionLink& link, const Datagram& da
                    const Moment& moment) {
   const RequestHeader header = request.header();
   const SessionRow& session = state_.session(header.session);
-  if (request.message(0).kind == MessageKind::poll ||
-      header.number != std::max(session.next_packet, link.admitted + 1) || session.open == 0 ||
+  if (request.message(0).kind == MessageKind::poll || header.number != next_of(link) || session.open == 0 ||
       moment.halted || datagram.waited > timing_.deadline || !link.may_send(moment.now))
     return false;
   if (!share_.allows(link, datagram.waited)) {
@@ -105,12 +104,13 @@ void Porter::hear(SessionLink& link, const Datagram& datagram, Time now) {
 
 void Porter::turn_away(Time now) {
   ++batch_;
-  for (const auto& [datagram, link] : refused_) {
+  for (const Arrival& arrival : refused_) {
+    const auto& [datagram, link, early] = arrival;
     const Request request = *Request::parse(datagram->bytes);
     if (request.message(0).kind == MessageKind::poll) {
       answer_poll(request, *link, *datagram, now);
     } else if (!share_.is_strained(datagram->waited) || std::exchange(link->refused, batch_) != batch_) {
-      refuse(request, *link, *datagram);
+      refuse(request, arrival);
     } else {
       ++counters_
             .out_of_turn;  // one answer is all that a strained lane can afford, and all that a client needs
@@ -120,7 +120,9 @@ void Porter::turn_away(Time now) {
   responder_.flush_lane(lane_);
 }
 
-void Porter::refuse(const Request& request, SessionLink& link, const Datagram& datagram) {
+void Porter::refuse(const Request& request, const Arrival& arrival) {
+  const SessionLink& link = *arrival.link;
+  const Datagram& datagram = *arrival.datagram;
   const RequestHeader header = request.header();
   const SessionRow& session = state_.session(header.session);
   const auto refuse_as = [&](ResponseKind kind, u64& counter) {
@@ -132,7 +134,7 @@ void Porter::refuse(const Request& request, SessionLink& link, const Datagram& d
     responder_.answer_duplicate(link, header.number, datagram.peer);
   } else if (session.open == 0 && link.final_record == session.next_record) {
     refuse_as(ResponseKind::closed, counters_.out_of_turn);  // only once the closing is final
-  } else if (header.number > session.next_packet) {
+  } else if (arrival.early) {
     refuse_as(ResponseKind::wrong_number, counters_.out_of_turn);
   } else {
     refuse_as(ResponseKind::busy, counters_.busy);

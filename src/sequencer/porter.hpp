@@ -50,12 +50,16 @@ class alignas(apart) Porter {
   struct Arrival {
     const Datagram* datagram;
     SessionLink* link;
+    bool early;  // it came before its turn
   };
 
   void screen_batch(std::span<const Datagram> datagrams, const Moment& moment);
   bool admit(const Request& request, SessionLink& link, const Datagram& datagram, const Moment& moment);
   void hear(SessionLink& link, const Datagram& datagram, Time now);
-  void refuse(const Request& request, SessionLink& link, const Datagram& datagram);
+  void refuse(const Request& request, const Arrival& arrival);
+  [[nodiscard]] PacketSeq next_of(const SessionLink& link) const {
+    return std::max(state_.session(link.session).next_packet, link.admitted + 1);
+  }
   void answer_poll(const Request& request, SessionLink& link, const Datagram& datagram, Time now);
 
   const EngineState& state_;

@@ -207,7 +207,7 @@ Time Sequencer::tick(Time now) {
 SequencerCounters Sequencer::counters() const {
   SequencerCounters counters = counters_;
   for (const Porter& porter : porters_) counters = sum_of_fields(counters, porter.counters());
-  counters.lanes = engine_.lane_counters();
+  counters.lanes = sum_of_fields(counters.lanes, engine_.lane_counters());
   counters.records_evicted = responder_.history().evicted();
   return counters;
 }

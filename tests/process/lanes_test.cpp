@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include "process/cluster.hpp"
 
 namespace sunbook::test {
@@ -27,6 +28,19 @@ TEST_F(Lanes, MatchGivesTheRealFlowItsEvents) {
   if (!std::filesystem::exists(outside_file("data/cme-es.csv")))
     GTEST_SKIP() << "the real order flow is not here";
   expect_its_events(outside_file("data/cme-es.csv"));
+}
+
+TEST_F(Lanes, FarReachingFillOrKillOrdersGiveTheSameEvents) {
+  std::string script = "op,account,id,side,price,qty,tif,post_only,stp\n";
+  for (int id = 1; id <= 3000; ++id) script += fmt::format("new,a,{},sell,100,1,,,\n", id);
+  for (int round = 0; round < 50; ++round)
+    script +=
+        "new,a,0,buy,100,1,fok,,cancel_oldest\nreplace,a,0,,100,1,,,\nnew,b,1,buy,100,3001,fok,,allow\nnew,c,"
+        "1,sell,100,1,ioc,,\n";
+  const std::string path = file("fok.csv", script + "new,b,1,buy,100,3000,fok,,\n");
+  const std::string expected = succeed({"match", path});
+  EXPECT_TRUE(expected.contains("FOK_UNFILLABLE") && expected.contains("fill,a,3000,"));
+  EXPECT_TRUE(succeed({"match", path, "--lanes", "3"}) == expected);
 }
 
 TEST_F(Lanes, ADevnetTradesAsMatchDoesThroughAFailover) {

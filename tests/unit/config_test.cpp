@@ -177,8 +177,10 @@ TEST_F(Config, LanesHaveCoresAccountsAndATransport) {
     EXPECT_EQ(config.lanes.lane_of({account}), lane);
 
   expect_config_error(node_text + lanes, "trading.device is missing");
-  expect_config_error(node_text + "[trading]\nlanes = 4\ndedicated = [7, 7]\n", "lists 7 twice");
-  expect_config_error(with(node_text, "name", "'vote'") + lanes, "is only for a sequencer or a standby");
+  expect_config_error(node_text + "[trading]\nlanes = 4\ndedicated = [7, 7]\n",
+                      "trading.dedicated lists 7 twice");
+  expect_config_error(with(node_text, "name", "'vote'") + lanes,
+                      "trading.cpus is only for a sequencer or a standby");
 }
 
 TEST_F(Config, ANodeOfSeveralHomesHasASecondPathAndDelays) {

@@ -46,7 +46,7 @@ void Depth::add(const Offer& offer) {
 }
 
 void Depth::push(const Seen& seen, Priority priority) {
-  invariant(seen_.size() >> free_priority_bits == 0);
+  invariant(seen_.size() >> (free_priority_bits - 1) == 0);  // which leaves room for what `pass_first` keeps
   heap_.push_back(priority | seen_.size());
   std::ranges::push_heap(heap_, std::greater{});
   seen_.push_back(seen);
@@ -131,19 +131,17 @@ void Depth::pass_first(bool keep) {
 }
 
 bool Depth::can_fill(const Terms& terms) {
-  // The lanes' totals can only be too high.
-  if (!enough_offered(bench_.markets, book_, terms)) return false;
-  const bool fills = would_fill(terms, [&]() -> const Offer* {
-    if (first_within(terms.price) == nullptr) return nullptr;
+  if (is_far_reaching(terms.flags, terms.open)) return true;  // or its lane would have refused it
+  FillCount count(terms);
+  for (const Offer* maker = nullptr; (maker = first_within(terms.price)) != nullptr && count.add(*maker);) {
     passed_.push_back(heap_.front());
     pass_first(true);
-    return &seen(passed_.back()).offer;
-  });
+  }
   for (; !passed_.empty(); passed_.pop_back()) {
     heap_.push_back(passed_.back());
     std::ranges::push_heap(heap_, std::greater{});
   }
-  return fills;
+  return count.fills();
 }
 
 }  // namespace sunbook

@@ -10,6 +10,13 @@ using Position = u32;
 inline constexpr Position positions_per_packet = 16;
 inline constexpr Position end_of_round = ~Position{0};
 
+// A fill-or-kill order whose check could take in any number of makers. It is checked on settled books, whose
+// totals are exact, and so its packet has a round to itself.
+constexpr bool is_far_reaching(OrderFlags flags, Lots qty) {
+  constexpr Lots few{64};
+  return flags.tif() == TimeInForce::fok && (qty > few || flags.stp() == SelfTrade::cancel_oldest);
+}
+
 // A message that its lane has seen, and has yet to settle.
 struct Step {
   // An order is in its queue already, with its funds reserved. An `examined` one is shown to the matcher.

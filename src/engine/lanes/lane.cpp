@@ -34,7 +34,10 @@ struct Lane::Later {
   // A replace that is refused must leave the old order alone, so it cannot be taken back like a new one.
   Reason check(Market& /*market*/, Book& book, const Terms& terms, const Order* replaced,
                Settlement& /*host*/) const {
-    return replaced == nullptr ? Reason::ok : matcher->check(book.id, terms);
+    if (replaced != nullptr) return matcher->check(book.id, terms);
+    if (!is_far_reaching(terms.flags, terms.open)) return Reason::ok;
+    if (matcher == nullptr) return undecided;
+    return can_fill(markets, book.id, terms) ? Reason::ok : Reason::fok_unfillable;
   }
 
   bool execute(Market& market, Book& book, Handle handle, const Terms& /*terms*/,
@@ -44,8 +47,9 @@ struct Lane::Later {
     return true;
   }
 
-  Matcher* matcher;
+  Matcher* matcher;  // null while the lane runs ahead
   Handle* entered;
+  ConstMarkets markets;
 };
 
 // The clerk that runs ahead of the matcher.
@@ -180,7 +184,8 @@ void Lane::decide(u32 room) {
   const Packet& packet = packets_.front();
   place_events(waits_at(), after_all_rulings);
   Handle entered = 0;
-  Clerk<Later> clerk(state_, market_, settlement(), {.matcher = &matcher_, .entered = &entered});
+  Clerk<Later> clerk(state_, market_, settlement(),
+                     {.matcher = &matcher_, .entered = &entered, .markets = state_.markets});
   PacketRun(clerk, *session_, packet.stamp)
       .run(packet.request, index_, index_ + 1, [&](const Message& message) {
         return packet.kind == EntryKind::packet ? Reason::ok : obey_window(state_, packet.kind, message);

@@ -14,9 +14,12 @@ std::vector<Docket> make_dockets(const EngineState& state, size_t packets) {
   return dockets;
 }
 
-bool may_begin_auction(const EngineState& state, EntryKind kind, const Request& request) {
-  for (size_t i = 0; kind != EntryKind::packet && i < request.count(); ++i) {
-    if (may_begin_auction(state, kind, request.message(i))) return true;
+bool needs_settled_books(const EngineState& state, EntryKind kind, const Request& request) {
+  for (size_t i = 0; i < request.count(); ++i) {
+    const Message message = request.message(i);
+    if ((is_far_reaching(message.flags, message.qty) && message.kind == MessageKind::new_order) ||
+        (kind != EntryKind::packet && may_begin_auction(state, kind, message)))
+      return true;
   }
   return false;
 }
@@ -59,7 +62,7 @@ void Rounds::add(Time stamp, EntryKind kind, const Request& request) {
   if (seat == nullptr) return;
   std::vector<Lane::Packet>& inbox = inboxes_[seat->lane].packets;
   const auto count = static_cast<u32>(request.count());
-  const bool depends = seat->takes_fees || may_begin_auction(state_, kind, request);
+  const bool depends = seat->takes_fees || needs_settled_books(state_, kind, request);
   counters_.full_rounds += inbox.size() == lane_packets_ ? 1U : 0U;
   if (depends || inbox.size() == lane_packets_ || spare_orders_ < count) run();
   if (packets_ == 0) spare_orders_ = state_.limits.orders - state_.order_count();
