@@ -138,7 +138,7 @@ TEST_F(Snapshots, EitherEngineRestoresEithersAndGoesOnAlike) {
 }
 
 TEST_F(Snapshots, ARestoredHistoryEvictsAsTheOriginalDoes) {
-  trade(600);
+  for (int round = 0; round < 20 && fast().history().evicted() == 0; ++round) trade(200);
   for (int round = 0; round < 4 && !HasFailure(); ++round) {
     const u64 evicted = fast().history().evicted();
     ASSERT_GT(evicted, 0U);
