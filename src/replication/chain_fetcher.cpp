@@ -10,6 +10,8 @@ namespace {
 
 constexpr size_t most_shelved_bytes = 2 * most_unfinal_bytes;
 
+size_t weight(const Block& block) { return sizeof block + block.header.size; }
+
 }  // namespace
 
 std::optional<Chain> ChainFetcher::get(const BlocksUpTo& wanted, NodeId source, Duration delay, Time now) {
@@ -78,24 +80,24 @@ bool ChainFetcher::shelve(NodeId source, BlocksUpTo wanted, ByteView bytes) {
     if (header.height != wanted.last || context_.venue.digest(header) != wanted.header ||
         !check_entries(block))
       return false;
-    shelf.bytes += sizeof block + header.size;
+    shelf.bytes += weight(block);
     shelf.blocks.push_back(pool_.add(wanted.header, std::move(block)));
     wanted.last = wanted.last - 1;
     wanted.header = header.previous;
     for (; shelf.bytes > most_shelved_bytes; shelf.blocks.pop_front())
-      shelf.bytes -= sizeof block + shelf.blocks.front()->header.size;
+      shelf.bytes -= weight(*shelf.blocks.front());
   }
   return true;
 }
 
 void ChainFetcher::rebase(Tenure tenure, BlockHeight height) {
+  const auto is_past = [&](const BlockPtr& block) {
+    return block->header.tenure < tenure || block->header.height <= height;
+  };
   for (auto& [source, shelf] : shelves_) {
-    std::erase_if(shelf.blocks, [&](const BlockPtr& block) {
-      const bool past = block->header.tenure < tenure || block->header.height <= height;
-      const size_t weight = sizeof(Block) + block->header.size;
-      if (past) shelf.bytes -= weight;
-      return past;
-    });
+    for (const BlockPtr& block : shelf.blocks)
+      if (is_past(block)) shelf.bytes -= weight(*block);
+    std::erase_if(shelf.blocks, is_past);
   }
 }
 
