@@ -70,12 +70,12 @@ void enrol(AdminDesk& desk, const Options& options) {
       throw InputError(fmt::format("{} must be an IP address and a port, such as 10.0.0.7:9000", option));
     return parsed.value_or(Address{});
   };
-  if (!can_sequence(role) && !options.orders.empty())
-    throw InputError("--orders is for a sequencer or a standby");
+  if (!hears_clients(role) && !options.orders.empty())
+    throw InputError("--orders is for a sequencer, a standby or a data node");
   desk.submit(EnrolNode{{.node = node_argument(options.node, role).in(desk.venue().venue().genesis()),
                          .addresses = {.peer = address("--peer", options.peer, true),
                                        .second = address("--second", options.second, false),
-                                       .orders = address("--orders", options.orders, can_sequence(role))}}});
+                                       .orders = address("--orders", options.orders, hears_clients(role))}}});
 }
 
 void show_schedule(AdminDesk& desk, const Options& /*none*/) {
@@ -152,11 +152,11 @@ void add_epoch_commands(Arguments parent) {
   Arguments join = add("enrol", "Let a new node follow the log",
                        "LDN/ldn-voter-4=new.key.pub --peer 10.0.1.9:9000", enrol);
   join.required("node", options->node, "HOME/NAME=FILE.pub");
-  join.choice("--role", options->role, {"voter", "sequencer", "standby", "observer"},
+  join.choice("--role", options->role, {"voter", "sequencer", "standby", "observer", "data"},
               "What it does once a crew lists it");
   join.text("--peer", options->peer, "Where other nodes reach it");
   join.text("--second", options->second, "Where other homes reach it by the second path");
-  join.text("--orders", options->orders, "Where clients reach a sequencer or a standby");
+  join.text("--orders", options->orders, "Where clients reach a sequencer, a standby or a data node");
 
   Arguments move = add("reassign", "Give up an epoch that does not open, and move the book elsewhere",
                        "--epoch 7 --home NYC", reassign);

@@ -18,6 +18,7 @@ struct Options {
   u64 reference_voters = 0;
   u64 standbys = 1;
   u64 observers = 0;
+  u64 data_nodes = 0;
   u64 homes = 0;
   u64 epoch_seconds = 0;
   u64 lanes = 0;
@@ -34,6 +35,7 @@ DevnetShape shape_of(const Options& options) {
       .reference_voters = static_cast<u32>(options.reference_voters),
       .standbys = static_cast<u32>(options.standbys),
       .observers = static_cast<u32>(options.observers),
+      .data_nodes = static_cast<u32>(options.data_nodes),
       .lanes = std::max(static_cast<u32>(options.lanes), 1U)};
   if (options.homes == 2) throw InputError("--homes must be 1 or 3");
   const DevnetLayout layout(options.directory);
@@ -44,13 +46,17 @@ DevnetShape shape_of(const Options& options) {
         throw InputError(
             fmt::format("{} is {}, but the devnet in {} has {}", option, given, options.directory, found));
     };
-    const auto voters = static_cast<u64>(std::ranges::count(genesis.nodes, Role::voter, &NodeIdentity::role));
-    agrees("--voters", options.voters, voters / genesis.homes.size());
+    const auto in_each_home = [&](Role role) {
+      return static_cast<u64>(std::ranges::count(genesis.nodes, role, &NodeIdentity::role)) /
+             genesis.homes.size();
+    };
+    agrees("--voters", options.voters, in_each_home(Role::voter));
+    agrees("--data-nodes", options.data_nodes, in_each_home(Role::data));
     agrees("--lanes", options.lanes, layout.configs().front().lanes.count);
     agrees("--homes", options.homes, genesis.homes.size());
     agrees("--epoch-seconds", options.epoch_seconds, genesis.epoch_seconds);
   }
-  if (u64{shape.homes} * (1 + shape.voters + shape.standbys + shape.observers) > max_nodes)
+  if (u64{shape.homes} * (1 + shape.voters + shape.standbys + shape.observers + shape.data_nodes) > max_nodes)
     throw InputError(fmt::format("a devnet has at most {} nodes", max_nodes));
   if (shape.reference_voters > shape.voters)
     throw InputError("--reference-voters must not be more than --voters");
@@ -93,6 +99,8 @@ void add_devnet(Arguments program) {
                  "How many of them run the reference engine");
   command.number("--standbys", options->standbys, 0, 4, "Standbys of a new devnet");
   command.number("--observers", options->observers, 0, 16, "Observers of a new devnet");
+  command.number("--data-nodes", options->data_nodes, 0, max_data_nodes,
+                 "Data nodes in each home of a new devnet");
   command.choice("--consensus", options->consensus, {"simplex"}, "How the voters agree");
   command.number("--homes", options->homes, 1, 3,
                  "Homes of a new devnet; 1 unless given. Three are a WAN's delay apart");

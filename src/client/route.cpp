@@ -1,5 +1,7 @@
 #include "client/route.hpp"
 
+#include <ranges>
+#include "protocol/copies.hpp"
 #include "protocol/timing.hpp"
 
 namespace sunbook {
@@ -9,16 +11,29 @@ Route::Route(const Secret& secret, Epoch epoch, std::span<const Endpoint> endpoi
   for (const Endpoint& endpoint : endpoints) learn(endpoint);
 }
 
-size_t Route::learn(const Endpoint& endpoint) {
-  const auto known =
-      std::ranges::find(contacts_, endpoint.node, [](const Contact& one) { return one.endpoint.node; });
-  if (known != contacts_.end()) return static_cast<size_t>(known - contacts_.begin());
+void Route::learn(const Endpoint& endpoint) {
+  const auto node_of = [](const auto& contact) { return contact.endpoint.node; };
+  if (endpoint.role == Role::data ? std::ranges::contains(data_nodes_, endpoint.node, node_of)
+                                  : std::ranges::contains(contacts_, endpoint.node, node_of))
+    return;
   const Secret shared =
       shared_secret(secret_, endpoint.exchange_key).value_or(secret_);  // which no one else has
-  contacts_.push_back({.endpoint = endpoint,
-                       .shared = shared,
-                       .keys = derive_session_keys(shared, key_, epoch_, endpoint.node)});
-  return contacts_.size() - 1;
+  if (endpoint.role == Role::data) {
+    data_nodes_.push_back({.endpoint = endpoint, .key = derive_copy_key(shared, key_, endpoint.node)});
+  } else {
+    contacts_.push_back({.endpoint = endpoint,
+                         .shared = shared,
+                         .keys = derive_session_keys(shared, key_, epoch_, endpoint.node)});
+  }
+}
+
+const Route::DataContact* Route::data_node(u64 turn) const {
+  auto near = data_nodes_ | std::views::filter([&](const DataContact& one) {
+                return one.endpoint.home == contacts_[sequencer].endpoint.home;
+              });
+  if (near.empty()) return nullptr;
+  return &*std::ranges::next(
+      near.begin(), static_cast<std::ptrdiff_t>(turn % static_cast<u64>(std::ranges::distance(near))));
 }
 
 std::optional<Route::Arrival> Route::open(ByteView datagram) const {
@@ -38,7 +53,9 @@ std::optional<Route::Arrival> Route::open(ByteView datagram) const {
 const Notice* Route::hear(const Response& response, Time now) {
   Reader reader(response.body());
   auto notice = reader.read<Notice>();
-  if (!reader.ok() || notice.epoch <= epoch_ || notice.endpoints.empty()) return nullptr;
+  if (!reader.ok() || notice.epoch <= epoch_ || notice.endpoints.empty() ||
+      !can_sequence(notice.endpoints.front().role))
+    return nullptr;
   if (notice_ && notice_->firm != 0 && (notice.firm == 0 || notice.epoch < notice_->epoch)) return nullptr;
   // This clock is believed as far as the notice's own way here allows.
   const Time latest = now + Duration{response.header().record.value};
@@ -59,7 +76,9 @@ void Route::move() {
         std::exchange(contact.keys, derive_session_keys(contact.shared, key_, epoch_, contact.endpoint.node));
     contact.serves = std::ranges::contains(notice.endpoints, contact.endpoint.node, &Endpoint::node);
   }
-  sequencer = learn(notice.endpoints.front());
+  const auto first = std::ranges::find(contacts_, notice.endpoints.front().node,
+                                       [](const Contact& one) { return one.endpoint.node; });
+  sequencer = static_cast<size_t>(first - contacts_.begin());
 }
 
 }  // namespace sunbook

@@ -6,8 +6,8 @@
 
 namespace sunbook {
 
-// Where a session's packets go, and under which keys: the epoch, its sequencing nodes, and the move that
-// comes next.
+// Where a session's packets go, and under which keys: the epoch, its sequencing and data nodes, and the move
+// that comes next.
 class Route {
  public:
   struct Contact {
@@ -16,6 +16,11 @@ class Route {
     SessionKeys keys{};
     SessionKeys last_keys{};  // of the epoch before
     bool serves = true;       // it may be one of this epoch's
+  };
+
+  struct DataContact {
+    Endpoint endpoint;
+    TagKey key{};
   };
 
   struct Arrival {
@@ -38,16 +43,20 @@ class Route {
   [[nodiscard]] Epoch epoch() const { return epoch_; }
   [[nodiscard]] const std::deque<Contact>& contacts() const { return contacts_; }
 
+  // One in the sequencer's home; null if there is none. Each turn gives the next.
+  [[nodiscard]] const DataContact* data_node(u64 turn) const;
+
   size_t sequencer = 0;  // the contact that runs the tenure, as far as is known
 
  private:
-  size_t learn(const Endpoint& endpoint);
+  void learn(const Endpoint& endpoint);
 
   Secret secret_;
   PublicKey key_;
   Epoch epoch_;
   std::optional<Epoch> last_epoch_;
   std::deque<Contact> contacts_;
+  std::deque<DataContact> data_nodes_;
   std::optional<Notice> notice_;
   Time move_at_ = never;
 };

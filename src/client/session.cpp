@@ -196,6 +196,7 @@ void Session::handle(const Response& response, Time now) {
       break;
     case ResponseKind::history_gone: records_.skip_to(header.record); break;
     case ResponseKind::busy: paused_ = true; break;
+    case ResponseKind::no_copy: ++data_turn_; break;
     case ResponseKind::wrong_number:
       if (header.packet == accepted_) rewind_once();
       break;
@@ -262,9 +263,19 @@ Time Session::tick(Time now) {
 
 void Session::send_packets() {
   const PacketSeq end = std::min(first_ + packets_.size(), accepted_ + most_unanswered_packets);
-  for (; next_to_send_ < end; ++next_to_send_) {
-    const Packet& packet = packets_[next_to_send_ - first_];
-    send(route_.contacts()[route_.sequencer], next_to_send_, std::span(packet.messages).first(packet.count));
+  if (next_to_send_ < end) {
+    const Route::Contact& sequencer = route_.contacts()[route_.sequencer];
+    const Route::DataContact* data_node = route_.data_node(data_turn_);
+    const auto send_all = [&](const Address& to, const TagKey& key) {
+      for (PacketSeq number = next_to_send_; number < end; ++number) {
+        const Packet& packet = packets_[number - first_];
+        send(to, key, number, std::span(packet.messages).first(packet.count),
+             data_node != nullptr ? copied : u8{});
+      }
+    };
+    send_all(address_of(sequencer), sequencer.keys.request);
+    if (data_node != nullptr) send_all(data_node->endpoint.address, data_node->key);
+    next_to_send_ = end;
   }
   sealed_ = std::max(sealed_, next_to_send_);
 }
@@ -279,22 +290,29 @@ void Session::poll(bool overdue, Time now) {
   const bool lost = overdue && patience_ >= polls_.most_patience();
   for (size_t i = 0; i < route_.contacts().size(); ++i) {
     const Route::Contact& contact = route_.contacts()[i];
-    if (i == route_.sequencer || (overdue && contact.serves) || lost) send(contact, number, {&message, 1});
+    if (i == route_.sequencer || (overdue && contact.serves) || lost)
+      send(address_of(contact), contact.keys.request, number, {&message, 1});
   }
   poll_pending_ = true;
   retry_at_ = now + patience_;
   patience_ = std::min(patience_ + patience_, polls_.most_patience());
 }
 
-void Session::send(const Route::Contact& to, PacketSeq number, std::span<const Message> messages) {
+Address Session::address_of(const Route::Contact& contact) const {
+  Address address = contact.endpoint.address;
+  if (&contact == &route_.contacts()[route_.sequencer]) address.port += lane_;
+  return address;
+}
+
+void Session::send(const Address& to, const TagKey& key, PacketSeq number, std::span<const Message> messages,
+                   u8 flags) {
   const size_t tagged = request_size(messages.size()) - 2 * sizeof(Tag);
+  if (in_window_ && number == first_) flags |= resumes;
   const RequestHeader header{.session = setup_.id,
                              .epoch = static_cast<u16>(route_.epoch().value),
-                             .count = in_window_ && number == first_ ? resumes : u8{},
+                             .count = flags,
                              .number = number};
-  Address address = to.endpoint.address;
-  if (&to == &route_.contacts()[route_.sequencer]) address.port += lane_;
-  write_request(outbox_.add(address, to.keys.request, tagged, sizeof(Tag)), header, messages);
+  write_request(outbox_.add(to, key, tagged, sizeof(Tag)), header, messages);
 }
 
 }  // namespace sunbook

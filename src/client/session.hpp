@@ -70,7 +70,9 @@ class Session {
   void handle(const Response& response, Time now);
   void handle_poll_answer(u32 poll, Time now);
   void drop_final_packets(PacketSeq first_unfinal);
-  void send(const Route::Contact& to, PacketSeq number, std::span<const Message> messages);
+  [[nodiscard]] Address address_of(const Route::Contact& contact) const;
+  void send(const Address& to, const TagKey& key, PacketSeq number, std::span<const Message> messages,
+            u8 flags = 0);
   void send_packets();
   void poll(bool overdue, Time now);
   [[nodiscard]] bool waiting() const;
@@ -85,6 +87,7 @@ class Session {
   Tenure tenure_;
   u8 lane_ = 0;  // at this tenure's sequencer
   Time shuns_lane_until_;
+  u64 data_turn_ = setup_.id.value;  // so that sessions spread over the data nodes
   // From a move until the new epoch's first ordinary response. Packets then count as accepted once queued.
   bool in_window_ = false;
   Tenure last_tenure_;  // of the epoch before

@@ -97,11 +97,14 @@ void DevnetLayout::create(const DevnetShape& shape) const {
         own_settings += fmt::format("wan_delay_ms.{} = {}\n", genesis.name_of(other),
                                     devnet_wan_delay(home, other).value / millis(1).value);
     }
-    if (stem == "seq" && shape.lanes > 1) own_settings += fmt::format("trading.lanes = {}\n", shape.lanes);
+    if (can_sequence(role) && shape.lanes > 1)
+      own_settings += fmt::format("trading.lanes = {}\n", shape.lanes);
     settings.push_back(std::move(own_settings));
     addresses += fmt::format("\n[nodes.{}]\npeer = \"{}\"\n", name.view(), free_address(ports).text());
     if (shape.homes > 1) addresses += fmt::format("second = \"{}\"\n", free_address(ports).text());
-    if (stem == "seq") addresses += fmt::format("orders = \"{}\"\n", free_address(ports, shape.lanes).text());
+    if (hears_clients(role))
+      addresses +=
+          fmt::format("orders = \"{}\"\n", free_address(ports, can_sequence(role) ? shape.lanes : 1).text());
   };
   for (; std::cmp_less(home.value, shape.homes); ++home.value) {
     add(Role::sequencer, "seq", 0, shape.sequencer_settings);
@@ -110,6 +113,7 @@ void DevnetLayout::create(const DevnetShape& shape) const {
           i + shape.reference_voters >= shape.voters ? "engine = \"reference\"\n" : "");
     for (u32 i = 0; i < shape.standbys; ++i) add(Role::standby, "seq", i + 1, "");
     for (u32 i = 0; i < shape.observers; ++i) add(Role::observer, "observer", i, "");
+    for (u32 i = 0; i < shape.data_nodes; ++i) add(Role::data, "data", i, "");
   }
   for (const auto& [node, own_settings] : std::views::zip(genesis.nodes, settings)) {
     const std::string text = fmt::format(

@@ -15,6 +15,7 @@ struct DevnetShape {
   u32 reference_voters = 0;  // the last of them
   u32 standbys = 1;
   u32 observers = 0;
+  u32 data_nodes = 0;
   u32 lanes = 1;                   // of each node that can sequence
   std::string settings;            // top-level TOML lines for every node
   std::string sequencer_settings;  // and more for the sequencer

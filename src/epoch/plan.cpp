@@ -22,7 +22,7 @@ bool is_a_crew(const std::vector<NodeIdentity>& nodes, HomeId home, const NodeSe
   for (const NodeId member : members.list()) {
     if (member.value >= nodes.size()) return false;
     const NodeIdentity& node = nodes[member.value];
-    if (node.home != home || node.role == Role::observer) return false;
+    if (node.home != home || !can_join_a_crew(node.role)) return false;
     ++(node.role == Role::voter ? voters : sequencers);
   }
   return voters > 0 && sequencers > 0 && sequencers <= max_sequencing_nodes;
@@ -58,7 +58,7 @@ Outcome enrol(Plan& plan, const Genesis& genesis, const Enrolment& enrolment) {
   if (std::ranges::contains(nodes, node.name, &NodeIdentity::name)) return {Reason::name_taken};
   if (!node.name.valid() || !check_newcomer(genesis, nodes, node) || !reachable(addresses.peer) ||
       (addresses.second.known() && !reachable(addresses.second)) ||
-      can_sequence(node.role) != reachable(addresses.orders))
+      hears_clients(node.role) != reachable(addresses.orders))
     return {Reason::bad_value};
   plan.enrolled.push_back(enrolment);
   return {.created = static_cast<u32>(nodes.size())};
@@ -91,7 +91,7 @@ Crew Schedule::last_crew(HomeId home) const {
   if (found != plan_.crews.end()) return *found;
   Crew crew{.home = home};
   for (NodeId number; const NodeIdentity& node : genesis_.nodes) {
-    if (node.home == home && node.role != Role::observer) crew.members.add(number);
+    if (node.home == home && can_join_a_crew(node.role)) crew.members.add(number);
     ++number.value;
   }
   return crew;

@@ -41,7 +41,7 @@ void read_addresses(Settings& settings, NodeConfig& config) {
     const std::string prefix = fmt::format("nodes.{}.", node.name.view());
     return NodeAddresses{.peer = reachable(prefix + "peer"),
                          .second = settings.has(prefix + "second") ? reachable(prefix + "second") : Address{},
-                         .orders = can_sequence(node.role) ? reachable(prefix + "orders") : Address{}};
+                         .orders = hears_clients(node.role) ? reachable(prefix + "orders") : Address{}};
   };
   for (const NodeIdentity& node : config.genesis.nodes) config.nodes.push_back(addresses_of(node));
   const NodeAddresses& own = config.own = config.self.value < config.nodes.size()
@@ -78,8 +78,8 @@ void read_tuning(Settings& settings, NodeConfig& config) {
 
   const auto engine = enum_named<EngineKind>(settings.text("engine", "fast"));
   if (!engine) settings.fail("engine", R"(must be "fast" or "reference")");
-  if (engine == EngineKind::reference && can_sequence(config.identity.role))
-    settings.fail("engine", R"(must be "fast" on a sequencer or a standby)");
+  if (engine == EngineKind::reference && hears_clients(config.identity.role))
+    settings.fail("engine", R"(must be "fast" on a sequencer, a standby or a data node)");
   config.engine = *engine;
 }
 

@@ -40,7 +40,9 @@ LogPart::LogPart(Shared& shared, const Tip& tip, Disk& disk, DatagramSink& peers
                .sender = *this,
                .drops = drops_},
       track_(context_, tip, *this, catch_up_options(shared.config.storage, entropy)),
-      duties_(context_, track_, disk, duty_options(shared.config.storage, entropy)) {
+      duties_(context_, track_, disk, duty_options(shared.config.storage, entropy)),
+      restorer_(context_, draw(entropy, "copies"),
+                [this](NodeId from, const Frame& frame, Time now) { duties_.receive(from, frame, now); }) {
   if (const auto& memory = duties_.memory(); memory && !memory->damage().empty())
     spdlog::error("{}; the journal is set aside, and this voter waits until it cannot contradict it",
                   memory->damage());
@@ -55,6 +57,8 @@ void LogPart::on_message(NodeId from, const PeerMessage& message, Time now) {
   if (drops_.of(Drop::bad_signature) != bad_signatures && !std::holds_alternative<ConsensusMessage>(message))
     gatekeeper_.mute(from, now);
 
+  if (const auto* copies = std::get_if<Copies>(&message)) restorer_.add(*copies);
+  if (const auto* frame = std::get_if<ThinFrame>(&message)) restorer_.add(from, *frame, now);
   if (const auto* fetch = std::get_if<Fetch>(&message)) serve(from, *fetch, now);
   if (const auto* piece = std::get_if<Piece>(&message)) track_.catch_up().receive(from, *piece, now);
   if (const auto* feed = std::get_if<Feed>(&message)) feed_.receive(from, *feed);
@@ -67,7 +71,7 @@ void LogPart::on_message(NodeId from, const PeerMessage& message, Time now) {
 }
 
 void LogPart::on_key(NodeId peer, const TagKey& key) {
-  if (shared_.can_sequence())
+  if (hears_clients(shared_.config.identity.role))
     shared_.trade([peer, key](TradePart& trade, Time) { trade.set_key(peer, key); });
   announce_at_ = announce_far_at_ = {};
 }
@@ -81,6 +85,11 @@ void LogPart::pass_to_sequencer(NodeId from, const PeerMessage& message) {
   if (const auto* repair = std::get_if<Repair>(&message)) {
     shared_.trade([from, asked = *repair](TradePart& trade, Time now) {
       if (trade.sequencer() != nullptr) trade.sequencer()->repair(from, asked, now);
+    });
+  } else if (const auto* lacking = std::get_if<NoCopies>(&message)) {
+    if (lacking->sessions.size() > NoCopies::most) return drops_.count(Drop::malformed);
+    shared_.trade([sessions = lacking->sessions](TradePart& trade, Time now) {
+      if (trade.sequencer() != nullptr) trade.sequencer()->fall_back(sessions, now);
     });
   } else if (const auto* transaction = std::get_if<Transaction>(&message)) {
     shared_.trade([copy = *transaction](TradePart& trade, Time now) {
@@ -138,7 +147,7 @@ Time LogPart::tick(Time now) {
   started_ = std::min(started_, now);
   shared_.stream.drain(
       [&](const PeerMessage& message) { duties_.receive(shared_.membership.self, message, now); });
-  Time due = link_.tick(now);
+  Time due = std::min(link_.tick(now), restorer_.tick(now));
   feed_.deliver(now);
   const Height fed = tip().height;
   due = std::min(due, track_.tick(now));

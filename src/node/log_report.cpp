@@ -23,6 +23,7 @@ void LogPart::fill(NodeReport& report, Time now) const {
   report.log.repairs = duties_.counters().repairs;
   report.log.catch_up_downloads = track_.catch_up().downloads();
   report.log.snapshots_installed = track_.snapshots_installed();
+  report.log.data = restorer_.counters();
   report.drops = drops_;
   report.latency = latency_;
   fill_handoff(report, now);

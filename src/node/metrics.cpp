@@ -47,6 +47,7 @@ std::string metrics_text(const Venue& venue, const NodeReport& report) {
   families.add_fields(report.gauges, MetricType::Gauge);
   families.add_fields(report.log, MetricType::Counter);
   families.add_fields(report.sequencer, MetricType::Counter);
+  families.add_fields(report.copies, MetricType::Counter, "copies_");
   for (size_t reason = 0; reason < report.drops.counts.size(); ++reason) {
     families.add("peer_drops", MetricType::Counter, report.drops.counts[reason],
                  {{.name = "reason", .value = std::string(name_of(static_cast<Drop>(reason)))}});

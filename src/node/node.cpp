@@ -66,6 +66,7 @@ void collect_report(Shared& shared, std::function<void(const NodeReport&)> reply
                    .state_root = state.root().hash});
     shared.trade([&shared, report, reply](TradePart& trade, Time) {
       report->sequencer = trade.counters();
+      if (trade.data_node() != nullptr) report->copies = trade.data_node()->counters();
       report->gauges.gate_closed = trade.sequencer() != nullptr && trade.sequencer()->halted() ? 1 : 0;
       shared.log([report, reply](LogPart& log, Time now) {
         log.fill(*report, now);

@@ -1,6 +1,8 @@
 // What a node says of itself. In /metrics each field of a struct of numbers is a metric of the same name.
 #pragma once
 
+#include "data/data_node.hpp"
+#include "data/restorer.hpp"
 #include "node/part.hpp"
 #include "protocol/epoch.hpp"
 #include "sequencer/sequencer.hpp"
@@ -45,6 +47,7 @@ struct LogCounters {
   u64 repairs{};  // asked for
   u64 catch_up_downloads{};
   u64 snapshots_installed{};
+  Restorer::Counters data;
 };
 
 struct Gauges {
@@ -89,6 +92,7 @@ struct NodeReport {
   Gauges gauges;
   LogCounters log;
   SequencerCounters sequencer;
+  DataNode::Counters copies;
   Drops drops;
   FinalityLatency latency;
   std::vector<PeerReport> peers;

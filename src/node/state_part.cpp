@@ -32,6 +32,7 @@ StatePart::StatePart(Shared& shared, const ReplicaOptions& options, Recovered re
       bytes_since_snapshot_(recovered.replayed_bytes) {
   warm_up_sequencer();
   report_progress();
+  brief_data_node();
 }
 
 void StatePart::apply(const Batch& batch) {
@@ -52,6 +53,16 @@ void StatePart::apply(const Batch& batch) {
     report_progress();
   }
   if (shared_.hurried) fold_ahead();
+  brief_data_node();
+}
+
+void StatePart::brief_data_node() {
+  const NodeIdentity& self = shared_.config.identity;
+  if (self.role != Role::data) return;
+  if (auto news = briefer_.brief(shared_.membership.venue, self.home, *replica_))
+    shared_.trade([told = std::move(*news)](TradePart& trade, Time) mutable {
+      trade.data_node()->hear(std::move(told));
+    });
 }
 
 // So that the seal leaves little to hash. What is folded early may change again, so it is done only a few

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "node/data_briefer.hpp"
 #include "node/recovery.hpp"
 #include "node/trade_part.hpp"
 
@@ -32,6 +33,7 @@ class StatePart final : public Part {
  private:
   void cut_checkpoint();
   void report_progress();
+  void brief_data_node();
   void fold_ahead();
   [[nodiscard]] bool wants_checkpoint() const;
   [[nodiscard]] bool snapshot_is_due() const;
@@ -41,6 +43,7 @@ class StatePart final : public Part {
   std::unique_ptr<Replica> replica_;
   Sequencer::Ports ports_;
   Root root_;
+  DataBriefer briefer_;
   std::optional<std::pair<Height, Bytes>> uncertified_;  // a snapshot's body
   u64 bytes_since_snapshot_;
   u64 snapshot_size_ = 0;

@@ -2,23 +2,28 @@
 
 #include <deque>
 
+#include "data/data_node.hpp"
 #include "node/part.hpp"
 #include "peer/peer_outlet.hpp"
 #include "sequencer/sequencer.hpp"
 
 namespace sunbook {
 
-// Runs the sequencer, or keeps one warm. On a voter or an observer it does nothing.
+// Runs the sequencer, keeps one warm, or is a data node. On a voter or an observer it does nothing.
 class TradePart final : public Part, private PeerSender {
  public:
   TradePart(Shared& shared, DatagramSink& peers, std::vector<DatagramSink*> clients, Team& team)
       : shared_(shared),
         outlet_(shared.membership, Channel::stream, peers),
         clients_(std::move(clients)),
-        team_(team) {}
+        team_(team) {
+    if (shared.config.identity.role == Role::data)
+      data_node_ = std::make_unique<DataNode>(shared.membership, outlet_);
+  }
 
   void receive(std::span<const Datagram> datagrams, Time now) override {
     if (sequencer_) sequencer_->receive(datagrams, now);
+    if (data_node_) data_node_->receive(datagrams, now);
   }
   Time tick(Time now) override;
 
@@ -34,6 +39,7 @@ class TradePart final : public Part, private PeerSender {
 
   // Null while there is none.
   [[nodiscard]] Sequencer* sequencer() { return sequencer_.get(); }
+  [[nodiscard]] DataNode* data_node() { return data_node_.get(); }
   // Of all tenures of this process.
   [[nodiscard]] SequencerCounters counters() const;
 
@@ -51,6 +57,7 @@ class TradePart final : public Part, private PeerSender {
   std::vector<DatagramSink*> clients_;
   Team& team_;
   std::unique_ptr<Sequencer> sequencer_;
+  std::unique_ptr<DataNode> data_node_;
   std::deque<BatchPtr> waiting_;
   std::optional<FinalWindow> window_;
   std::pair<Epoch, Tenure> collected_;  // the last tenure of a window that this process began

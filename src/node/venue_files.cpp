@@ -54,7 +54,8 @@ std::string genesis_text(const Genesis& genesis) {
 NodeIdentity read_placement(Settings& settings, const std::string& prefix, const Genesis& genesis,
                             NodeIdentity node) {
   const auto role = enum_named<Role>(settings.text(prefix + "role"));
-  if (!role) settings.fail(prefix + "role", R"(must be "sequencer", "standby", "voter" or "observer")");
+  if (!role)
+    settings.fail(prefix + "role", R"(must be "sequencer", "standby", "voter", "observer" or "data")");
   const auto home = genesis.find_home(settings.text(prefix + "home"));
   if (!home) settings.fail(prefix + "home", "must be one of the genesis's homes");
   node.role = *role;

@@ -157,19 +157,25 @@ Json venue_view(const Membership& membership, const Replica& replica) {
   for (const NodeId node : venue.all_nodes()) {
     if (venue.can_sequence(node) && !std::ranges::contains(nodes, node)) nodes.push_back(node);
   }
-  Json sequencers = Json::array();
-  for (const NodeId node : nodes) {
-    sequencers.push_back({{"node", node.value},
-                          {"home", venue.genesis().name_of(venue.node(node).home)},
-                          {"exchange_key", to_hex(venue.node(node).exchange_key)},
-                          {"orders", membership.addresses_of(node).orders.text()}});
-  }
+  const auto list = [&](const std::vector<NodeId>& listed) {
+    Json items = Json::array();
+    for (const NodeId node : listed) {
+      items.push_back({{"node", node.value},
+                       {"home", venue.genesis().name_of(venue.node(node).home)},
+                       {"exchange_key", to_hex(venue.node(node).exchange_key)},
+                       {"orders", membership.addresses_of(node).orders.text()}});
+    }
+    return items;
+  };
+  std::vector<NodeId> data_nodes = venue.all_nodes();
+  std::erase_if(data_nodes, [&](NodeId node) { return !venue.has_role(node, Role::data); });
   return {{"name", venue.genesis().name.view()},
           {"id", to_hex(venue.id())},
           {"genesis", to_hex(encode(venue.genesis()))},
           {"enrolled", to_hex(encode(replica.tip().plan.enrolled))},
           {"epoch", replica.tip().epoch.value},
-          {"sequencers", sequencers},
+          {"sequencers", list(nodes)},
+          {"data_nodes", list(data_nodes)},
           {"admin_nonce", replica.state().group.admin_nonce},
           {"admin_venue_nonce", replica.directory().admin_nonce()}};
 }

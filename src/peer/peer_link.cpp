@@ -5,6 +5,11 @@ namespace {
 
 constexpr size_t most_partials = 4;
 
+template <class... Kinds>
+bool holds_one_of(const PeerMessage& message) {
+  return (std::holds_alternative<Kinds>(message) || ...);
+}
+
 PeerHeader header_of(ByteView datagram) { return Reader(datagram).read<PeerHeader>(); }
 
 }  // namespace
@@ -81,9 +86,7 @@ void PeerLink::open(ByteView tagged, Handler& handler, Time now) {
     message = decode<PeerMessage>(*whole);
   }
   // What is cut into slices by its sender never comes in fragments.
-  if (!message ||
-      (whole && (std::holds_alternative<Fragment>(*message) || std::holds_alternative<Frame>(*message) ||
-                 std::holds_alternative<Piece>(*message) || std::holds_alternative<Feed>(*message)))) {
+  if (!message || (whole && holds_one_of<Fragment, Frame, ThinFrame, Copies, Piece, Feed>(*message))) {
     drops_.count(Drop::malformed);
     return;
   }

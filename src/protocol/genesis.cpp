@@ -32,10 +32,16 @@ std::optional<HomeId> Genesis::find_home(std::string_view home) const {
 
 Result<> check_newcomer(const Genesis& genesis, std::span<const NodeIdentity> others,
                         const NodeIdentity& node) {
-  if (node.home.value >= genesis.homes.size() || node.role > Role::observer)
+  if (node.home.value >= genesis.homes.size() || node.role > Role::data)
     return refuse("nodes must each have a role and one of the homes");
   if (std::ranges::contains(others, node.name, &NodeIdentity::name))
     return refuse("nodes must differ in name");
+  const auto is_alike = [&](const NodeIdentity& other) {
+    return other.role == node.role && other.home == node.home;
+  };
+  if (node.role == Role::data &&
+      std::cmp_greater_equal(std::ranges::count_if(others, is_alike), max_data_nodes))
+    return refuse("nodes must include at most 8 data nodes in one home");
   if (node.signing_key == genesis.admin_key) return refuse("admin_key must not be a node's key");
   if (std::ranges::contains(others, node.signing_key, &NodeIdentity::signing_key))
     return refuse("nodes must differ in signing_key");

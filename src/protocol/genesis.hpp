@@ -35,13 +35,17 @@ inline constexpr Limits highest_limits{.orders = 1U << 26U,
                                        .window_bytes = 1U << 24U};
 
 // A sequencer and a standby differ only in that the sequencer is asked first.
-SUNBOOK_ENUM(Role, sequencer, voter, standby, observer)
+SUNBOOK_ENUM(Role, sequencer, voter, standby, observer, data)
 
 constexpr bool can_sequence(Role role) { return role == Role::sequencer || role == Role::standby; }
+
+constexpr bool hears_clients(Role role) { return can_sequence(role) || role == Role::data; }
+constexpr bool can_join_a_crew(Role role) { return can_sequence(role) || role == Role::voter; }
 
 inline constexpr size_t max_nodes = 255;
 inline constexpr size_t max_homes = 8;
 inline constexpr size_t max_sequencing_nodes = 8;  // of one epoch
+inline constexpr size_t max_data_nodes = 8;        // of one home
 inline constexpr u32 shortest_epoch_seconds = 3;
 inline constexpr u32 usual_epoch_seconds = 8 * 3600;
 inline constexpr u32 longest_epoch_seconds = 366 * 86'400;

@@ -6,7 +6,7 @@ namespace sunbook {
 
 u8* write_request(u8* out, RequestHeader header, std::span<const Message> messages) {
   invariant(!messages.empty() && messages.size() <= max_messages);
-  header.count = static_cast<u8>((header.count & resumes) | messages.size());
+  header.count = static_cast<u8>((header.count & (resumes | copied)) | messages.size());
   out = encode_at(out, header);
   for (const Message& message : messages) out = encode_at(out, message);
   return out;

@@ -13,7 +13,7 @@ namespace sunbook {
 struct RequestHeader {
   SessionId session;
   u16 epoch{};    // the low 16 bits
-  u8 count{};     // of messages, and perhaps `resumes`
+  u8 count{};     // of messages, and perhaps `resumes` and `copied`
   u8 interval{};  // zero outside chain mode
   PacketSeq number;
 };
@@ -21,6 +21,8 @@ struct RequestHeader {
 inline constexpr size_t max_messages = 10;
 // Every earlier packet of the session is final, so a window can begin with this one.
 inline constexpr u8 resumes = 0x80;
+// A data node is sent a copy.
+inline constexpr u8 copied = 0x40;
 
 // A header, the messages, the sequencer's tag and the committee's.
 constexpr size_t request_size(size_t messages) {
@@ -33,8 +35,8 @@ class Request {
   static std::optional<Request> parse(ByteView bytes) {
     if (bytes.size() < request_size(1) || bytes.size() > request_size(max_messages)) return std::nullopt;
     const Request request(bytes);
-    return bytes.size() == request_size(request.header().count & (resumes - 1U)) ? std::optional(request)
-                                                                                 : std::nullopt;
+    return bytes.size() == request_size(request.header().count & (copied - 1U)) ? std::optional(request)
+                                                                                : std::nullopt;
   }
 
   Request() = default;
@@ -60,7 +62,7 @@ u8* write_request(u8* out, RequestHeader header, std::span<const Message> messag
 Bytes make_request(const RequestHeader& header, std::span<const Message> messages, const TagKey& key);
 
 SUNBOOK_ENUM(ResponseKind, records, status, final_mark, history_gone, busy, wrong_number, wrong_epoch, closed,
-             stale_poll, notice, lane, queued, queue_busy, queue_gap, queue_status)
+             stale_poll, notice, lane, no_copy, queued, queue_busy, queue_gap, queue_status)
 
 struct ResponseHeader {
   SessionId session;
@@ -99,12 +101,22 @@ class Response {
   ByteView bytes_;
 };
 
-// A node that can sequence, as a client needs to know it.
+// A node that can sequence, or a data node, as a client needs to know it.
 struct Endpoint {
   NodeId node;
   PublicKey exchange_key{};
   Address address;
+  HomeId home;
+  Role role{};
 };
+
+inline Endpoint endpoint_of(NodeId node, const NodeIdentity& identity, const Address& orders) {
+  return {.node = node,
+          .exchange_key = identity.exchange_key,
+          .address = orders,
+          .home = identity.home,
+          .role = identity.role};
+}
 
 // Where the book goes next, or where it has gone. It is the body of a response, padded to whole records.
 struct Notice {
@@ -115,7 +127,7 @@ struct Notice {
   u8 skips{};     // it passes over an epoch's number
   u8 new_date{};  // day orders expire
   Name home;
-  std::vector<Endpoint> endpoints;  // the first is asked first
+  std::vector<Endpoint> endpoints;  // the first is asked first, and data nodes come last
 };
 
 struct SessionKeys {

@@ -1,6 +1,7 @@
 // The datagrams between nodes.
 #pragma once
 
+#include "crypto/siphash.hpp"
 #include "protocol/block.hpp"
 
 namespace sunbook {
@@ -41,6 +42,25 @@ struct StreamPosition {
 struct Frame {
   StreamPosition at;
   ByteView bytes;
+};
+
+// A frame of whole entries, in which packets that clients have copied to a data node are only referred to.
+struct ThinFrame {
+  StreamPosition at;
+  u32 size{};        // of the entries in full
+  TagKey key{};      // of the digests, and new in each frame
+  ByteView entries;  // each a ThinEntry
+};
+
+// Packets that a data node has had from clients, as entries with its own stamps.
+struct Copies {
+  ByteView entries;
+};
+
+// A thin frame has referred to packets of these sessions whose copies did not come, or differed.
+struct NoCopies {
+  static constexpr size_t most = 256;
+  std::vector<SessionId> sessions;
 };
 
 // Asks the sequencer for part of its stream again.
@@ -142,9 +162,9 @@ struct Fragment {
   ByteView bytes;
 };
 
-using PeerMessage =
-    std::variant<Frame, SignedHeader, Repair, Decision, Fetch, Piece, Status, Transaction, ConsensusMessage,
-                 SignedReport, Equivocation, Fragment, Feed, SignedReady, Handoff, Armed>;
+using PeerMessage = std::variant<Frame, SignedHeader, Repair, Decision, Fetch, Piece, Status, Transaction,
+                                 ConsensusMessage, SignedReport, Equivocation, Fragment, Feed, SignedReady,
+                                 Handoff, Armed, ThinFrame, Copies, NoCopies>;
 
 inline constexpr size_t max_slice = 1344;  // of a frame, a piece, a feed or a fragment
 inline constexpr u16 max_burst_slices = 256;

@@ -11,7 +11,7 @@ namespace sunbook {
 struct NodeAddresses {
   Address peer;
   Address second;  // for the other path from other homes
-  Address orders;  // a sequencer's or a standby's
+  Address orders;  // where clients send, unless it is a voter or an observer
   bool operator==(const NodeAddresses&) const = default;
 };
 
@@ -53,6 +53,9 @@ class Venue {
   }
   [[nodiscard]] bool can_sequence(NodeId number) const {
     return has_role(number, Role::sequencer) || has_role(number, Role::standby);
+  }
+  [[nodiscard]] bool is_data_node_of(HomeId home, NodeId number) const {
+    return has_role(number, Role::data) && node(number).home == home;
   }
   // Ascending.
   [[nodiscard]] std::vector<NodeId> all_nodes() const;

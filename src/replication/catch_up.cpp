@@ -73,7 +73,7 @@ bool CatchUp::offers_snapshot(const Peer& peer, Height own) const {
 // A snapshot is costly to fetch and to check, so no liar's word for it is enough.
 bool CatchUp::needs_snapshot(Height own, Time now) const {
   return witnessed([&](NodeId node) {
-    return !context_.venue.has_role(node, Role::observer) && is_heard(node, now) &&
+    return can_join_a_crew(context_.venue.node(node).role) && is_heard(node, now) &&
            offers_snapshot(peer(node), own);
   });
 }

@@ -18,13 +18,15 @@ bool Gatekeeper::admit(NodeId from, const PeerMessage& message, Time now) {
   const bool from_voter = venue.has_role(from, Role::voter);
   const bool to_voter = venue.has_role(self, Role::voter);
   const Rule stream{.allowed = venue.can_sequence(from)};
+  const Rule plea{venue.can_sequence(self) && (from_voter || stream.allowed), micros(250)};
   const Rule rule = std::visit(
       Overloaded{
           [&](const Frame&) { return stream; },
+          [&](const ThinFrame&) { return stream; },
           [&](const SignedHeader&) { return stream; },
-          [&](const Repair&) {
-            return Rule{venue.can_sequence(self) && (from_voter || stream.allowed), micros(250)};
-          },
+          [&](const Copies&) { return Rule{.allowed = venue.is_data_node_of(venue.node(self).home, from)}; },
+          [&](const NoCopies&) { return plea; },
+          [&](const Repair&) { return plea; },
           [&](const Decision&) { return Rule{.allowed = from_voter && !to_voter}; },
           [&](const Status& status) { return Rule{from_voter || !status.root, millis(1)}; },
           [&](const Transaction& one) {

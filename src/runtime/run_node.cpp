@@ -48,7 +48,7 @@ void replay(Worker& worker, Node& node) {
 }  // namespace
 
 void run_node(const NodeConfig& config) {
-  const bool sequencer = can_sequence(config.identity.role);
+  const bool has_clients = hears_clients(config.identity.role);
   check_cpus(config, "trading.cpus", config.cpus);
   check_cpus(config, "replay.cpus", config.replay_cpus);
   // Blocks come and go by the megabyte, and fresh pages cost more than filling them does.
@@ -63,7 +63,7 @@ void run_node(const NodeConfig& config) {
   ThreadTeam state_team({.lanes = config.replay_lanes, .cpus = config.replay_cpus});
   ThreadTeam trade_team({.lanes = config.lanes.count, .cpus = config.cpus, .spin = config.busy_poll});
   std::optional<OrderPorts> order_ports;
-  if (sequencer) order_ports.emplace(config, trade_team);
+  if (has_clients) order_ports.emplace(config, trade_team);
   std::optional<UdpSocket> second_socket;
   if (config.listen.second.known()) second_socket.emplace(config.listen.second);
   WanSender log_to_peers(config, venue, peer_socket, second_socket ? *second_socket : peer_socket);
@@ -76,13 +76,13 @@ void run_node(const NodeConfig& config) {
       {.socket = &peer_socket, .second = second_socket ? &*second_socket : nullptr, .quiet = &frame_socket});
   Worker state({});
   Worker archive({});
-  Worker trade({.socket = sequencer ? &*order_ports : nullptr, .spin = config.busy_poll});
+  Worker trade({.socket = has_clients ? &*order_ports : nullptr, .spin = config.busy_poll});
   Node& node = owned.emplace(
       config, venue, keys, random_secret(),
       NodePorts{.disk = disk,
                 .log_to_peers = log_to_peers,
                 .trade_to_peers = trade_to_peers,
-                .trade_to_clients = sequencer ? order_ports->sinks() : std::vector<DatagramSink*>{},
+                .trade_to_clients = has_clients ? order_ports->sinks() : std::vector<DatagramSink*>{},
                 .log_mail = log,
                 .state_mail = state,
                 .archive_mail = archive,

@@ -47,12 +47,12 @@ NodeClient::NodeClient(std::vector<Url> nodes, Duration patience, const std::opt
   if (venue_id && venue_->id() != *venue_id)
     throw Failure(nodes_.front().text() + " belongs to another venue");
   venue_->learn(decode<std::vector<Enrolment>>(from_hex(text(info.at("enrolled"))).value()).value());
-  for (const Json& item : info.at("sequencers")) {
-    const NodeId node{item.at("node").get<u8>()};
-    if (venue_->can_sequence(node)) {
-      endpoints_.push_back({.node = node,
-                            .exchange_key = venue_->node(node).exchange_key,
-                            .address = Address::parse(text(item.at("orders"))).value()});
+  for (const char* kind : {"sequencers", "data_nodes"}) {
+    for (const Json& item : info.at(kind)) {
+      const NodeId node{item.at("node").get<u8>()};
+      if (venue_->find(node) != nullptr && hears_clients(venue_->node(node).role))
+        endpoints_.push_back(
+            endpoint_of(node, venue_->node(node), Address::parse(text(item.at("orders"))).value()));
     }
   }
   epoch_ = {info.at("epoch").get<u32>()};

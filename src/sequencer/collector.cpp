@@ -99,11 +99,11 @@ bool Collector::take(const Request& request, SessionLink& link, const Datagram& 
   } else if (!follows || header.number == PacketSeq{}) {
     kind = ResponseKind::queue_gap;
   } else if (!begun_ || now < boundary_ || log_.lags(timing_, now) || !has_room_for(request) ||
-             datagram.waited > timing_.deadline || !link.may_send(now)) {
+             datagram.waited > timing_.deadline || !link.allowance.may_send(now)) {
     kind = ResponseKind::queue_busy;
   } else {
     append(halted_ ? EntryKind::halted : EntryKind::queued, request.bytes(), now);
-    link.charge(state_.session(header.session), request.count(), now);
+    link.allowance.charge(state_.session(header.session), request.count(), now);
     queue.address = datagram.peer;
     logged = true;
   }

@@ -22,6 +22,8 @@ struct SequencerCounters {
   u64 disconnects{};
   u64 gate_halts{};
   u64 records_evicted{};
+  u64 references{};  // packets that went to the crew as such
+  u64 fallbacks{};   // of a session to full frames
   LaneCounters lanes;
 };
 

@@ -17,12 +17,11 @@ Herald::Body Herald::body_of(Notice notice, const Crew& crew) {
   notice.home = venue.genesis().homes[crew.home.value];
   notice.endpoints = std::move(endpoints_);
   notice.endpoints.clear();
-  for (const Role role : {Role::sequencer, Role::standby}) {
+  for (const Role role : {Role::sequencer, Role::standby, Role::data}) {
     for (NodeId node; node.value < max_nodes; ++node.value) {
-      if (!crew.members.has(node) || !venue.has_role(node, role)) continue;
-      notice.endpoints.push_back({.node = node,
-                                  .exchange_key = venue.node(node).exchange_key,
-                                  .address = membership_.addresses_of(node).orders});
+      if (venue.has_role(node, role) && (crew.members.has(node) || venue.is_data_node_of(crew.home, node)))
+        notice.endpoints.push_back(
+            endpoint_of(node, venue.node(node), membership_.addresses_of(node).orders));
     }
   }
   Body body((encoded_size(notice) + sizeof(Record) - 1) / sizeof(Record) * sizeof(Record));

@@ -39,7 +39,8 @@ class Herald {
   bool firm_ = false;
   size_t stage_ = 0;
   Body body_;
-  std::vector<Endpoint> endpoints_{max_sequencing_nodes};  // lent to each notice, so that none allocates
+  std::vector<Endpoint> endpoints_{max_sequencing_nodes +
+                                   max_data_nodes};  // lent to each notice, so that none allocates
   u32 number_ = 0;
   u32 next_slot_ = 0;
   Time review_at_;

@@ -12,9 +12,10 @@ constexpr Duration repair_burst = millis(10);
 
 }  // namespace
 
-LogWriter::LogWriter(const Membership& membership, PeerSender& peers, bool prefault)
+LogWriter::LogWriter(const Membership& membership, PeerSender& peers, Referrer& referrer, bool prefault)
     : membership_(membership),
       peers_(peers),
+      referrer_(referrer),
       ring_(ring_size, prefault ? ring_size : 0),
       closed_(most_blocks) {}
 
@@ -22,6 +23,9 @@ void LogWriter::begin(const Tip& tip) {
   const Crew crew = tip.crew(membership_.venue);
   receivers_ = tip.roster(membership_.venue).voters;
   receivers_.append_range(sequencers_of(membership_.venue, crew));  // this node keeps a final log too
+  has_data_nodes_ = std::ranges::any_of(membership_.venue.all_nodes(), [&](NodeId node) {
+    return membership_.venue.is_data_node_of(crew.home, node);
+  });
   tip_ = tip;
   phase_ = tip.phase;
   final_ = tip.block;
@@ -47,6 +51,16 @@ void LogWriter::send_slices(NodeId to, StreamPosition at, ByteView bytes) {
   }
 }
 
+void LogWriter::send_thin(StreamPosition at, ByteView entries) {
+  while (!entries.empty()) {
+    const ThinFrame frame = referrer_.thin(at, entries);
+    for (const NodeId receiver : receivers_) {
+      if (receiver != membership_.self) peers_.send_quietly(receiver, frame);
+    }
+    at.offset += frame.size;
+  }
+}
+
 void LogWriter::broadcast(const PeerMessage& message) {
   for (const NodeId receiver : receivers_) peers_.send(receiver, message);
   peers_.flush();
@@ -54,8 +68,11 @@ void LogWriter::broadcast(const PeerMessage& message) {
 
 void LogWriter::send_frames() {
   if (sent_ == size_) return;
-  for (const NodeId receiver : receivers_)
-    send_slices(receiver, open_at(sent_), {&ring_[start_ + sent_], size_ - sent_});
+  const ByteView fresh(&ring_[start_ + sent_], size_ - sent_);
+  for (const NodeId receiver : receivers_) {
+    if (!has_data_nodes_ || receiver == membership_.self) send_slices(receiver, open_at(sent_), fresh);
+  }
+  if (has_data_nodes_) send_thin(open_at(sent_), fresh);
   peers_.flush();
   sent_ = size_;
 }

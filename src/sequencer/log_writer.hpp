@@ -4,6 +4,7 @@
 
 #include "core/slab.hpp"
 #include "core/throttle.hpp"
+#include "data/referrer.hpp"
 #include "peer/membership.hpp"
 #include "protocol/entry.hpp"
 #include "replica/tip.hpp"
@@ -15,7 +16,7 @@ namespace sunbook {
 class LogWriter {
  public:
   // With `prefault` its memory is touched at once, so that no order waits for a page.
-  LogWriter(const Membership& membership, PeerSender& peers, bool prefault);
+  LogWriter(const Membership& membership, PeerSender& peers, Referrer& referrer, bool prefault);
 
   // Before all else, for each tenure.
   void begin(const Tip& tip);
@@ -76,12 +77,15 @@ class LogWriter {
   [[nodiscard]] const Closed& closed(BlockHeight height) const { return closed_[height - oldest()]; }
   [[nodiscard]] bool has_room_keeping(BlockHeight height) const;
   void send_slices(NodeId to, StreamPosition at, ByteView bytes);
+  void send_thin(StreamPosition at, ByteView entries);
   void broadcast(const PeerMessage& message);
   void close_at(Time time, Time now);
 
   const Membership& membership_;
   PeerSender& peers_;
+  Referrer& referrer_;
   std::vector<NodeId> receivers_;
+  bool has_data_nodes_ = false;
   std::array<Throttle, max_nodes> repairs_{};
   Tip tip_;
   Phase phase_{};

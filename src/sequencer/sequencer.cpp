@@ -26,8 +26,9 @@ Sequencer::Sequencer(const Membership& membership, const Start& start, const Opt
       timing_(options.timing),
       tip_(start.tip),
       directory_(start.directory),
-      logs_{LogWriter(membership, ports.peers, options.prefault),
-            LogWriter(membership, ports.peers, options.prefault)},
+      referrer_(membership),
+      logs_{LogWriter(membership, ports.peers, referrer_, options.prefault),
+            LogWriter(membership, ports.peers, referrer_, options.prefault)},
       team_(ports.team),
       lane_packets_(options.engine.lane_packets),
       responder_(membership, engine_.state(), options.prefault, guard(ports.clients)),
@@ -103,6 +104,18 @@ void Sequencer::repair(NodeId peer, const Repair& repair, Time now) {
   }
 }
 
+// The client is told, so that it can try another data node.
+void Sequencer::fall_back(std::span<const SessionId> sessions, Time now) {
+  for (const SessionId session : sessions) {
+    const SessionLink* link = responder_.find(session);
+    if (link == nullptr || !referrer_.fall_back(session, now)) continue;
+    ++counters_.fallbacks;
+    if (stage_ == Stage::trading && link->address.known())
+      responder_.notify(*link, ResponseKind::no_copy, link->address);
+  }
+  responder_.flush();
+}
+
 void Sequencer::submit(const Transaction& transaction, Time now) {
   const TransactionBody& body = transaction.body;
   const bool too_soon =
@@ -114,8 +127,10 @@ void Sequencer::submit(const Transaction& transaction, Time now) {
   }
   signers_[body.signer.value].charge(now, transaction_cost);
   const Outcome outcome = engine_.execute(log(transaction, now), body.signer, body.action);
-  if (std::holds_alternative<OpenSession>(body.action) && outcome.reason == Reason::ok)
+  if (std::holds_alternative<OpenSession>(body.action) && outcome.reason == Reason::ok) {
     watch_.heard({outcome.created});
+    referrer_.opened({outcome.created}, now);
+  }
   engine_.flush();
   responder_.flush();
   next_due_ = {};  // it may have started an auction
@@ -208,6 +223,7 @@ SequencerCounters Sequencer::counters() const {
   SequencerCounters counters = counters_;
   for (const Porter& porter : porters_) counters = sum_of_fields(counters, porter.counters());
   counters.lanes = sum_of_fields(counters.lanes, engine_.lane_counters());
+  counters.references = referrer_.referred();
   counters.records_evicted = responder_.history().evicted();
   return counters;
 }

@@ -57,6 +57,8 @@ class Sequencer {
   // Does nothing while the gate is closed, or out of turn. Its caller repeats it.
   void submit(const Transaction& transaction, Time now);
   void repair(NodeId peer, const Repair& repair, Time now);
+  // A node lacks these sessions' copies.
+  void fall_back(std::span<const SessionId> sessions, Time now);
   // Call after any of the above, and by the time that it returns.
   Time tick(Time now);
 
@@ -127,6 +129,7 @@ class Sequencer {
   Timing timing_;
   Tip tip_;  // of the final log
   Directory directory_;
+  Referrer referrer_;
   // Two, since one home can collect the next epoch while it seals this one.
   std::array<LogWriter, 2> logs_;
   LogWriter* log_ = logs_.data();

@@ -1,9 +1,8 @@
 #pragma once
 
 #include "core/team.hpp"
-#include "core/throttle.hpp"
+#include "protocol/allowance.hpp"
 #include "protocol/packet.hpp"
-#include "protocol/state.hpp"
 
 namespace sunbook {
 
@@ -21,7 +20,7 @@ struct alignas(apart) SessionLink {
   Address address;     // where its last fresh packet came from
   PacketSeq admitted;  // the last, which may be ahead of the engine
   RecordSeq sent;
-  Throttle packets;
+  Allowance allowance;
   u32 period;              // of its lane's, in which it last had a packet admitted
   u32 messages;            // in that period
   u32 refused;             // the last of its lane's batches in which it was turned away
@@ -38,13 +37,6 @@ struct alignas(apart) SessionLink {
   SessionKeys other_keys;
   Throttle redirects;
   Throttle hints;
-
-  // Past four times its rate, which counts heartbeats too, packets are turned away, so that no session can
-  // fill the log. Below that, messages over the rate are logged, and rejected there.
-  [[nodiscard]] bool may_send(Time now) const { return packets.allows(now, seconds(2)); }
-  void charge(const SessionRow& row, size_t count, Time now) {
-    packets.charge(now, {std::min(row.cost.value / 4, millis(10).value) * count});
-  }
 };
 
 }  // namespace sunbook

@@ -73,6 +73,13 @@ void Mischief::begin(Fault fault) {
       sequencer->stall_lane(random.below(sequencer->config.lanes.count));
       for_a_while([sequencer] { sequencer->free_lanes(); }, some_time());
       break;
+    case Fault::lost_copies: lose_copies(random.between(1, 100), some_time() * 3); break;
+    case Fault::false_copies: falsify_copies(); break;
+    case Fault::data_node_death:
+      take_down(
+          pick(world_.hosts_where([](const Host& host) { return host.config.identity.role == Role::data; })),
+          false, some_time());
+      break;
     case Fault::quorum_loss: lose_quorum(); break;
     case Fault::long_absence:
       if (held_down_.empty()) take_down(any_host(), true, seconds(3) + some_time());
@@ -137,6 +144,37 @@ void Mischief::split(const std::vector<Machine>& side, bool both_ways) {
     }
   }
   sever(links);
+}
+
+// On their way to a data node, or from one.
+void Mischief::lose_copies(u32 percent, Duration span) {
+  world_.network.blocks = [this, percent](const Packet& packet) {
+    return std::ranges::any_of(world_.hosts,
+                               [&](const Host& host) {
+                                 if (host.config.identity.role != Role::data) return false;
+                                 const auto message = packet.sender == host.machine
+                                                          ? peer_message(host, packet)
+                                                          : std::nullopt;
+                                 return host.takes_orders_at(packet.to) ||
+                                        (message && std::holds_alternative<Copies>(*message));
+                               }) &&
+           world_.random.percent(percent);
+  };
+  for_a_while([this] { world_.network.blocks = nullptr; }, span);
+}
+
+// One client gives the data nodes other messages than it gives the sequencer, or more, or fewer.
+void Mischief::falsify_copies() {
+  Trader& liar = world_.traders[world_.random.below(world_.traders.size())];
+  liar.tamper = [this, route = Route(liar.setup.secret, {}, liar.setup.endpoints)](Packet& packet) {
+    for (u32 turn = 0; turn < world_.shape.data_nodes; ++turn) {
+      const Route::DataContact& data_node = *route.data_node(turn);
+      if (packet.to != data_node.endpoint.address) continue;
+      const std::vector<Message> messages(world_.random.between(1, max_messages), Message::cancel_all());
+      packet.bytes = make_request(Request::parse(packet.bytes)->header(), messages, data_node.key);
+    }
+  };
+  for_a_while([&liar] { liar.tamper = nullptr; }, some_time() * 3);
 }
 
 void Mischief::lose_votes(const std::function<bool(const simplex::Message&)>& lost, Duration span) {

@@ -12,6 +12,8 @@ SUNBOOK_ENUM(Fault,
              // Processes.
              pause, kill, power_cut, death_in_a_write, death_in_a_send, sequencer_death, sequencer_pause,
              blackout, quorum_loss, long_absence, stalled_lane,
+             // The data tier.
+             lost_copies, false_copies, data_node_death,
              // Disks and clocks.
              full_disk, bit_rot, lost_disk, clock_skew, clock_step)
 
@@ -34,6 +36,7 @@ class Mischief {
   // The episodes that a handoff's plot is made of. Each ends after `span`, or when all faults do.
   void for_a_while(Undo undo, Duration span);
   void take_down(Host& host, bool power, Duration span);
+  void lose_copies(u32 percent, Duration span);
   void lose_votes(const std::function<bool(const simplex::Message&)>& lost, Duration span);
 
  private:
@@ -43,6 +46,7 @@ class Mischief {
   void sever(const std::vector<std::pair<Machine, Machine>>& links);
   void split(const std::vector<Machine>& side, bool both_ways);
   void delay_finality();
+  void falsify_copies();
 
   Host& pick(const std::vector<Host*>& hosts) { return *hosts[world_.random.below(hosts.size())]; }
   Host& any_host() { return world_.hosts[world_.random.below(world_.hosts.size())]; }

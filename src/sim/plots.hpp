@@ -25,6 +25,7 @@ void wan_is_slow(Director& d);
 void clocks_differ(Director& d);
 void sequencer_lies(Director& d);
 void voter_lies(Director& d);
+void copies_are_lost(Director& d);
 void clients_misbehave(Director& d);
 void seal_is_seen_but_not_final(Director& d);
 void seal_is_final_through_a_child(Director& d);

@@ -136,6 +136,19 @@ void voter_lies(Director& d) {
   d.expect_window_within(outage(d));
 }
 
+void copies_are_lost(Director& d) {
+  d.rush_at(d.boundary, micros(800));
+  d.wait_until(d.boundary - millis(150));
+  d.mischief.lose_copies(1, Director::for_good);
+  d.cut(old_home, new_home, Director::for_good, d.world.random.below(2));
+  if (d.world.random.percent(25)) d.kill(*d.hosts(new_home, Role::data).front());
+  d.await_opening(second_epoch, new_home);
+  d.expect_window_within(window_slack);
+  Director::expect(d.inspector.handoffs().slowest_finality() <= millis(10),
+                   "what is queued is final within 10 ms");
+  d.wait(millis(50));
+}
+
 void clients_misbehave(Director& d) {
   d.rush_at(d.boundary);
   World& world = d.world;

@@ -46,6 +46,9 @@ Shape draw_shape(const Scenario& scenario, u64 seed) {
   if (scenario.snapshots || random.percent(50)) shape.storage.keep_log_bytes = 1;
   if (random.percent(30)) shape.storage.snapshot_gap = 20;
   if (seed % 4 == 1) shape.most_lanes = 3;
+  if (seed % 8 == 2 && scenario.treasons.empty() && scenario.plot == nullptr &&
+      scenario.promise == Scenario::Promise::none)
+    shape.data_nodes = 2;
   if (scenario.crowd != nullptr) {
     shape.traders = 6;
     shape.most_lanes = 6;
@@ -126,7 +129,9 @@ class Run {
                                                       .full_rounds = counters.lanes.full_rounds,
                                                       .recalled = counters.lanes.recalled,
                                                       .overtaken = counters.lanes.overtaken,
-                                                      .busy = counters.busy});
+                                                      .busy = counters.busy,
+                                                      .references = counters.references,
+                                                      .fallbacks = counters.fallbacks});
     }
     for (const NodeId node : world_.venue.all_nodes())
       result.figures.convictions += inspector_.has_accused(node) ? 1U : 0U;
@@ -172,7 +177,7 @@ class Run {
     narrate(fmt::format("{} voters, {} standbys, {} observers; silence {} ms", shape.voters, shape.standbys,
                         shape.observers, shape.timing.silence.value / millis(1).value));
     for (Host& host : world_.hosts) {
-      if (!world_.venue.can_sequence(host.id()) && world_.random.percent(shape.reference_percent))
+      if (!hears_clients(host.config.identity.role) && world_.random.percent(shape.reference_percent))
         host.config.engine = EngineKind::reference;
       inspector_.watch(host);
       world_.scheduler.after(micros(world_.random.below(3000)), [&host] { host.start(); });

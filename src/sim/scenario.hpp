@@ -37,6 +37,7 @@ struct Scenario {
 std::vector<Scenario> replication_scenarios();
 std::vector<Scenario> handoff_scenarios();
 std::vector<Scenario> lane_scenarios();
+std::vector<Scenario> data_scenarios();
 // All of those.
 const std::vector<Scenario>& scenarios();
 
@@ -58,6 +59,8 @@ struct RunFigures {
   u64 recalled{};
   u64 overtaken{};
   u64 busy{};
+  u64 references{};
+  u64 fallbacks{};
 };
 
 struct RunResult {

@@ -146,6 +146,7 @@ const std::vector<Scenario>& scenarios() {
     std::vector<Scenario> found = replication_scenarios();
     found.append_range(handoff_scenarios());
     found.append_range(lane_scenarios());
+    found.append_range(data_scenarios());
     return found;
   }();
   return all;

@@ -6,7 +6,10 @@ Trader::Trader(Ground& ground, SessionSetup session_setup, HomeId home)
     : machine(ground.network.add_machine(home)),
       setup(std::move(session_setup)),
       socket(machine, Address::loopback(static_cast<u16>(10'000 + machine)),
-             [&ground](Packet packet) { ground.network.send(std::move(packet)); }),
+             [this, &ground](Packet packet) {
+               if (tamper) tamper(packet);
+               ground.network.send(std::move(packet));
+             }),
       session(setup, outbox, *this),
       ground_(ground),
       alarm_(ground.scheduler, [this] { tick(); }) {

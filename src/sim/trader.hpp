@@ -32,6 +32,7 @@ class Trader final : private Listener {
   u64 voided = 0;
   u64 lost = 0;
   std::function<void(RecordSeq, const Record&)> after_final;
+  std::function<void(Packet&)> tamper;  // with what it sends
 
  private:
   void on_executed(RecordSeq number, const Record& record) override;

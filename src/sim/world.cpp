@@ -21,7 +21,8 @@ Genesis genesis_of(const Shape& shape) {
     genesis.homes.push_back(*Name::from(place));
     for (const auto& [role, count] :
          {std::pair{Role::sequencer, 1U}, std::pair{Role::voter, shape.voters},
-          std::pair{Role::standby, shape.standbys}, std::pair{Role::observer, shape.observers}}) {
+          std::pair{Role::standby, shape.standbys}, std::pair{Role::observer, shape.observers},
+          std::pair{Role::data, shape.data_nodes}}) {
       for (u32 i = 0; i < count; ++i) {
         const NodeKeys keys = keys_of({static_cast<u8>(genesis.nodes.size())}, *shape.scheme);
         const std::string name = fmt::format("{}{}{}-{}", shape.homes > 1 ? place : "",
@@ -77,7 +78,7 @@ Host& World::add_host(NodeId number, const NodeIdentity& identity) {
                     .prefault = false};
   for (NodeId node; std::cmp_less(node.value, venue.genesis().nodes.size()); ++node.value)
     config.nodes.push_back(addresses_of(node));
-  if (!can_sequence(identity.role)) config.own.orders = {};
+  if (!hears_clients(identity.role)) config.own.orders = {};
   if (shape.most_lanes > 1) draw_lanes(config, shape, random);
   return hosts.emplace_back(*this, *shape.scheme, config, keys_of(number, *shape.scheme));
 }
@@ -125,10 +126,8 @@ std::expected<HttpResponse, std::string> World::call(Host& host, const HttpReque
 SessionSetup World::session_setup(SessionId id, const Secret& secret) const {
   SessionSetup setup{.id = id, .secret = secret, .first_record = RecordSeq{1}};
   for (const NodeId node : venue.all_nodes()) {
-    if (venue.can_sequence(node))
-      setup.endpoints.push_back({.node = node,
-                                 .exchange_key = venue.node(node).exchange_key,
-                                 .address = addresses_of(node).orders});
+    if (hears_clients(venue.node(node).role))
+      setup.endpoints.push_back(endpoint_of(node, venue.node(node), addresses_of(node).orders));
   }
   return setup;
 }

@@ -12,6 +12,7 @@ struct Shape {
   u32 voters = 4;      // these are for each home
   u32 standbys = 1;
   u32 observers = 0;
+  u32 data_nodes = 0;
   u32 reference_percent = 20;  // of the nodes that may run that engine
   u32 traders = 3;
   u32 most_lanes = 1;
@@ -37,7 +38,8 @@ struct Shape {
 };
 
 // A whole venue and its clients in one thread, on a virtual clock, network and disks. The nodes come home by
-// home, in this order: the sequencer, the voters, the standbys, the observers. None is started yet.
+// home, in this order: the sequencer, the voters, the standbys, the observers, the data nodes. None is
+// started yet.
 class World : public Ground {
  public:
   World(u64 seed, const Shape& world_shape);
