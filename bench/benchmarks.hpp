@@ -9,6 +9,7 @@ struct Settings {
   u64 percent = 100;
   u64 seconds = 0;           // of load on a cluster, if not the usual
   u64 rate = 100'000;        // messages a second, through handoffs
+  u32 data_nodes = 0;        // of the cluster
   std::string only = "all";  // workload
   std::string part = "all";  // of the cluster or the handoff benchmark
   std::optional<LoadedScript> script;

@@ -61,13 +61,15 @@ void measure_throughput(const Devnet& devnet, TradingFloor& floor, const Setting
 
 void measure_load(const fs::path& directory, const Workload& workload, const Settings& settings,
                   Figures& figures) {
-  Devnet devnet(directory, own_program());
+  Devnet devnet(directory, own_program(), {.data_nodes = settings.data_nodes});
   TradingFloor floor(devnet, workload);
   floor.set_up();
   if (settings.includes("finality")) measure_finality(floor, settings, figures);
   if (settings.includes("throughput")) measure_throughput(devnet, floor, settings, figures);
   figures.add("cluster.false_failovers", highest(devnet, "tenure") - 1);
   figures.add("cluster.gate_halts", highest(devnet, "gate_halts"));
+  for (const std::string name : {"packets", "references", "fallbacks"})
+    figures.add("cluster." + name, highest(devnet, name.c_str()));
   floor.tally.report("cluster", figures);
 }
 

@@ -17,6 +17,7 @@ struct Options {
   u64 scale = 100;
   u64 seconds = 0;
   u64 rate = bench::Settings{}.rate;
+  u64 data_nodes = 0;
   bool json = false;
 };
 
@@ -25,6 +26,7 @@ void run(const Options& options) {
                            .percent = options.scale,
                            .seconds = options.seconds,
                            .rate = options.rate,
+                           .data_nodes = static_cast<u32>(options.data_nodes),
                            .only = options.workload,
                            .part = options.part};
   if (!options.script.empty()) settings.script = LoadedScript::read(ScriptFile(options.script).reader());
@@ -69,6 +71,8 @@ void add_bench(Arguments program) {
   command.choice("--part", options->part, {"all", "failover", "finality", "throughput", "million"},
                  "For cluster; for handoff, million is a book of that many orders");
   command.number("--rate", options->rate, 1000, 10'000'000, "For handoff: messages a second");
+  command.number("--data-nodes", options->data_nodes, 0, max_data_nodes,
+                 "For cluster: under load, it has a data tier");
   command.number("--seconds", options->seconds, 1, 86'400,
                  "For cluster, handoff and overload: how long the load lasts");
   command.flag("--json", options->json, "Print JSON");

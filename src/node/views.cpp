@@ -88,6 +88,9 @@ Json status_view(const NodeConfig& config, const Venue& venue, const NodeReport&
             {"gate_closed", gauges.gate_closed != 0},
             {"gate_halts", report.sequencer.gate_halts},
             {"messages", report.sequencer.messages},
+            {"packets", report.sequencer.packets},
+            {"references", report.sequencer.references},
+            {"fallbacks", report.sequencer.fallbacks},
             {"failovers", report.log.failovers},
             {"peers", Json::array()},
             {"drops", Json::object()}};
