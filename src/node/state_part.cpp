@@ -22,10 +22,10 @@ ReplicaOptions replica_options(const NodeConfig& config, u64 hash_seed, Team& te
           .kind = config.engine};
 }
 
-StatePart::StatePart(Shared& shared, const ReplicaOptions& options, Recovered recovered,
+StatePart::StatePart(Shared& shared, ReplicaOptions options, Recovered recovered,
                      const Sequencer::Ports& ports)
     : shared_(shared),
-      options_(options),
+      options_(std::move(options)),
       replica_(std::move(recovered.replica)),
       ports_(ports),
       root_{.height = replica_->tip().height, .hash = replica_->state_root()},

@@ -16,8 +16,7 @@ class StatePart final : public Part {
     Hash hash;
   };
 
-  StatePart(Shared& shared, const ReplicaOptions& options, Recovered recovered,
-            const Sequencer::Ports& ports);
+  StatePart(Shared& shared, ReplicaOptions options, Recovered recovered, const Sequencer::Ports& ports);
 
   void apply(const Batch& batch);
   // A quorum has signed a checkpoint that this part cut.

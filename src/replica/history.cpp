@@ -10,7 +10,7 @@ namespace {
 // a few records of its own.
 u64 most_records_between_trims(const Limits& limits) {
   constexpr u64 messages =
-      std::max<u64>(max_block_size / sizeof(Message), max_lanes * most_lane_packets * max_messages);
+      std::max<u64>(max_block_size / sizeof(Message), u64{max_lanes} * most_lane_packets * max_messages);
   return 2 * (u64{limits.orders} + limits.sessions) + 8 * messages;
 }
 

@@ -36,8 +36,8 @@ class FastMachine final : public Machine {
 // Nothing that it signs has passed through the fast engine.
 class ReferenceMachine final : public Machine {
  public:
-  ReferenceMachine(const Venue& venue, const EngineOptions& options, EventSink& sink, const Machine& start)
-      : venue_(venue), options_(options), sink_(sink), engine_(venue) {
+  ReferenceMachine(const Venue& venue, EngineOptions options, EventSink& sink, const Machine& start)
+      : venue_(venue), options_(std::move(options)), sink_(sink), engine_(venue) {
     start.for_each_row([&](const Row& row) { engine_.restore(row); });
   }
 

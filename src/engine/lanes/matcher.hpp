@@ -27,7 +27,7 @@ class Matcher {
   // The lane has settled all its steps and rulings.
   void forget(size_t lane);
   // At the position that it has run until.
-  Reason check(BookId book, const Terms& terms);
+  Reason check(BookId id, const Terms& terms);
 
   // Calls `visit(book, last trade)` for each that it has looked at in this round.
   void for_each_book(auto visit) const {
