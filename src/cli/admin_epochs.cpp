@@ -153,7 +153,7 @@ void add_epoch_commands(Arguments parent) {
                        "LDN/ldn-voter-4=new.key.pub --peer 10.0.1.9:9000", enrol);
   join.required("node", options->node, "HOME/NAME=FILE.pub");
   join.choice("--role", options->role, {"voter", "sequencer", "standby", "observer", "data"},
-              "What it does once a crew lists it");
+              "What it does. A voter, a sequencer or a standby only follows until a crew lists it");
   join.text("--peer", options->peer, "Where other nodes reach it");
   join.text("--second", options->second, "Where other homes reach it by the second path");
   join.text("--orders", options->orders, "Where clients reach a sequencer, a standby or a data node");

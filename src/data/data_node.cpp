@@ -2,6 +2,12 @@
 #include <ranges>
 
 namespace sunbook {
+namespace {
+
+// Less than the crew allows, so that they never count this node as a flood.
+constexpr Duration output_burst = millis(20);
+
+}  // namespace
 
 void DataNode::hear(News news) {
   for (const SessionRow& row : news.sessions) client_of(row.id) = {.row = row};
@@ -19,6 +25,10 @@ const TagKey* DataNode::key_of(SessionId session) {
 }
 
 void DataNode::receive(std::span<const Datagram> datagrams, Time now) {
+  if (!output_.allows(now, output_burst)) {
+    counters_.dropped += datagrams.size();
+    return;
+  }
   jobs_.clear();
   requests_.clear();
   for (const Datagram& datagram : datagrams) {
@@ -46,11 +56,13 @@ void DataNode::receive(std::span<const Datagram> datagrams, Time now) {
   }
   counters_.passed += passed;
   counters_.dropped += datagrams.size() - passed;
-  if (passed != 0) send();
+  if (passed != 0) send(now);
 }
 
-void DataNode::send() {
+void DataNode::send(Time now) {
   cuts_.push_back(entries_.size());
+  for (const auto [start, end] : cuts_ | std::views::pairwise)
+    output_.charge(now, Copies{ByteView(entries_).subspan(start, end - start)}.cost());
   for (const NodeId receiver : receivers_) {
     for (const auto [start, end] : cuts_ | std::views::pairwise)
       peers_.send_quietly(receiver, Copies{ByteView(entries_).subspan(start, end - start)});

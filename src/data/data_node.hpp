@@ -13,7 +13,7 @@ class DataNode {
  public:
   struct Counters {
     u64 passed{};
-    u64 dropped{};  // malformed, of no open session, with a bad tag, or over the session's rate
+    u64 dropped{};  // malformed, of no open session, with a bad tag, or over a rate
   };
 
   // What the final log has changed.
@@ -41,7 +41,7 @@ class DataNode {
   Client& client_of(SessionId session) { return clients_[session.value & (clients_.size() - 1)]; }
   // Null unless the session is open.
   const TagKey* key_of(SessionId session);
-  void send();
+  void send(Time now);
 
   const Membership& membership_;
   PeerSender& peers_;
@@ -52,6 +52,7 @@ class DataNode {
   std::vector<Tag> tags_;
   Bytes entries_;
   std::vector<size_t> cuts_;  // where a datagram ends
+  Throttle output_;
   Counters counters_;
 };
 

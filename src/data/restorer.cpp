@@ -23,7 +23,7 @@ void Restorer::add(NodeId from, const ThinFrame& frame, Time now) {
   if (queue.size() == most_waiting) return;
   queue.push_back({.frame = frame,
                    .bytes = std::make_unique<const Bytes>(std::from_range, frame.entries),
-                   .until = now + context_.timing.grace()});
+                   .until = now + context_.timing.copy_wait()});
   queue.back().frame.entries = *queue.back().bytes;
 }
 
@@ -66,7 +66,7 @@ Time Restorer::tick(Time now) {
   for (auto& [from, queue] : waiting_) {
     if (!queue.empty() && (has_news || now >= queue.front().until)) try_again(from, queue, now);
     // Copies wake no one, so it looks for them.
-    if (!queue.empty()) due = std::min({due, queue.front().until, now + context_.timing.grace() / 8});
+    if (!queue.empty()) due = std::min({due, queue.front().until, now + context_.timing.copy_wait() / 8});
   }
   return due;
 }

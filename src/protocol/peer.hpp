@@ -55,6 +55,9 @@ struct ThinFrame {
 // Packets that a data node has had from clients, as entries with its own stamps.
 struct Copies {
   ByteView entries;
+
+  // Of a data node's allowance. Copies share a socket with frames, and must not crowd them out.
+  [[nodiscard]] Duration cost() const { return {micros(2).value + 6 * entries.size()}; }
 };
 
 // A thin frame has referred to packets of these sessions whose copies did not come, or differed.

@@ -37,6 +37,8 @@ struct Timing {
   [[nodiscard]] Duration retry() const { return silence / 8; }
   // For what may only have been overtaken on its way.
   [[nodiscard]] Duration grace() const { return silence / 64; }
+  // For a packet's copy, which goes round by a data node.
+  [[nodiscard]] Duration copy_wait() const { return std::max(grace(), micros(750)); }
   // After the boundary, until the voters seal the epoch themselves. It is longer than finality takes.
   [[nodiscard]] Duration seal_timeout() const { return silence + millis(10); }
   // For work that is off the path of an order.

@@ -57,6 +57,10 @@ const Enrolment* Venue::find(NodeId node) const {
   return known == nullptr ? nullptr : &known->enrolment;
 }
 
+bool Venue::has_data_nodes(HomeId home) const {
+  return std::ranges::any_of(all_nodes(), [&](NodeId number) { return is_data_node_of(home, number); });
+}
+
 std::vector<NodeId> Venue::all_nodes() const {
   std::vector<NodeId> found;
   found.reserve(table_->end);

@@ -57,6 +57,7 @@ class Venue {
   [[nodiscard]] bool is_data_node_of(HomeId home, NodeId number) const {
     return has_role(number, Role::data) && node(number).home == home;
   }
+  [[nodiscard]] bool has_data_nodes(HomeId home) const;
   // Ascending.
   [[nodiscard]] std::vector<NodeId> all_nodes() const;
 

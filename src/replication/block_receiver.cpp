@@ -95,7 +95,11 @@ Time BlockReceiver::ask_for_gaps(Time now) {
                             .block = tip_.block + 1,
                             .offset = static_cast<u32>(unclosed().size())};
   if (announced_ <= from || convicted_) return ask_at_ = never;
-  if (std::exchange(gap_, from) != from || ask_at_ == never) ask_at_ = now + context_.timing.grace();
+  if (std::exchange(gap_, from) != from || ask_at_ == never) {
+    // A gap may be a frame that waits for its copies.
+    const bool copies = context_.venue.has_data_nodes(context_.venue.node(context_.membership.self).home);
+    ask_at_ = now + (copies ? context_.timing.copy_wait() : context_.timing.grace());
+  }
   if (now < ask_at_) return ask_at_;
   context_.sender.send(tip_.term.sequencer, Repair{.from = from, .until = gap_end()});
   ++repairs_;

@@ -15,6 +15,7 @@ struct Rule {
 bool Gatekeeper::admit(NodeId from, const PeerMessage& message, Time now) {
   const Venue& venue = context_.venue;
   const NodeId self = context_.membership.self;
+  const HomeId home = venue.node(self).home;
   const bool from_voter = venue.has_role(from, Role::voter);
   const bool to_voter = venue.has_role(self, Role::voter);
   const Rule stream{.allowed = venue.can_sequence(from)};
@@ -24,8 +25,8 @@ bool Gatekeeper::admit(NodeId from, const PeerMessage& message, Time now) {
           [&](const Frame&) { return stream; },
           [&](const ThinFrame&) { return stream; },
           [&](const SignedHeader&) { return stream; },
-          [&](const Copies&) { return Rule{.allowed = venue.is_data_node_of(venue.node(self).home, from)}; },
-          [&](const NoCopies&) { return plea; },
+          [&](const Copies& copies) { return Rule{venue.is_data_node_of(home, from), copies.cost()}; },
+          [&](const NoCopies&) { return Rule{plea.allowed && venue.node(from).home == home, plea.cost}; },
           [&](const Repair&) { return plea; },
           [&](const Decision&) { return Rule{.allowed = from_voter && !to_voter}; },
           [&](const Status& status) { return Rule{from_voter || !status.root, millis(1)}; },

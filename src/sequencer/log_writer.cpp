@@ -23,9 +23,7 @@ void LogWriter::begin(const Tip& tip) {
   const Crew crew = tip.crew(membership_.venue);
   receivers_ = tip.roster(membership_.venue).voters;
   receivers_.append_range(sequencers_of(membership_.venue, crew));  // this node keeps a final log too
-  has_data_nodes_ = std::ranges::any_of(membership_.venue.all_nodes(), [&](NodeId node) {
-    return membership_.venue.is_data_node_of(crew.home, node);
-  });
+  has_data_nodes_ = membership_.venue.has_data_nodes(crew.home);
   tip_ = tip;
   phase_ = tip.phase;
   final_ = tip.block;

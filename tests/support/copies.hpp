@@ -10,7 +10,7 @@ namespace sunbook::test {
 struct DataTier {
   // Logs a packet, and returns the copy that a data node would pass on.
   Bytes log(SessionId session, u64 number, size_t messages, u8 flags = copied) {
-    const std::vector<Message> body(messages, Message::cancel({number}));
+    const std::vector<Message> body(messages, Message::cancel({static_cast<u32>(number)}));
     const RequestHeader header{.session = session, .count = flags, .number = {number}};
     entries.append_range(entry_of(make_request(header, body, TagKey{1})));
     return entry_of(make_request(header, body, TagKey{2}));

@@ -53,6 +53,23 @@ TEST_F(WithDataNodes, AClientLeavesADeadDataNodeForTheNext) {
   EXPECT_EQ(world.counters().fallbacks, 1U);
 }
 
+TEST_F(WithDataNodes, TheCrewTurnsAwayAFloodOfCopies) {
+  const Bytes entries(max_slice);
+  struct Nowhere final : PeerSender {
+    void send(NodeId /*to*/, const PeerMessage& /*message*/) override {}
+    void flush() override {}
+  } nowhere;
+  Drops drops;
+  const Membership& membership = world.voter.node->shared().membership;
+  const PeerContext context{
+      .membership = membership, .venue = membership.venue, .sender = nowhere, .drops = drops};
+  Gatekeeper gatekeeper(context);
+  for (int i = 0; i < 25'000; ++i) gatekeeper.admit(data_node(0).id(), Copies{entries}, world.now());
+  EXPECT_GT(drops.of(Drop::flood), 0U);
+  EXPECT_LT(drops.of(Drop::flood), 10'000U);
+  EXPECT_TRUE(gatekeeper.admit(data_node(1).id(), Copies{entries}, world.now()));
+}
+
 TEST_F(WithDataNodes, PassOnOnlyWhatAnOpenSessionHasTagged) {
   Host& host = data_node(0);
   const DataNode::Counters before = host.node->trade().data_node()->counters();
