@@ -30,7 +30,8 @@ struct DataTier {
     for (ByteView rest = entries; !rest.empty();) {
       const ThinFrame frame = referrer.thin(at, rest);
       at.offset += frame.size;
-      all.push_back(encode(frame));
+      Bytes& bytes = all.emplace_back(sizeof frame + frame.entries.size());
+      bytes.resize(static_cast<size_t>(encode_at(bytes.data(), frame) - bytes.data()));
     }
     entries.clear();
     return all;
