@@ -119,7 +119,7 @@ TEST_F(Config, OnlyANodeThatCannotSequenceMayRunTheReferenceEngine) {
   file("genesis.toml", genesis_text(genesis));
   const std::string spare = "nodes.spare.peer = '127.0.0.1:5'\nnodes.spare.orders = '127.0.0.1:6'\n";
   expect_config_error(with(text, "name", "'spare'") + spare,
-                      R"(engine must be "fast" on a sequencer or a standby)");
+                      R"(engine must be "fast" on a sequencer, a standby or a data node)");
 }
 
 TEST_F(Config, ABadValueNamesTheFileAndKey) {

@@ -125,8 +125,9 @@ TEST_F(Packets, AnyChangedBitIsDroppedAndCounted) {
   }
   const SequencerCounters counters = world.counters();
   EXPECT_EQ(counters.dropped_unknown_session, 32U);
-  EXPECT_EQ(counters.dropped_malformed, 7U + 8 + 64);
-  EXPECT_EQ(counters.dropped_bad_tag, good.size() * 8 - 111);
+  EXPECT_EQ(counters.dropped_malformed,
+            6U + 8 + 64);  // two bits of the count are flags, which the tag covers
+  EXPECT_EQ(counters.dropped_bad_tag, good.size() * 8 - 110);
   EXPECT_EQ(ask(good, home).at(0).header.kind, ResponseKind::records);
 }
 
