@@ -24,7 +24,8 @@ void report(const Devnet& devnet, const TradingFloor& floor, Epoch first, const 
                  devnet_wan_delay(home_of(opening.after), home_of(epoch)));
     held += opening.held ? 1U : 0U;
   }
-  if (over_wan.count() == 0) throw Failure("no handoff happened");
+  if (over_wan.count() == 0)
+    throw Failure("no handoff happened, since the next home could not keep up; try a lower --rate");
   figures.add(prefix + ".over_wan.p50_ms", over_wan.nanos_at(50) / 1e6);
   figures.add(prefix + ".over_wan.max_ms", over_wan.nanos_at(100) / 1e6);
   figures.add(prefix + ".count", over_wan.count());
