@@ -17,6 +17,9 @@
 namespace sunbook {
 namespace {
 
+// A quarter of what stops the log.
+constexpr u64 pressing_backlog = u64{16} << 20U;
+
 std::future<void> start_thread(const char* name, Urgency urgency, std::function<void()> body) {
   return std::async(std::launch::async, [name, urgency, body = std::move(body)] {
     pthread_setname_np(pthread_self(), name);
@@ -33,15 +36,16 @@ void check_cpus(const NodeConfig& config, std::string_view key, const std::vecto
   }
 }
 
-// Replay usually gives way to orders and votes, but not while a window waits for it. A thread cannot take its
+// Gives way to orders and votes, but not while a window waits for the part, or the log soon would: it would
+// then wait for seconds, and voters would give up on a sequencer that is only busy. A thread cannot take its
 // priority back, so each leisurely stretch has a new one.
-void replay(Worker& worker, Node& node) {
-  const std::atomic<bool>& hurried = node.shared().hurried;
+void run_at_leisure(const char* name, Worker& worker, Part& part, const Shared& shared,
+                    const std::atomic<bool>& hurried) {
   for (bool more = true; more;) {
-    start_thread("state", Urgency::background, [&] {
-      more = worker.run(node.state(), [&] { return !hurried; });
+    start_thread(name, Urgency::background, [&] {
+      more = worker.run(part, [&] { return !hurried && shared.backlog < pressing_backlog; });
     }).get();
-    more = more && worker.run(node.state(), [&] { return hurried.load(); });
+    more = more && worker.run(part, [&] { return hurried || shared.backlog > pressing_backlog / 2; });
   }
 }
 
@@ -98,9 +102,10 @@ void run_node(const NodeConfig& config) {
       start_thread("state", Urgency::prompt,
                    [&] {
                      if (!config.replay_cpus.empty()) pin_thread(config.replay_cpus.front());
-                     replay(state, node);
+                     run_at_leisure("state", state, node.state(), node.shared(), node.shared().hurried);
                    }),
-      start_thread("archive", Urgency::background, [&] { archive.run(node.archive()); }),
+      start_thread("archive", Urgency::prompt,
+                   [&] { run_at_leisure("archive", archive, node.archive(), node.shared(), false); }),
       start_thread("trade", Urgency::prompt,
                    [&] {
                      if (!config.cpus.empty()) pin_thread(config.cpus.front());

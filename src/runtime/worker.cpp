@@ -2,6 +2,8 @@
 
 #include <sys/eventfd.h>
 
+#include <utility>
+
 #include "runtime/clock.hpp"
 
 namespace sunbook {
@@ -22,15 +24,19 @@ void Worker::stop() {
   post([this](Time) { stopped_ = true; });
 }
 
-bool Worker::run_tasks() {
-  if (!has_mail_) return false;
-  {
+bool Worker::run_tasks(const std::function<bool()>& go_on) {
+  if (running_.empty()) {
+    if (!has_mail_) return false;
     const std::scoped_lock lock(mutex_);
     running_.swap(posted_);
     has_mail_ = false;
   }
-  for (Task& task : running_) task(clock_now());
-  running_.clear();
+  // Each is dropped once it has run, since the commits that it holds count as backlog until then.
+  auto next = running_.begin();
+  do {
+    std::exchange(*next++, {})(clock_now());
+  } while (next != running_.end() && (!go_on || go_on()));
+  running_.erase(running_.begin(), next);
   return true;
 }
 
@@ -57,12 +63,12 @@ bool Worker::run(Part& part, const std::function<bool()>& go_on) {
       if (!datagrams.empty()) part.receive(datagrams, clock_now());
       received = received || !datagrams.empty();
     }
-    const bool worked = run_tasks() || received;
+    const bool worked = run_tasks(go_on) || received;
     if (worked || clock_now() >= due) {
       read_quiet(part);
       due = part.tick(clock_now());
     }
-    if (options_.spin || stopped_ || !drained()) continue;
+    if (options_.spin || stopped_ || !running_.empty() || !drained()) continue;
 
     const Time after = clock_now();
     // Set before the mail is looked at, so that whoever posts after the look rings the bell.

@@ -27,7 +27,7 @@ class Worker final : public Mailbox {
   void stop();
 
  private:
-  bool run_tasks();
+  bool run_tasks(const std::function<bool()>& go_on);
   void read_quiet(Part& part) const;
   [[nodiscard]] bool drained() const;
 
