@@ -105,9 +105,18 @@ void reassignment_is_interrupted(Director& d) {
     });
     d.wait(millis(100));
   }
+  const auto pledge_of = [](const Host* voter) {
+    return voter->running() ? voter->node->log().duties().memory()->pledge(second_epoch)
+                            : VoterMemory::Pledge{};
+  };
+  auto signers = d.hosts(new_home, Role::voter);
+  std::erase_if(signers, [&](const Host* voter) { return !pledge_of(voter).reassignment; });
   // The certificate reaches the stranded home now. Whatever is left, either it opens or a last attempt works.
   d.world.network.wan.cuts.clear();
   d.wait(seconds(2));
+  for (const Host* voter : signers)
+    Director::expect(pledge_of(voter).stand != VoterMemory::Stand::armed,
+                     "a voter that has signed a reassignment never arms");
   if (d.oracle().openings().empty())
     moved = d.reassign(second_epoch, third_home) || d.reassign(second_epoch, old_home) || moved;
   d.world.run_until("neither epoch opens", [&] { return !d.oracle().openings().empty(); });
