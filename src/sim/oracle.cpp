@@ -76,6 +76,7 @@ void Oracle::apply(const Commit& commit) {
   tip_.advance(world_.venue, commit, [&](const Transaction& transaction, const Outcome& outcome) {
     outcomes_[transaction.body.turn()] = outcome;
   });
+  if (tip_.time > tip_.seal_time()) throw Violation("a block from after the boundary is final");
   if (before.value / seconds(1).value != tip_.time.value / seconds(1).value) cut_root();
   if (tip_.phase == Phase::sealed) {
     see(tip_.handoff_record(world_.venue, root()));
