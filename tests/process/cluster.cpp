@@ -11,10 +11,8 @@ namespace {
 
 constexpr std::string_view script_header = "op,account,id,side,price,qty,tif\n";
 
-// An id is used only once, so that a message applied twice would show as a reject or a second fill. The
-// accounts take turns, so that each `send` hears the fills of them all.
-std::string random_row(Random& random, u32 row) {
-  const u32 account = row / 400 % 4;
+// An id is used only once, so that a message applied twice would show as a reject or a second fill.
+std::string random_row(Random& random, u32 account, u32 row) {
   if (random.percent(35)) {
     return fmt::format("{},t{},{},,,1\n", random.percent(80) ? "cancel" : "reduce", account,
                        row - random.below(std::min(row, 30U)));
@@ -128,7 +126,9 @@ Cluster::Json Cluster::await_one_root() {
 
 void Cluster::trade(u32 rows, const std::function<void()>& fault) {
   std::string part;
-  for (u32 i = 0; i < rows; ++i) part += random_row(random, ++rows_);
+  // Every account has a turn, since `send` hears the fills of only those that its script names.
+  const u32 turn = std::min(400U, rows / 4);
+  for (u32 i = 0; i < rows; ++i) part += random_row(random, i / turn % 4, ++rows_);
   script_ += part;
   Command command{"send", file("part.csv", std::string(script_header) + part), "--dir", dir};
   if (fault) command.append_range(Command{"--rate", "20000"});
@@ -144,7 +144,16 @@ void Cluster::trade(u32 rows, const std::function<void()>& fault) {
 
 void Cluster::expect_the_events_of_match() {
   const std::string matched = succeed({"match", file("whole.csv", std::string(script_header) + script_)});
-  EXPECT_TRUE(by_account(events_) == by_account(without_header(matched)));
+  auto sent = by_account(events_);
+  for (const auto& [account, expected] : by_account(without_header(matched))) {
+    const std::string got = std::exchange(sent[account], {});
+    const size_t line = expected.rfind('\n', static_cast<size_t>(std::ranges::mismatch(expected, got).in1 -
+                                                                 expected.begin())) +
+                        1;
+    EXPECT_EQ(got.substr(std::min(line, got.size()), 400), expected.substr(line, 400))
+        << "from byte " << line << " of " << expected.size() << "; send has " << got.size();
+  }
+  for (const auto& [account, rest] : sent) EXPECT_EQ(rest, "");
 }
 
 }  // namespace sunbook::test
