@@ -67,7 +67,7 @@ Rig::Rig(u32 orders, u32 sessions, u64 seed, u32 lanes, Team& team)
     const Secret shared = shared_secret(secret, venue_.genesis().nodes[0].exchange_key).value();
     traders_.push_back({.key = derive_session_keys(shared, key, {}, {}).request});
   }
-  const Tip tip{.term = {.tenure = {1}}};
+  const Tip tip{.groups = {{.term = {.tenure = {1}}}}};
   const History history(venue_.limits());
   const Directory directory(venue_);
   const Sequencer::Options options{

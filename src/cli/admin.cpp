@@ -89,7 +89,7 @@ void transfer(AdminDesk& desk, const Options& options) {
 
 template <class Change>
 void change_account(AdminDesk& desk, const Options& options) {
-  desk.submit(Change{desk.account(options.account)});
+  desk.submit_everywhere(Change{desk.account(options.account)});
 }
 
 void halt(AdminDesk& desk, const Options& options) { desk.submit(HaltBook{desk.book(options.book)}); }
@@ -111,7 +111,7 @@ void limit(AdminDesk& desk, const Options& options) {
 void show_outcome(AdminDesk& desk, const Options& options) { desk.report_outcome(options.transaction); }
 
 void show_account(AdminDesk& desk, const Options& options) {
-  Json statement = desk.venue().statement_json(desk.account(options.account), desk.key());
+  Json statement = desk.group().statement_json(desk.account(options.account), desk.key());
   if (desk.json()) {
     print_report(statement, true);
     return;
@@ -131,7 +131,7 @@ void show_account(AdminDesk& desk, const Options& options) {
 }
 
 void show_books(AdminDesk& desk, const Options& /*none*/) {
-  const Json books = desk.venue().get("/v1/books");
+  const Json books = desk.group().get("/v1/books");
   if (desk.json()) {
     print_report({{"books", books}}, true);
   } else {
@@ -154,7 +154,8 @@ class AdminCommands {
       command.required("asset", options_->asset, "The asset's symbol");
       command.required("amount", options_->amount, "In whole coins, with a decimal point");
     }
-    for_account("freeze", "Cancel an account's orders and refuse new ones", "carol", change_account<Freeze>);
+    for_account("freeze", "Cancel an account's orders and refuse new ones, in every group", "carol",
+                change_account<Freeze>);
     for_account("unfreeze", "Let a frozen account trade again", "carol", change_account<Unfreeze>);
     for_account("account", "Show an account's balances", "carol", show_account);
     add("outcome", "Find out whether a transaction that timed out took effect", "TRANSACTION_ID",

@@ -11,6 +11,7 @@ struct AdminTarget {
   std::string directory{default_devnet};
   std::string url;
   std::string key_file;
+  u64 group = max_groups;  // that is, none is given
   u64 timeout = 30;
   bool json = false;
 };
@@ -22,6 +23,8 @@ class AdminDesk {
   explicit AdminDesk(const AdminTarget& target);
 
   NodeClient& venue() { return venue_; }
+  // The same, for what is a group's own. With several groups, one must have been named.
+  NodeClient& group();
   [[nodiscard]] const SigningKey& key() const { return key_; }
   [[nodiscard]] bool json() const { return target_.json; }
 
@@ -34,6 +37,9 @@ class AdminDesk {
   // Waits until it is final, and prints the outcome. A refusal throws Failure.
   void submit(const Action& action);
 
+  // The same in every group, unless one is named. A group that is down keeps it from no other.
+  void submit_everywhere(const Action& action);
+
   // Settles whether a transaction that timed out took effect.
   void report_outcome(const std::string& id);
 
@@ -41,6 +47,9 @@ class AdminDesk {
   [[nodiscard]] Intent intent(const Action& action) const {
     return {.signer = admin, .key = key_, .action = action};
   }
+
+  [[nodiscard]] bool names_no_group() const;
+  u32 settle(NodeClient& venue, const Action& action) const;
 
   const AdminTarget& target_;
   NodeClient venue_;

@@ -104,7 +104,7 @@ void show_handoffs(AdminDesk& desk, const Options& /*none*/) {
   for (Json& handoff : handoffs) {
     for (const char* hash : {"log_hash", "state_root"}) handoff[hash] = handoff.value(hash, "").substr(0, 16);
   }
-  print_table(handoffs, {"epoch", "home", "next_epoch", "next_home", "window_us", "queued", "seal",
+  print_table(handoffs, {"epoch", "home", "next_epoch", "next_home", "window_us", "queued", "seals",
                          "log_hash", "state_root"});
 }
 
@@ -151,7 +151,7 @@ void add_epoch_commands(Arguments parent) {
 
   Arguments join = add("enrol", "Let a new node follow the log",
                        "LDN/ldn-voter-4=new.key.pub --peer 10.0.1.9:9000", enrol);
-  join.required("node", options->node, "HOME/NAME=FILE.pub");
+  join.required("node", options->node, "HOME/NAME=FILE.pub, or HOME/NAME@GROUP=FILE.pub for a later group");
   join.choice("--role", options->role, {"voter", "sequencer", "standby", "observer", "data"},
               "What it does. A voter, a sequencer or a standby only follows until a crew lists it");
   join.text("--peer", options->peer, "Where other nodes reach it");

@@ -20,6 +20,7 @@ struct Options {
   u64 observers = 0;
   u64 data_nodes = 0;
   u64 homes = 0;
+  u64 groups = 0;
   u64 epoch_seconds = 0;
   u64 lanes = 0;
   u64 duration = 0;
@@ -31,6 +32,7 @@ DevnetShape shape_of(const Options& options) {
       .homes = options.homes == 3 ? 3U : 1U,
       .epoch_seconds =
           options.epoch_seconds == 0 ? usual_epoch_seconds : static_cast<u32>(options.epoch_seconds),
+      .groups = std::max(static_cast<u32>(options.groups), 1U),
       .voters = options.voters == 0 ? DevnetShape{}.voters : static_cast<u32>(options.voters),
       .reference_voters = static_cast<u32>(options.reference_voters),
       .standbys = static_cast<u32>(options.standbys),
@@ -51,12 +53,15 @@ DevnetShape shape_of(const Options& options) {
              genesis.homes.size();
     };
     agrees("--voters", options.voters, in_each_home(Role::voter));
-    agrees("--data-nodes", options.data_nodes, in_each_home(Role::data));
+    agrees("--data-nodes", options.data_nodes, in_each_home(Role::data) / genesis.group_count);
+    agrees("--groups", options.groups, genesis.group_count);
     agrees("--lanes", options.lanes, layout.configs().front().lanes.count);
     agrees("--homes", options.homes, genesis.homes.size());
     agrees("--epoch-seconds", options.epoch_seconds, genesis.epoch_seconds);
   }
-  if (u64{shape.homes} * (1 + shape.voters + shape.standbys + shape.observers + shape.data_nodes) > max_nodes)
+  if (u64{shape.homes} *
+          (shape.voters + shape.observers + shape.groups * (1 + shape.standbys + shape.data_nodes)) >
+      max_nodes)
     throw InputError(fmt::format("a devnet has at most {} nodes", max_nodes));
   if (shape.reference_voters > shape.voters)
     throw InputError("--reference-voters must not be more than --voters");
@@ -69,7 +74,7 @@ void run(const Options& options) {
   const DevnetLayout& layout = devnet.layout();
   const Time end = options.duration == 0 ? never : clock_now() + seconds(options.duration);
   for (const NodeConfig& node : layout.configs())
-    fmt::println("{:<14} http://{}", node.identity.name.view(), node.http.text());
+    fmt::println("{:<15} http://{}", node.identity.name.view(), node.http.text());
   fmt::println("The devnet in {} takes orders. Ctrl-C stops it.", layout.directory().string());
 
   std::optional<Bots> bots;
@@ -97,10 +102,12 @@ void add_devnet(Arguments program) {
   command.number("--voters", options->voters, 1, 100, "Voters in each home of a new devnet; 4 unless given");
   command.number("--reference-voters", options->reference_voters, 0, 100,
                  "How many of them run the reference engine");
-  command.number("--standbys", options->standbys, 0, 4, "Standbys of a new devnet");
+  command.number("--standbys", options->standbys, 0, 4, "Standbys in each home and group of a new devnet");
   command.number("--observers", options->observers, 0, 16, "Observers of a new devnet");
   command.number("--data-nodes", options->data_nodes, 0, max_data_nodes,
-                 "Data nodes in each home of a new devnet");
+                 "Data nodes in each home and group of a new devnet");
+  command.number("--groups", options->groups, 1, max_groups,
+                 "Groups of books in a new devnet, each on its own sequencer; 1 unless given");
   command.choice("--consensus", options->consensus, {"simplex"}, "How the voters agree");
   command.number("--homes", options->homes, 1, 3,
                  "Homes of a new devnet; 1 unless given. Three are a WAN's delay apart");

@@ -39,11 +39,13 @@ void run(const Options& options) {
                   .epoch_origin = start_of(date_of(clock_now())),
                   .epoch_seconds = static_cast<u32>(options.epoch_seconds)};
   if (options.sequencers.empty()) throw InputError("--sequencer is needed, once for each home");
-  // The sequencers name the homes, in the order in which those hold the book.
+  // The sequencers name the groups, and the homes in the order in which those hold the book.
   genesis.homes.clear();
   for (const std::string& node : options.sequencers) {
-    const std::string home = node_argument(node, Role::sequencer).home;
-    genesis.homes.push_back(home.empty() ? Genesis{}.homes.front() : *plain_name(home));
+    const auto [home, identity] = node_argument(node, Role::sequencer);
+    const Name place = home.empty() ? Genesis{}.homes.front() : *plain_name(home);
+    if (!std::ranges::contains(genesis.homes, place)) genesis.homes.push_back(place);
+    genesis.group_count = std::max(genesis.group_count, static_cast<u16>(identity.group.value + 1));
   }
   const auto read_node = [&](const std::string& argument, Role role) {
     return node_argument(argument, role).in(genesis);
@@ -77,7 +79,8 @@ void add_genesis(Arguments program) {
   command.required("--admin", options->admin_key, "The admin's public key file");
   command.list(
       "--sequencer", options->sequencers,
-      "NAME=FILE.pub; with several homes, HOME/NAME=FILE.pub for every node, and one sequencer for each");
+      "NAME=FILE.pub; with several homes, HOME/NAME=FILE.pub for every node, and one sequencer for each. "
+      "With several groups, NAME@GROUP for their sequencers, standbys and data nodes");
   command.number("--epoch-seconds", options->epoch_seconds, shortest_epoch_seconds, longest_epoch_seconds,
                  "Between handoffs, counted from the last midnight UTC");
   command.list("--voter", options->voters, "NAME=FILE.pub, once for each; four tolerate one faulty voter");

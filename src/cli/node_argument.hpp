@@ -4,7 +4,7 @@
 
 namespace sunbook {
 
-// A node as it is typed: [HOME/]NAME=FILE.pub. Both calls throw InputError.
+// A node as it is typed: [HOME/]NAME[@GROUP]=FILE.pub. Both calls throw InputError.
 struct NodeArgument {
   std::string home;
   NodeIdentity node;

@@ -12,6 +12,7 @@ void add_send(Arguments program) {
   struct Options {
     std::string script;
     std::string directory{default_devnet};
+    u64 group = 0;
     u64 rate = 0;
     u64 timeout = 60;
   };
@@ -20,6 +21,7 @@ void add_send(Arguments program) {
                                       "sunbook send examples/orders.csv --dir demo");
   command.required("script", options->script, "A CSV order script, or - for standard input");
   command.text("--dir", options->directory, "The devnet's directory");
+  command.number("--group", options->group, 0, max_groups - 1, "The group whose test book it trades");
   command.number("--rate", options->rate, 1, 1'000'000'000, "At most this many messages a second");
   command.number("--timeout", options->timeout, 1, 86'400,
                  "Give up after this many seconds without progress");
@@ -30,7 +32,8 @@ void add_send(Arguments program) {
     Progress progress("row", true);
     catch_stop_signals();
     send_script(script, DevnetLayout(options->directory),
-                {.rate = options->rate,
+                {.group = {static_cast<u16>(options->group)},
+                 .rate = options->rate,
                  .patience = seconds(options->timeout),
                  .progress = [&](size_t sent) { progress.show(sent, script.rows.size()); }},
                 writer);

@@ -48,6 +48,11 @@ Json summaries(Json nodes) {
                                   handoff.value("next_home", ""), handoff.value("stage", ""),
                                   handoff.contains("stand") ? ", " : "", handoff.value("stand", "")));
     }
+    for (const Json& group : node.value("groups", Json::array())) {
+      if (const u64 stalled = group.value("stalled_ms", u64{}); stalled > 0)
+        notes.push_back(
+            fmt::format("group {} has had no block for {} s", group.value("group", 0), stalled / 1000));
+    }
     if (node.value("gate_closed", false)) notes.emplace_back("trading is halted");
     for (const Json& peer : node.value("peers", Json::array())) {
       const std::string name = peer.value("name", "");

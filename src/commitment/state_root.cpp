@@ -24,6 +24,10 @@ void RowSet::remove(const Row& row) {
 
 Hash RowSet::root() const { return derive("sunbook v1 state root", {lattice_.checksum()}); }
 
+Hash venue_root(const Hash& directory, const std::vector<Hash>& groups) {
+  return derive("sunbook v1 venue root", {directory, encode(groups)});
+}
+
 Hash StateRoot::root() const {
   RowSet all = rows_;
   for (const StateRoot& part : parts_) all.join(part.rows_);

@@ -19,6 +19,9 @@ class RowSet {
   LatticeHash lattice_;
 };
 
+// The whole state's, from the root of the venue-wide rows and that of each group's.
+Hash venue_root(const Hash& directory, const std::vector<Hash>& groups);
+
 // Follows a changing state by the net change: it remembers what each slot held when it last looked, so an
 // order that comes and goes between two looks costs no hashing.
 class StateRoot {

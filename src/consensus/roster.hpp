@@ -31,10 +31,9 @@ struct Roster {
   [[nodiscard]] bool has(NodeId node) const { return std::ranges::binary_search(voters, node); }
 
   // Whether the `voter` fields name a quorum of distinct voters, in ascending order.
-  template <class Signed>
-  [[nodiscard]] bool is_quorum(const std::vector<Signed>& items) const {
+  [[nodiscard]] bool is_quorum(const std::ranges::sized_range auto& items) const {
     std::optional<NodeId> previous;
-    for (const Signed& item : items) {
+    for (const auto& item : items) {
       if (!has(item.voter) || item.voter <= previous) return false;
       previous = item.voter;
     }

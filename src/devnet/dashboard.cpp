@@ -75,7 +75,7 @@ std::string whereabouts(const Json& status) {
 std::string handoff_text(const Json& handoff, BookId book) {
   std::string auction = "nothing crossed";
   for (const Json& one : handoff.at("auctions")) {
-    if (one.at("book") == book.value)
+    if (one.at("group") == first_group.value && one.at("book") == book.value)
       auction = fmt::format("{} BTC at {}", format_units({one.at("lots").get<u64>()}, 4),
                             format_units({one.at("price").get<u64>()}, 1));
   }

@@ -70,12 +70,14 @@ Devnet::Devnet(const fs::path& directory, const fs::path& program, const DevnetS
     children_.push_back(std::make_unique<Child>(std::move(config), layout_, program));
   await_readiness();  // however long they take to replay their logs
 
-  NodeClient& venue = venue_.emplace(layout_.client(seconds(60)));
-  DevnetWallet wallet(layout_, venue);
-  const std::vector<Owner> accounts = wallet.accounts(first_accounts());
-  list_books(venue, wallet, accounts.front().id);
-  // Has no effect, but becomes final only when the sequencer has taken up its tenure.
-  expect_ok(venue.transact(accounts.front().intent(CloseSession{})), "a first transaction");
+  for (const GroupId group : venue_.emplace(layout_.client(seconds(60))).venue().groups()) {
+    NodeClient venue = venue_->for_group(group);
+    DevnetWallet wallet(layout_, venue);
+    const std::vector<Owner> accounts = wallet.accounts(first_accounts());
+    list_books(venue, wallet, accounts.front().id);
+    // Has no effect, but becomes final only when the sequencer has taken up its tenure.
+    expect_ok(venue.transact(accounts.front().intent(CloseSession{})), "a first transaction");
+  }
 }
 
 Devnet::~Devnet() {
@@ -141,6 +143,7 @@ void Devnet::publish() const {
          {"pid", child.process.pid()},
          {"config", layout_.node_file(node.name, "node.toml").string()},
          {"http", "http://" + child.config.http.text()}});
+    if (hears_clients(node.role)) manifest["nodes"].back()["group"] = node.group.value;
   }
   for (const std::string& name : first_accounts() | std::views::drop(1))
     manifest["accounts"].push_back({{"name", name}});

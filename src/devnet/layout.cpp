@@ -79,7 +79,8 @@ void DevnetLayout::create(const DevnetShape& shape) const {
                   .time = clock_now(),
                   .admin_key = ed25519().key_from(key_at(directory_ / "admin.key")).public_key,
                   .limits = devnet_limits,
-                  .epoch_seconds = shape.epoch_seconds};
+                  .epoch_seconds = shape.epoch_seconds,
+                  .group_count = static_cast<u16>(shape.groups)};
   genesis.homes.clear();
   for (const std::string_view home : home_names | std::views::take(shape.homes))
     genesis.homes.push_back(*Name::from(home));
@@ -87,11 +88,14 @@ void DevnetLayout::create(const DevnetShape& shape) const {
   std::string addresses;
   std::vector<std::string> settings;
   HomeId home;
+  GroupId group;
   const auto add = [&](Role role, std::string_view stem, u32 number, std::string own_settings) {
-    const Name name = *Name::from(
-        fmt::format("{}-{}-{}", boost::to_lower_copy(std::string(genesis.name_of(home))), stem, number));
+    const Name name =
+        *Name::from(fmt::format("{}-{}{}-{}", boost::to_lower_copy(std::string(genesis.name_of(home))),
+                                group == first_group ? "" : fmt::format("g{}-", group.value), stem, number));
     fs::create_directories(node_file(name, ""));
-    genesis.nodes.push_back(NodeKeys::from(key_at(node_file(name, "node.key"))).identity(name, role, home));
+    genesis.nodes.push_back(
+        NodeKeys::from(key_at(node_file(name, "node.key"))).identity(name, role, home, group));
     for (HomeId other; std::cmp_less(other.value, shape.homes); ++other.value) {
       if (other != home)
         own_settings += fmt::format("wan_delay_ms.{} = {}\n", genesis.name_of(other),
@@ -107,13 +111,16 @@ void DevnetLayout::create(const DevnetShape& shape) const {
           fmt::format("orders = \"{}\"\n", free_address(ports, can_sequence(role) ? shape.lanes : 1).text());
   };
   for (; std::cmp_less(home.value, shape.homes); ++home.value) {
-    add(Role::sequencer, "seq", 0, shape.sequencer_settings);
-    for (u32 i = 0; i < shape.voters; ++i)
-      add(Role::voter, "voter", i,
-          i + shape.reference_voters >= shape.voters ? "engine = \"reference\"\n" : "");
-    for (u32 i = 0; i < shape.standbys; ++i) add(Role::standby, "seq", i + 1, "");
-    for (u32 i = 0; i < shape.observers; ++i) add(Role::observer, "observer", i, "");
-    for (u32 i = 0; i < shape.data_nodes; ++i) add(Role::data, "data", i, "");
+    for (group = first_group; std::cmp_less(group.value, shape.groups); ++group.value) {
+      add(Role::sequencer, "seq", 0, shape.sequencer_settings);
+      for (u32 i = 0; i < shape.voters && group == first_group; ++i)
+        add(Role::voter, "voter", i,
+            i + shape.reference_voters >= shape.voters ? "engine = \"reference\"\n" : "");
+      for (u32 i = 0; i < shape.standbys; ++i) add(Role::standby, "seq", i + 1, "");
+      for (u32 i = 0; i < shape.observers && group == first_group; ++i)
+        add(Role::observer, "observer", i, "");
+      for (u32 i = 0; i < shape.data_nodes; ++i) add(Role::data, "data", i, "");
+    }
   }
   for (const auto& [node, own_settings] : std::views::zip(genesis.nodes, settings)) {
     const std::string text = fmt::format(

@@ -11,11 +11,12 @@ namespace sunbook {
 struct DevnetShape {
   u32 homes = 1;
   u32 epoch_seconds = usual_epoch_seconds;
+  u32 groups = 1;
   u32 voters = 4;            // these are for each home
   u32 reference_voters = 0;  // the last of them
-  u32 standbys = 1;
+  u32 standbys = 1;          // of each group
   u32 observers = 0;
-  u32 data_nodes = 0;
+  u32 data_nodes = 0;              // of each group
   u32 lanes = 1;                   // of each node that can sequence
   std::string settings;            // top-level TOML lines for every node
   std::string sequencer_settings;  // and more for the sequencer

@@ -130,7 +130,7 @@ LoadedScript LoadedScript::read(ScriptReader& script) {
 
 void send_script(const LoadedScript& script, const DevnetLayout& layout, const SendOptions& options,
                  EventWriter& writer) {
-  NodeClient venue = layout.client(options.patience);
+  NodeClient venue = layout.client(options.patience).for_group(options.group);
   const auto book = venue.find_book(test_book);
   if (!book) throw Failure("the devnet is still starting");
   if (script.accounts.size() > venue.venue().limits().accounts) {
@@ -141,7 +141,7 @@ void send_script(const LoadedScript& script, const DevnetLayout& layout, const S
   const std::vector<Owner> owners = wallet.accounts(script.accounts);
   LockFile lock(layout.directory() / "send.lock");
   for (const Owner& owner : owners) {
-    if (!lock.try_lock(owner.id.value))
+    if (!lock.try_lock(owner.id.value * u32{max_groups} + options.group.value))
       throw Failure(fmt::format("another `sunbook send` is trading for account {}", owner.name));
   }
 

@@ -23,6 +23,7 @@ struct LoadedScript {
 };
 
 struct SendOptions {
+  GroupId group;
   u64 rate = 0;  // messages a second; 0 for as fast as they are taken
   Duration patience = seconds(60);
   std::function<void(size_t sent)> progress;

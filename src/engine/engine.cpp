@@ -8,8 +8,8 @@
 
 namespace sunbook {
 
-Engine::Engine(const Venue& venue, const EngineOptions& options, EventSink& sink)
-    : venue_(venue), state_(venue.limits(), options), events_(sink) {
+Engine::Engine(const Venue& venue, const EngineOptions& options, EventSink& sink, GroupId group)
+    : venue_(venue), group_(group), state_(venue.limits(), options), events_(sink) {
   if (options.lanes.count > 1) rounds_ = std::make_unique<Rounds>(state_, options, events_, sink);
 }
 
@@ -76,12 +76,11 @@ std::optional<Receipt> Engine::apply(Time stamp, const Control& control) {
 Reason Engine::authorize(const Transaction& transaction) const {
   const AccountId signer = transaction.body.signer;
   if (signer == admin) {
-    return check_envelope(venue_, transaction, first_group, venue_.genesis().admin_key,
-                          state_.group.admin_nonce);
+    return check_envelope(venue_, transaction, group_, venue_.genesis().admin_key, state_.group.admin_nonce);
   }
   if (!state_.has_account(signer)) return Reason::unknown_account;
   const AccountRow& account = state_.account(signer).row;
-  return check_envelope(venue_, transaction, first_group, account.owner, account.nonce);
+  return check_envelope(venue_, transaction, group_, account.owner, account.nonce);
 }
 
 Outcome Engine::execute(Time stamp, AccountId signer, const Action& action) {

@@ -21,7 +21,7 @@ class Rounds;
 // packet may not run before then either, and its bytes must last.
 class Engine {
  public:
-  Engine(const Venue& venue, const EngineOptions& options, EventSink& sink);
+  Engine(const Venue& venue, const EngineOptions& options, EventSink& sink, GroupId group = first_group);
   ~Engine();
 
   // Returns a receipt if the entry is a transaction that used its nonce.
@@ -44,6 +44,7 @@ class Engine {
   void roll(Date date);
 
   const Venue& venue_;
+  GroupId group_;
   EngineState state_;
   EventBuffer events_;
   std::unique_ptr<Rounds> rounds_;  // null with one lane

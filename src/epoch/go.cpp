@@ -24,16 +24,22 @@ Result<> check_go(const Venue& venue, const Schedule& schedule, Time time, const
     ready.add(one.node);
   }
 
-  size_t voters = 0;
-  size_t sequencers = 0;
+  struct Count {
+    size_t members = 0;
+    size_t ready = 0;
+  };
+  Count voters;
+  std::array<Count, max_groups> sequencers;
   for (const NodeId member : move.crew.members.list()) {
     if (!ready.has(member) && !schedule.is_proven(member))
       return refuse("a new member of the crew is not ready");
-    if (ready.has(member)) ++(venue.has_role(member, Role::voter) ? voters : sequencers);
+    Count& count = venue.has_role(member, Role::voter) ? voters : sequencers[venue.node(member).group.value];
+    ++count.members;
+    count.ready += ready.has(member) ? 1U : 0U;
   }
-  const Roster roster = Roster::of(venue, move.epoch, move.crew);
-  if (voters < roster.quorum() ||
-      sequencers < std::min<size_t>(2, move.crew.members.list().size() - roster.voters.size()))
+  const auto is_short = [](const Count& count) { return count.ready < std::min<size_t>(2, count.members); };
+  if (voters.ready < Roster::of(venue, move.epoch, move.crew).quorum() ||
+      std::ranges::any_of(sequencers, is_short))
     return refuse("too few of the next crew are ready");
   return {};
 }

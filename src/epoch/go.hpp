@@ -9,8 +9,8 @@
 namespace sunbook {
 
 // Whether a Go may become final at that log time, leaving its signatures aside. It needs a fresh Ready from a
-// quorum of the next voters, from two nodes that can sequence if the crew has two, and from every member
-// that is not proven.
+// quorum of the next voters, from two of each group's sequencing nodes if the crew has two, and from every
+// member that is not proven.
 Result<> check_go(const Venue& venue, const Schedule& schedule, Time time, const Go& go);
 
 // Each node's latest Ready.

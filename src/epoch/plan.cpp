@@ -16,16 +16,18 @@ std::vector<NodeIdentity> nodes_of(const Genesis& genesis, const Plan& plan) {
   return nodes;
 }
 
-bool is_a_crew(const std::vector<NodeIdentity>& nodes, HomeId home, const NodeSet& members) {
+bool is_a_crew(const Genesis& genesis, const Plan& plan, HomeId home, const NodeSet& members) {
+  const std::vector<NodeIdentity> nodes = nodes_of(genesis, plan);
   size_t voters = 0;
-  size_t sequencers = 0;
+  std::vector<size_t> sequencers(genesis.group_count);
   for (const NodeId member : members.list()) {
     if (member.value >= nodes.size()) return false;
     const NodeIdentity& node = nodes[member.value];
     if (node.home != home || !can_join_a_crew(node.role)) return false;
-    ++(node.role == Role::voter ? voters : sequencers);
+    ++(node.role == Role::voter ? voters : sequencers[node.group.value]);
   }
-  return voters > 0 && sequencers > 0 && sequencers <= max_sequencing_nodes;
+  const auto [fewest, most] = std::ranges::minmax(sequencers);
+  return voters > 0 && fewest > 0 && most <= max_sequencing_nodes;
 }
 
 Outcome configure(Plan& plan, const Genesis& genesis, Epoch epoch, Time time, const ConfigureEpoch& config) {
@@ -34,7 +36,7 @@ Outcome configure(Plan& plan, const Genesis& genesis, Epoch epoch, Time time, co
     return {Reason::bad_value};
   if (config.epoch <= epoch || time + schedule.leads().config > schedule.start_of(config.epoch))
     return {Reason::too_late};
-  if (!config.members.empty() && !is_a_crew(nodes_of(genesis, plan), config.home, config.members))
+  if (!config.members.empty() && !is_a_crew(genesis, plan, config.home, config.members))
     return {Reason::bad_crew};
 
   const auto place = std::ranges::lower_bound(plan.configs, config.epoch, {}, &ConfigureEpoch::epoch);

@@ -28,17 +28,19 @@ Duties::Post Duties::take_up(Track& track) {
 }
 
 void Duties::lay_down(Post& post) {
-  if (post.keeper) past_.repairs += post.keeper->receiver().repairs();
+  if (post.keeper) past_.repairs += post.keeper->repairs();
   if (post.voter != nullptr) past_.skipped_rounds += post.voter->status().skipped_rounds;
   post = {};
 }
 
 void Duties::follow_log() {
   const Tip& tip = log_.tip();
-  if (tip.phase == Phase::sealed) seal_.emplace(tip.epoch, tip.block);
-  if (now_.keeper && (now_.keeper->epoch() != tip.epoch || tip.phase == Phase::sealed)) lay_down(now_);
+  for (const GroupTip& group : tip.groups) {
+    if (group.phase == Phase::sealed) seals_[group.group] = {group.epoch, group.block};
+  }
+  if (now_.keeper && (now_.keeper->epoch() != tip.epoch || tip.phase() == Phase::sealed)) lay_down(now_);
   if (window_ && window_->follows() != tip.epoch) {
-    if (next_.keeper && next_.keeper->epoch() == tip.epoch && tip.phase == Phase::trading) {
+    if (next_.keeper && next_.keeper->epoch() == tip.epoch && tip.phase() == Phase::trading) {
       now_ = std::exchange(next_, {});
       now_.keeper->move_to(log_);
     }
@@ -46,7 +48,7 @@ void Duties::follow_log() {
     window_.reset();
     desk_.reset();
   }
-  if (std::exchange(epoch_, tip.epoch) != tip.epoch && !now_.keeper && tip.phase == Phase::trading)
+  if (std::exchange(epoch_, tip.epoch) != tip.epoch && !now_.keeper && tip.phase() == Phase::trading)
     now_ = take_up(log_);
   if (!window_ && tip.plan.go) {
     desk_.emplace(context_, tip, memory_ ? &*memory_ : nullptr, accusations_);
@@ -66,8 +68,7 @@ void Duties::begin_window(WindowStore::Saved saved) {
 
 void Duties::receive(NodeId from, const PeerMessage& message, Time now) {
   if (now_.keeper) now_.keeper->receive(from, message, now);
-  if (const auto* head = std::get_if<SignedHeader>(&message);
-      head != nullptr && seal_ && head->header.epoch == seal_->first && head->header.height > seal_->second)
+  if (const auto* head = std::get_if<SignedHeader>(&message); head != nullptr && follows_a_seal(head->header))
     context_.drops.count(Drop::fenced);
   if (!window_) return;
 
@@ -88,6 +89,11 @@ void Duties::receive(NodeId from, const PeerMessage& message, Time now) {
                  [](const auto&) {},
              },
              message);
+}
+
+bool Duties::follows_a_seal(const BlockHeader& header) const {
+  const auto seal = seals_.find(header.group);
+  return seal != seals_.end() && header.epoch == seal->second.first && header.height > seal->second.second;
 }
 
 void Duties::hear(NodeId from, const Status& status, Time now) {
@@ -155,7 +161,8 @@ void Duties::release(u64 durable_round) {
   if (!memory_) return;
   const Tip& tip = log_.tip();
   const auto log_is_safe = [&] {
-    return !tip.crew(venue_).members.has(self_) || (tip.phase == Phase::sealed && durable_round >= tip.round);
+    return !tip.crew(venue_).members.has(self_) ||
+           (tip.phase() == Phase::sealed && durable_round >= tip.round);
   };
   const bool window_too = window_ && window_->durable_round() != 0 && log_is_safe() &&
                           stand() == Stand::free && window_->start().reassignments.empty();
@@ -173,12 +180,12 @@ bool Duties::may_open() const {
 std::optional<SignedReady> Duties::ready(Time now) const {
   const Tip& tip = log_.tip();
   const Schedule schedule = tip.schedule(venue_);
-  const Move move = schedule.next_move(tip.time);
-  if (tip.plan.go || tip.time + schedule.leads().prepare < move.at || !move.crew.members.has(self_) ||
+  const Move move = schedule.next_move(tip.time());
+  if (tip.plan.go || tip.time() + schedule.leads().prepare < move.at || !move.crew.members.has(self_) ||
       move.crew.version > newest_engine_version)
     return std::nullopt;
   const Ready ready{
-      .move = move, .time = now, .followed = tip.time, .journal = memory_ ? memory_->journal_id() : 1};
+      .move = move, .time = now, .followed = tip.time(), .journal = memory_ ? memory_->journal_id() : 1};
   return SignedReady{
       .node = self_, .ready = ready, .signature = venue_.sign(context_.membership.keys.signing, ready)};
 }
@@ -202,7 +209,7 @@ Result<ReassignDraft> Duties::draft(HomeId home) const {
       .so_far = {.passage = {.handoff = *desk_->certificate(), .reassignments = start.reassignments},
                  .carried = start.carried},
       .record = log_.tip().reassignment(venue_, window_->epoch(), home)};
-  if (!start.reassignments.empty()) made.record.head = start.reassignments.back().record.head;
+  if (!start.reassignments.empty()) made.record.heads = start.reassignments.back().record.heads;
   return made;
 }
 
@@ -221,8 +228,7 @@ Result<> Duties::reassign(const Detour& detour) {
     return refuse("this node's log has not reached that handoff");
   if (reassignments.size() <= window_->start().reassignments.size()) return {};
   if (auto checked = check_reassignments(venue_, tip, reassignments); !checked) return checked;
-  const auto carried = follow_window(venue_, tip.window(venue_), detour.carried);
-  if (!carried || carried->header != tip.window(venue_, reassignments).header)
+  if (!is_carried(venue_, tip, reassignments, detour.carried))
     return refuse("the blocks are not those that the reassignment carries over");
 
   desk_->receive(handoff);
@@ -234,7 +240,7 @@ Result<> Duties::reassign(const Detour& detour) {
 
 Duties::Counters Duties::counters() const {
   Counters counters = past_;
-  if (now_.keeper) counters.repairs += now_.keeper->receiver().repairs();
+  if (now_.keeper) counters.repairs += now_.keeper->repairs();
   if (now_.voter != nullptr) counters.skipped_rounds += now_.voter->status().skipped_rounds;
   return counters;
 }

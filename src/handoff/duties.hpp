@@ -64,6 +64,7 @@ class Duties {
   void begin_window(WindowStore::Saved saved);
   Post take_up(Track& track);
   void lay_down(Post& post);
+  [[nodiscard]] bool follows_a_seal(const BlockHeader& header) const;
   void hear(NodeId from, const Status& status, Time now);
   Time tick_window(Time now);
   [[nodiscard]] bool may_arm(Time now) const;
@@ -83,7 +84,7 @@ class Duties {
 
   std::optional<Epoch> epoch_;  // the log's, at the last look
   Post now_;
-  std::optional<std::pair<Epoch, BlockHeight>> seal_;  // the last that this process has seen
+  std::map<GroupId, std::pair<Epoch, BlockHeight>> seals_;  // the last that this process has seen
 
   std::optional<HandoffDesk> desk_;
   std::unique_ptr<Window> window_;

@@ -16,9 +16,9 @@ void Feeder::add(CommitPtr commit, Time now) {
   const Tip& tip = log_.tip();
   const ConsensusBlock& block = commit->decision.block;
   // A relay in another home has been sent them in runs already.
-  const bool at_once = tip.phase == Phase::sealed || block.go || block.opening ||
+  const bool at_once = tip.phase() == Phase::sealed || block.go || block.opening ||
                        tip.crew(context_.venue).home != context_.venue.node(context_.membership.self).home;
-  const Duration wait = tip.time + gathering * 2 >= tip.seal_time() ? gathering_near_seal : gathering;
+  const Duration wait = tip.time() + gathering * 2 >= tip.seal_time() ? gathering_near_seal : gathering;
   if (!commits_.empty() && commits_.back()->decision.block.height + 1 != block.height) send(now);
   send_at_ = std::min(send_at_, at_once ? now : now + wait);
   bytes_ += encoded_size(*commit);
@@ -95,8 +95,8 @@ FeedReceiver::Run FeedReceiver::Shelf::pop() {
 }
 
 void FeedReceiver::receive(NodeId from, const Feed& feed) {
-  if (feed.size > max_commit_size + run_bytes || feed.offset + feed.bytes.size() > feed.size ||
-      feed.first > feed.last) {
+  if (feed.size > most_commit_bytes(context_.venue.genesis().group_count) + run_bytes ||
+      feed.offset + feed.bytes.size() > feed.size || feed.first > feed.last) {
     context_.drops.count(Drop::malformed);
     return;
   }

@@ -47,7 +47,7 @@ class FeedReceiver {
   struct Run {
     Height last;
     u32 size;
-    Assembly bytes{2 * max_commit_size};
+    Assembly bytes{2 * most_commit_bytes(max_groups)};
     [[nodiscard]] size_t weight() const { return sizeof *this + bytes.weight(); }
   };
   // A limit for each sender, so that a liar's runs can push out only its own.

@@ -9,18 +9,29 @@ using Stand = VoterMemory::Stand;
 
 }  // namespace
 
-Result<Reassignment::Head> proven_head(const Venue& venue, const Passage& passage,
-                                       const std::optional<Decision>& proof) {
-  if (!proof)
-    return passage.reassignments.empty() ? Reassignment::Head{} : passage.reassignments.back().record.head;
-  const ConsensusBlock& block = proof->block;
-  if (block.ranges.empty() || block.opening ||
-      !check_certificate(venue, Roster::of(passage.destination()), *proof))
-    return refuse("the window's head is not proved final");
-  const BlockHeader& last = block.ranges.front().last.header;
-  if (last.phase != Phase::window) return refuse("the epoch has opened");
-  return Reassignment::Head{
-      .block = last.height, .header = venue.digest(last), .time = last.time, .window_size = last.window_size};
+Result<std::vector<Reassignment::Head>> proven_heads(const Venue& venue, const Passage& passage,
+                                                     const std::vector<Decision>& proofs) {
+  if (proofs.size() > venue.genesis().group_count) return refuse("the window's head is not proved final");
+  std::map<GroupId, Reassignment::Head> heads;
+  if (!passage.reassignments.empty()) {
+    for (const Reassignment::Head& head : passage.reassignments.back().record.heads) heads[head.group] = head;
+  }
+  for (const Decision& proof : proofs) {
+    if (proof.block.ranges.empty() || proof.block.opening ||
+        !check_certificate(venue, Roster::of(passage.destination()), proof))
+      return refuse("the window's head is not proved final");
+    for (const BlockRange& range : proof.block.ranges) {
+      const BlockHeader& last = range.last.header;
+      if (last.phase != Phase::window) return refuse("the epoch has opened");
+      if (Reassignment::Head& head = heads[last.group]; last.height >= head.block)
+        head = {.group = last.group,
+                .block = last.height,
+                .header = venue.digest(last),
+                .time = last.time,
+                .window_size = last.window_size};
+    }
+  }
+  return std::vector(std::from_range, heads | std::views::values);
 }
 
 Result<> check_authority(const Venue& venue, const SignedFenceOrder& signed_order, Time now) {
@@ -54,18 +65,21 @@ Result<> Fence::check(const FenceOrder& order, Time now) const {
 FenceAnswer Fence::holdings(Epoch epoch) const {
   FenceAnswer answer{.voter = context_.membership.self};
   if (window_ == nullptr || window_->epoch() != epoch) return answer;
+  std::map<GroupId, const Decision*> latest;
   for (const CommitPtr& commit : window_->commits()) {
     answer.blocks.append_range(commit->blocks);
-    if (!commit->blocks.empty()) answer.proof = commit->decision;
+    for (const BlockRange& range : commit->decision.block.ranges) latest[group_of(range)] = &commit->decision;
   }
+  std::ranges::stable_sort(answer.blocks, {}, by_group);
+  for (const Decision* proof : latest | std::views::values) answer.proofs.push_back(*proof);
   return answer;
 }
 
 Result<> Fence::check_record(const FenceOrder& order) const {
   const Reassignment& record = order.record;
-  const auto head = proven_head(venue_, order.passage, order.proof);
-  if (!head) return refuse(head.error());
-  if (record.head != *head) return refuse("the reassignment's head is not the one that is proved");
+  const auto heads = proven_heads(venue_, order.passage, order.proofs);
+  if (!heads) return refuse(heads.error());
+  if (record.heads != *heads) return refuse("the reassignment's head is not the one that is proved");
 
   // A wrong one would be this voter's only one, so it checks all that it can.
   const Epoch abandoned = order.passage.destination().epoch;

@@ -6,9 +6,9 @@
 
 namespace sunbook {
 
-// The head that a decision of the passage's last epoch proves final, or the passage's own without one.
-Result<Reassignment::Head> proven_head(const Venue& venue, const Passage& passage,
-                                       const std::optional<Decision>& proof);
+// The passage's own heads, moved on as far as these decisions of its last epoch prove final.
+Result<std::vector<Reassignment::Head>> proven_heads(const Venue& venue, const Passage& passage,
+                                                     const std::vector<Decision>& proofs);
 
 Result<> check_authority(const Venue& venue, const SignedFenceOrder& signed_order, Time now);
 

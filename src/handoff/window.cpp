@@ -48,6 +48,7 @@ void Window::save() {
 Chain Window::blocks() const {
   Chain all = start_.carried;
   for (const CommitPtr& commit : commits_) all.append_range(commit->blocks);
+  std::ranges::stable_sort(all, {}, by_group);
   return all;
 }
 
@@ -55,7 +56,7 @@ Commit Window::opening(const Handoff& certificate) const {
   Commit whole{.decision = opening_->decision,
                .blocks = blocks(),
                .passage = Passage{.handoff = certificate, .reassignments = start_.reassignments}};
-  whole.blocks.append_range(opening_->blocks);
+  extend(whole.blocks, opening_->blocks);
   return whole;
 }
 

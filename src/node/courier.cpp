@@ -12,8 +12,10 @@ constexpr Duration gathering = millis(5);
 
 void Courier::add(CommitPtr commit) {
   const ConsensusBlock& decided = commit->decision.block;
-  const bool seals = !commit->blocks.empty() && commit->blocks.back()->header.phase == Phase::sealed;
-  if (decided.failover || !decided.transactions.empty() || decided.go || decided.opening || seals) next_ = {};
+  const bool seals = std::ranges::any_of(
+      decided.ranges, [](const BlockRange& range) { return range.last.header.phase == Phase::sealed; });
+  if (!decided.failovers.empty() || !decided.transactions.empty() || decided.go || decided.opening || seals)
+    next_ = {};
   if (!batch_) batch_ = std::make_shared<Batch>(shared_.backlog);
   batch_->add(commit);
 

@@ -4,12 +4,13 @@ namespace sunbook {
 namespace {
 
 // The sequencer has the packets already. That of a window is not known here, so it gets them twice.
-std::vector<NodeId> receivers_in(const Venue& venue, HomeId home, const Tip& tip) {
+std::vector<NodeId> receivers_in(const Venue& venue, const NodeIdentity& self, const Tip& tip) {
+  const HomeId home = self.home;
   NodeSet nodes =
       tip.plan.go && tip.plan.go->move.crew.home == home ? tip.plan.go->move.crew.members : NodeSet{};
   if (const Crew crew = tip.crew(venue); crew.home == home) {
     for (const NodeId member : crew.members.list()) {
-      if (member != tip.term.sequencer) nodes.add(member);
+      if (member != tip.of(self.group).term.sequencer) nodes.add(member);
     }
   }
   return nodes.list();
@@ -17,13 +18,14 @@ std::vector<NodeId> receivers_in(const Venue& venue, HomeId home, const Tip& tip
 
 }  // namespace
 
-std::optional<DataNode::News> DataBriefer::brief(const Venue& venue, HomeId home, const Replica& replica) {
-  const EngineState& state = replica.state();
-  DataNode::News news{.receivers = receivers_in(venue, home, replica.tip())};
+std::optional<DataNode::News> DataBriefer::brief(const Venue& venue, const NodeIdentity& self,
+                                                 const Replica& replica) {
+  const EngineState& state = replica.of(self.group).state();
+  DataNode::News news{.receivers = receivers_in(venue, self, replica.tip())};
   // A session that opens is wanted at once, and one that closes can wait.
   if (std::exchange(last_slot_, state.group.last_session_slot) != state.group.last_session_slot ||
-      replica.tip().time >= look_at_ || open_.size() != state.session_slots_used) {
-    look_at_ = replica.tip().time + seconds(1);
+      replica.tip().time() >= look_at_ || open_.size() != state.session_slots_used) {
+    look_at_ = replica.tip().time() + seconds(1);
     open_.resize(state.session_slots_used);
     for (u32 slot = 0; slot < open_.size(); ++slot) {
       const SessionRow& row = state.sessions[slot];

@@ -9,7 +9,7 @@ namespace sunbook {
 class DataBriefer {
  public:
   // Nothing if nothing has changed.
-  std::optional<DataNode::News> brief(const Venue& venue, HomeId home, const Replica& replica);
+  std::optional<DataNode::News> brief(const Venue& venue, const NodeIdentity& self, const Replica& replica);
 
  private:
   std::vector<SessionId> open_;  // by slot

@@ -19,18 +19,19 @@ const Tip* LogPart::own_window() const {
 
 std::optional<Claim> LogPart::claim(const Tip& of, Time now) const {
   // Read before the run, which changes before the office is ready again.
-  const bool in_window = of.phase == Phase::window;
+  const bool in_window = of.phase() == Phase::window;
   const bool free =
       in_window ? shared_.office != Office::warming && !shared_.collecting : shared_.office == Office::ready;
   const bool in_crew = in_window || duties_.keeper() != nullptr;
-  if (!shared_.can_sequence() || !free || !shared_.current || !in_crew || shared_.names_this_run(of.term))
+  if (!shared_.can_sequence() || !free || !shared_.current || !in_crew || shared_.names_this_run(of))
     return std::nullopt;
   // An epoch's first tenure waits a while for the node that is asked first.
   const Time defers_until = in_window ? window_since_.second + context_.timing.leisure() * 2
                                       : started_ + context_.timing.leisure() * 50;
-  if (of.term.tenure == Tenure{} && shared_.config.identity.role == Role::standby && now < defers_until)
+  if (shared_.own(of).term.tenure == Tenure{} && shared_.config.identity.role == Role::standby &&
+      now < defers_until)
     return std::nullopt;
-  return Claim{.epoch = of.epoch, .tenure = of.term.tenure + 1, .run = shared_.run};
+  return Claim{.epoch = of.epoch, .tenure = shared_.own(of).term.tenure + 1, .run = shared_.run};
 }
 
 Time LogPart::announce(Time now) {
@@ -69,7 +70,7 @@ Time LogPart::offer_readiness(Time now) {
   if (now < ready_at_) return never;
   const bool fit = shared_.current && roots_.certified() != Height{} &&
                    shared_.backlog <= most_replay_backlog &&
-                   tip().time - shared_.replayed.load() <= most_replay_lag &&
+                   tip().time() - shared_.replayed.load() <= most_replay_lag &&
                    (!shared_.can_sequence() || (shared_.office != Office::warming && shared_.keyed));
   const auto ready = fit ? duties_.ready(now) : std::nullopt;
   if (ready) send_to_voters(*ready, now);
@@ -81,14 +82,14 @@ Time LogPart::offer_readiness(Time now) {
 Time LogPart::beat(Time now) {
   if (!shared_.can_sequence()) return never;
   const Tip* named = own_window();
-  if (named == nullptr || shared_.writes_a_log() || !shared_.names_this_run(named->term)) named = nullptr;
-  if (tip().phase == Phase::trading && shared_.office != Office::leading &&
-      shared_.names_this_run(tip().term))
+  if (named == nullptr || shared_.writes_a_log() || !shared_.names_this_run(*named)) named = nullptr;
+  if (shared_.own(tip()).phase == Phase::trading && shared_.office != Office::leading &&
+      shared_.names_this_run(tip()))
     named = &tip();
   if (named == nullptr) return never;
   if (now >= beat_at_) {
     context_.send_to(named->roster(venue_).voters,
-                     Frame{.at = {.epoch = named->epoch, .tenure = named->term.tenure}});
+                     Frame{.at = {.epoch = named->epoch, .tenure = shared_.own(*named).term.tenure}});
     beat_at_ = now + context_.timing.heartbeat();
   }
   return beat_at_;

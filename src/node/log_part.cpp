@@ -40,9 +40,12 @@ LogPart::LogPart(Shared& shared, const Tip& tip, Disk& disk, DatagramSink& peers
                .sender = *this,
                .drops = drops_},
       track_(context_, tip, *this, catch_up_options(shared.config.storage, entropy)),
-      duties_(context_, track_, disk, duty_options(shared.config.storage, entropy)),
-      restorer_(context_, draw(entropy, "copies"),
-                [this](NodeId from, const Frame& frame, Time now) { duties_.receive(from, frame, now); }) {
+      duties_(context_, track_, disk, duty_options(shared.config.storage, entropy)) {
+  while (restorers_.size() < tip.groups.size()) {
+    restorers_.emplace_back(
+        context_, draw(entropy, "copies"),
+        [this](NodeId from, const Frame& frame, Time now) { duties_.receive(from, frame, now); });
+  }
   if (const auto& memory = duties_.memory(); memory && !memory->damage().empty())
     spdlog::error("{}; the journal is set aside, and this voter waits until it cannot contradict it",
                   memory->damage());
@@ -57,8 +60,9 @@ void LogPart::on_message(NodeId from, const PeerMessage& message, Time now) {
   if (drops_.of(Drop::bad_signature) != bad_signatures && !std::holds_alternative<ConsensusMessage>(message))
     gatekeeper_.mute(from, now);
 
-  if (const auto* copies = std::get_if<Copies>(&message)) restorer_.add(*copies);
-  if (const auto* frame = std::get_if<ThinFrame>(&message)) restorer_.add(from, *frame, now);
+  Restorer& restorer = restorers_[venue_.node(from).group.value];
+  if (const auto* copies = std::get_if<Copies>(&message)) restorer.add(*copies);
+  if (const auto* frame = std::get_if<ThinFrame>(&message)) restorer.add(from, *frame, now);
   if (const auto* fetch = std::get_if<Fetch>(&message)) serve(from, *fetch, now);
   if (const auto* piece = std::get_if<Piece>(&message)) track_.catch_up().receive(from, *piece, now);
   if (const auto* feed = std::get_if<Feed>(&message)) feed_.receive(from, *feed);
@@ -102,16 +106,18 @@ void LogPart::pass_window_to_sequencer() {
   const Window* window = duties_.window();
   if (window == nullptr || window->opened() || !shared_.can_sequence()) return;
   const Tip& end = window->track().tip();
-  const std::tuple state{end.round, end.term.tenure, duties_.may_open()};
+  const Tenure tenure = shared_.own(end).term.tenure;
+  const std::tuple state{end.round, tenure, duties_.may_open()};
   const auto before = std::exchange(window_passed_, state);
   if (before == state) return;
-  const bool same_tenure =
-      std::get<u64>(before) > end.plan.first_round && std::get<Tenure>(before) == end.term.tenure;
-  FinalWindow news{.follows = window->follows(),
-                   .boundary = window->boundary(),
-                   .tip = end,
-                   .blocks = same_tenure ? Chain{} : window->blocks(),
-                   .may_open = duties_.may_open()};
+  const bool same_tenure = std::get<u64>(before) > end.plan.first_round && std::get<Tenure>(before) == tenure;
+  FinalWindow news{
+      .follows = window->follows(),
+      .boundary = window->boundary(),
+      .tip = end,
+      .blocks = same_tenure ? Chain{}
+                            : Chain(std::from_range, of_group(window->blocks(), shared_.membership.group())),
+      .may_open = duties_.may_open()};
   shared_.trade([news = std::move(news)](TradePart& trade, Time) mutable { trade.follow(std::move(news)); });
 }
 
@@ -121,11 +127,9 @@ void LogPart::send_to_voters(const PeerMessage& message, Time now) {
 }
 
 void LogPart::forward(const Transaction& transaction) {
-  if (transaction.body.group == whole_venue) {
-    send_to_voters(transaction, {});
-  } else {
-    send(tip().term.sequencer, transaction);
-  }
+  if (transaction.body.group == whole_venue) return send_to_voters(transaction, {});
+  const Failover& term = tip().of(transaction.body.group).term;
+  if (term.tenure != Tenure{}) send(term.sequencer, transaction);
 }
 
 void LogPart::serve(NodeId to, const Fetch& fetch, Time now) {
@@ -147,7 +151,8 @@ Time LogPart::tick(Time now) {
   started_ = std::min(started_, now);
   shared_.stream.drain(
       [&](const PeerMessage& message) { duties_.receive(shared_.membership.self, message, now); });
-  Time due = std::min(link_.tick(now), restorer_.tick(now));
+  Time due = link_.tick(now);
+  for (Restorer& restorer : restorers_) due = std::min(due, restorer.tick(now));
   feed_.deliver(now);
   const Height fed = tip().height;
   due = std::min(due, track_.tick(now));
@@ -176,19 +181,22 @@ void LogPart::commit(CommitPtr commit, const Tip& reached, Time now) {
   ++counters_.commits;
   last_commit_ = now;
   counters_.log_bytes += encoded_size(*commit);
-  if (decided.failover && decided.failover->tenure > Tenure{1}) ++counters_.failovers;
+  for (const Failover& failover : decided.failovers)
+    counters_.failovers += failover.tenure > Tenure{1} ? 1U : 0U;
   if (decided.opening) ++counters_.handoffs;
-  if (!commit->blocks.empty() && shared_.current && !decided.opening)
-    latency_.add(now - commit->blocks.front()->header.time);
+  for (const BlockRange& range : decided.ranges) {
+    if (shared_.current && !decided.opening)
+      latency_.add(now - of_group(commit->blocks, group_of(range)).front()->header.time);
+  }
   if (!decided.transactions.empty()) link_.add_peers();
   // A peer that has missed either will get no later decision to tell it so.
-  if (reached.phase == Phase::sealed || decided.opening) announce_at_ = {};
+  if (reached.phase() == Phase::sealed || decided.opening) announce_at_ = {};
   const auto waits_for_this_node = [&] {
     const NodeId self = shared_.membership.self;
     return reached.plan.go->move.crew.members.has(self) || reached.roster(venue_).has(self);
   };
   shared_.hurried =
-      reached.plan.go && reached.time + hurry_lead >= reached.seal_time() && waits_for_this_node();
+      reached.plan.go && reached.time() + hurry_lead >= reached.seal_time() && waits_for_this_node();
   if (shared_.current) feeder_.add(commit, now);
   courier_.add(std::move(commit));
 }

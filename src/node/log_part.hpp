@@ -74,7 +74,7 @@ class LogPart final : public Part, private PeerLink::Handler, private PeerSender
   Feeder feeder_{context_, track_};
   FeedReceiver feed_{context_, track_};
   Duties duties_;
-  Restorer restorer_;
+  std::deque<Restorer> restorers_;  // by group
 
   Status announced_;
   Time announce_at_;

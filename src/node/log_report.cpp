@@ -15,7 +15,7 @@ void LogPart::fill(NodeReport& report, Time now) const {
   const bool does_its_part =
       voter != nullptr ? consensus.voting : !shared_.can_sequence() || shared_.office != Office::warming;
   report.gauges.ready = shared_.current && does_its_part ? 1 : 0;
-  report.gauges.suspects_sequencer = voter != nullptr && voter->suspects_sequencer(now) ? 1 : 0;
+  report.gauges.suspects_sequencer = voter != nullptr && voter->suspects_a_sequencer(now) ? 1 : 0;
   if (const Duration quiet = now - std::max(started_, last_commit_); quiet > seconds(1))
     report.gauges.stalled_ms = quiet.value / millis(1).value;
   report.log = counters_;
@@ -23,7 +23,8 @@ void LogPart::fill(NodeReport& report, Time now) const {
   report.log.repairs = duties_.counters().repairs;
   report.log.catch_up_downloads = track_.catch_up().downloads();
   report.log.snapshots_installed = track_.snapshots_installed();
-  report.log.data = restorer_.counters();
+  for (const Restorer& restorer : restorers_)
+    report.log.data = sum_of_fields(report.log.data, restorer.counters());
   report.drops = drops_;
   report.latency = latency_;
   fill_handoff(report, now);
@@ -47,9 +48,9 @@ void LogPart::fill_handoff(NodeReport& report, Time now) const {
   const Schedule schedule = tip().schedule(venue_);
   HandoffReport& handoff = report.handoff;
   handoff = {
-      .crew = schedule.crew(), .next = schedule.next_move(tip().time), .firm = tip().plan.go.has_value()};
+      .crew = schedule.crew(), .next = schedule.next_move(tip().time()), .firm = tip().plan.go.has_value()};
   handoff.left = handoff.next.at - now;
-  handoff.stage = duties_.certified() ? "certified" : name_of(tip().phase);
+  handoff.stage = duties_.certified() ? "certified" : name_of(tip().phase());
   report.gauges.handoff_held = schedule.is_late(handoff.next) && !handoff.firm ? 1 : 0;
   const Window* window = duties_.window();
   if (window == nullptr) return;
@@ -86,7 +87,15 @@ void LogPart::warn_of_trouble(Time now) {
   if (shared_.stranded)
     warnings.insert(
         fmt::format("epoch {} has not opened in {}, and the book is halted", next.epoch.value, home));
-  if (duties_.keeper() != nullptr && duties_.keeper()->receiver().tip().time > now + clock_tolerance)
+  for (const GroupTip& group : tip().groups) {
+    if (!lag_of(venue_, tip(), group).zero())
+      warnings.insert(
+          fmt::format("group {} makes no blocks; is one of its sequencing nodes up?", group.group.value));
+  }
+  const auto is_ahead = [&](const BlockReceiver& receiver) {
+    return receiver.tip().time > now + clock_tolerance;
+  };
+  if (duties_.keeper() != nullptr && std::ranges::any_of(duties_.keeper()->receivers(), is_ahead))
     warnings.insert(
         "the log's time is ahead of this node's clock; set the wrong clock, and restart its node");
   for (const std::string& warning : warnings) {

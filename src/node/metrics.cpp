@@ -52,6 +52,15 @@ std::string metrics_text(const Venue& venue, const NodeReport& report) {
     families.add("peer_drops", MetricType::Counter, report.drops.counts[reason],
                  {{.name = "reason", .value = std::string(name_of(static_cast<Drop>(reason)))}});
   }
+  const auto each_group = [&](std::string_view name, const auto& value_of) {
+    for (const GroupReport& group : report.groups)
+      families.add(name, MetricType::Gauge, std::invoke(value_of, group),
+                   {{.name = "group", .value = std::to_string(group.term.group.value)}});
+  };
+  each_group("group_tenure", [](const GroupReport& group) { return group.term.tenure.value; });
+  each_group("group_final_block", &GroupReport::final_block);
+  each_group("group_resting_orders", &GroupReport::resting_orders);
+  each_group("group_stalled_ms", &GroupReport::stalled_ms);
   const auto by_peer = [&](std::string_view name, const auto& value_of) {
     for (const PeerReport& peer : report.peers)
       families.add(name, MetricType::Gauge, value_of(peer),

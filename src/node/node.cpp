@@ -7,7 +7,7 @@ namespace {
 
 Membership membership_of(const NodeConfig& config, const Venue& venue, const NodeKeys& keys) {
   const NodeIdentity& listed = config.identity;
-  const NodeIdentity own = keys.identity(listed.name, listed.role, listed.home);
+  const NodeIdentity own = keys.identity(listed.name, listed.role, listed.home, listed.group);
   if (config.self.value >= config.genesis.nodes.size()) {
     venue.learn(config.self, {.node = own, .addresses = config.own});
   } else if (own != listed) {
@@ -52,18 +52,26 @@ Node::Node(const NodeConfig& config, const Membership& membership, const Secret&
 void collect_report(Shared& shared, std::function<void(const NodeReport&)> reply) {
   shared.state([&shared, reply = std::move(reply)](StatePart& state, Time) {
     const Tip& tip = state.replica().tip();
+    const EngineState& own = state.replica().of(shared.membership.group()).state();
     const auto report = std::make_shared<NodeReport>(
         NodeReport{.gauges = {.final_height = tip.height.value,
-                              .final_block = tip.block.value,
+                              .final_block = shared.own(tip).block.value,
                               .epoch = tip.epoch.value,
-                              .tenure = tip.term.tenure.value,
+                              .tenure = shared.own(tip).term.tenure.value,
                               .sequencing = shared.office == Office::leading ? 1U : 0U,
-                              .resting_orders = state.replica().state().order_count(),
-                              .accounts = state.replica().state().account_count,
+                              .resting_orders = own.order_count(),
+                              .accounts = own.account_count,
                               .backlog_bytes = shared.backlog},
-                   .term = tip.term,
+
                    .root_height = state.root().height,
                    .state_root = state.root().hash});
+    for (const GroupTip& group : tip.groups) {
+      report->groups.push_back(
+          {.term = group.term,
+           .final_block = group.block.value,
+           .resting_orders = state.replica().of(group.group).state().order_count(),
+           .stalled_ms = lag_of(shared.membership.venue, tip, group).value / millis(1).value});
+    }
     shared.trade([&shared, report, reply](TradePart& trade, Time) {
       report->sequencer = trade.counters();
       if (trade.data_node() != nullptr) report->copies = trade.data_node()->counters();

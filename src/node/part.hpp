@@ -9,6 +9,7 @@
 
 #include "node/config.hpp"
 #include "peer/membership.hpp"
+#include "replica/tip.hpp"
 
 namespace sunbook {
 
@@ -127,7 +128,9 @@ struct Shared {
 
   [[nodiscard]] bool can_sequence() const { return sunbook::can_sequence(config.identity.role); }
   [[nodiscard]] bool writes_a_log() const { return office == Office::leading || collecting; }
-  [[nodiscard]] bool names_this_run(const Failover& term) const {
+  [[nodiscard]] const GroupTip& own(const Tip& tip) const { return tip.of(config.identity.group); }
+  [[nodiscard]] bool names_this_run(const Tip& tip) const {
+    const Failover& term = own(tip).term;
     return term.sequencer == membership.self && term.run == run;
   }
 };

@@ -18,14 +18,24 @@ HttpRequest post(std::string_view step, const auto& body) {
           .body = std::string(text_of(encode(body)))};
 }
 
-// Whether the blocks are sound, and are all of those after `first` that the head vouches for.
-bool lead_up_to(const Venue& venue, const Chain& blocks, BlockHeight first, const Reassignment::Head& head) {
-  Hash wanted = head.header;
-  for (const BlockPtr& block : blocks | std::views::reverse) {
-    if (venue.digest(block->header) != wanted || !check_entries(*block)) return false;
-    wanted = block->header.previous;
-  }
-  return first + blocks.size() == head.block;
+Reassignment::Head head_of(const std::vector<Reassignment::Head>& heads, GroupId group) {
+  const auto found = std::ranges::find(heads, group, &Reassignment::Head::group);
+  return found == heads.end() ? Reassignment::Head{} : *found;
+}
+
+// Whether the blocks are sound, and are all of those after the first record's heads that the second's vouch
+// for.
+bool lead_up_to(const Venue& venue, const Chain& blocks, const Reassignment& from, const Reassignment& to) {
+  return is_grouped(venue, blocks) && std::ranges::all_of(venue.groups(), [&](GroupId group) {
+           const Reassignment::Head head = head_of(to.heads, group);
+           const auto part = of_group(blocks, group);
+           Hash wanted = head.header;
+           for (const BlockPtr& block : part | std::views::reverse) {
+             if (venue.digest(block->header) != wanted || !check_entries(*block)) return false;
+             wanted = block->header.previous;
+           }
+           return head_of(from.heads, group).block + part.size() == head.block;
+         });
 }
 
 }  // namespace
@@ -102,17 +112,17 @@ std::string Reassigner::describe(const Answers& answers) const {
   return voters.empty() ? "none" : fmt::format("{}", fmt::join(voters, ", "));
 }
 
-// One for each head that is proved, the highest first.
+// One for each answer that proves its heads, the furthest first.
 std::vector<Reassigner::Choice> Reassigner::choices(const ReassignDraft& draft, const Answers& fenced) const {
   std::vector<Choice> found{{.record = draft.record}};
   for (const FenceAnswer& answer : fenced | std::views::values) {
-    const auto head = proven_head(venue_, draft.so_far.passage, answer.proof);
-    if (!head || !lead_up_to(venue_, answer.blocks, draft.record.head.block, *head)) continue;
-    found.push_back({.record = draft.record, .proof = answer.proof, .blocks = answer.blocks});
-    found.back().record.head = *head;
+    const auto heads = proven_heads(venue_, draft.so_far.passage, answer.proofs);
+    if (!heads) continue;
+    Choice choice{.record = draft.record, .proofs = answer.proofs, .blocks = answer.blocks};
+    choice.record.heads = *heads;
+    if (lead_up_to(venue_, choice.blocks, draft.record, choice.record)) found.push_back(std::move(choice));
   }
-  std::ranges::stable_sort(found, std::greater{},
-                           [](const Choice& choice) { return choice.record.head.block; });
+  std::ranges::stable_sort(found, std::greater{}, [](const Choice& choice) { return choice.blocks.size(); });
   return found;
 }
 
@@ -132,13 +142,13 @@ Attested<Reassignment> Reassigner::sign(const ReassignDraft& draft, const Answer
         fmt::format("too few voters can sign this reassignment; run it again once more answer, with the home "
                     "of any that was signed. Fenced: {}",
                     describe(fenced)));
-  carried.append_range(chosen->blocks);
+  extend(carried, chosen->blocks);
 
   Attested<Reassignment> made{.record = chosen->record};
   const Answers answers = order({.step = FenceStep::sign,
                                  .passage = draft.so_far.passage,
                                  .record = chosen->record,
-                                 .proof = chosen->proof});
+                                 .proofs = chosen->proofs});
   for (const auto& [voter, answer] : answers) {
     if (answer.reassignment == made.record)
       made.signatures.push_back({.voter = voter, .signature = answer.signature});

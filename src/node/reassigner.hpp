@@ -33,10 +33,10 @@ class Reassigner {
  private:
   using Answers = std::map<NodeId, FenceAnswer>;
 
-  // A record that could be signed, with what proves its head.
+  // A record that could be signed, with what proves its heads.
   struct Choice {
     Reassignment record;
-    std::optional<Decision> proof;
+    std::vector<Decision> proofs;
     Chain blocks;
   };
 

@@ -50,6 +50,7 @@ struct LogCounters {
   Restorer::Counters data;
 };
 
+// Those that differ by group are of the node's own, which for a voter or an observer is the first.
 struct Gauges {
   u64 final_height{};
   u64 final_block{};
@@ -68,6 +69,19 @@ struct Gauges {
   u64 resting_orders{};
   u64 accounts{};
   u64 backlog_bytes{};
+};
+
+// How far a group's last block is behind the log's, once that is more than idle blocks and clocks explain.
+inline Duration lag_of(const Venue& venue, const Tip& tip, const GroupTip& group) {
+  const Duration lag = tip.time() - std::max(group.time, venue.genesis().time);
+  return lag > clock_tolerance + idle_block_interval * 2 ? lag : Duration{};
+}
+
+struct GroupReport {
+  Failover term;
+  u64 final_block{};
+  u64 resting_orders{};
+  u64 stalled_ms{};
 };
 
 struct PeerReport {
@@ -97,7 +111,7 @@ struct NodeReport {
   FinalityLatency latency;
   std::vector<PeerReport> peers;
   HandoffReport handoff;
-  Failover term;
+  std::vector<GroupReport> groups;
   Height root_height;
   Hash state_root{};
 };

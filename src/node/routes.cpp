@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <charconv>
 
 #include "node/metrics.hpp"
@@ -22,18 +24,34 @@ std::optional<std::string_view> after(std::string_view path, std::string_view pr
   return path.starts_with(prefix) ? std::optional(path.substr(prefix.size())) : std::nullopt;
 }
 
+// The first, unless the query names another. Nothing if there is no such group.
+std::optional<GroupId> group_in(std::string_view target, const Venue& venue) {
+  const size_t mark = target.find('?');
+  GroupId group = first_group;
+  if (mark == std::string_view::npos) return group;
+  for (const auto part : std::views::split(target.substr(mark + 1), '&')) {
+    const auto text = after(std::string_view(part), "group=");
+    if (!text) continue;
+    const auto [end, fault] = std::from_chars(text->begin(), text->end(), group.value);
+    if (fault != std::errc{} || end != text->end() || group.value >= venue.genesis().group_count)
+      return std::nullopt;
+  }
+  return group;
+}
+
 // Runs on the state part's thread.
 class Routes {
  public:
-  Routes(Node& node, Time now)
+  Routes(Node& node, GroupId group, Time now)
       : node_(node),
         venue_(node.shared().membership.venue),
         replica_(node.state().replica()),
-        state_(replica_.state()),
+        group_(group),
+        state_(replica_.of(group).state()),
         now_(now) {}
 
   HttpResponse get(std::string_view path) {
-    if (path == "/v1/venue") return answer(venue_view(node_.shared().membership, replica_));
+    if (path == "/v1/venue") return answer(venue_view(node_.shared().membership, replica_, group_));
     if (path == "/v1/schedule") return answer(schedule_view(venue_, replica_.tip()));
     if (path == "/v1/handoffs") return answer(handoffs_view(venue_, replica_));
     if (path == "/v1/assets") return answer(assets_view(state_));
@@ -54,7 +72,7 @@ class Routes {
   HttpResponse book(std::string_view text) {
     BookId id;
     const bool number = std::from_chars(text.begin(), text.end(), id.value).ptr == text.end();
-    return number && state_.has_book(id) ? answer(book_view(venue_, replica_, id))
+    return number && state_.has_book(id) ? answer(book_view(venue_, replica_, group_, id))
                                          : error(404, "no such book");
   }
 
@@ -104,15 +122,18 @@ class Routes {
   // For a transaction without a receipt. "refused" is a promise that it never took effect, and never will.
   [[nodiscard]] Verdict screen(const Transaction& transaction) const {
     const TransactionBody& body = transaction.body;
-    const GroupId group = group_of(body.action);
+    const GroupId group = body.group;
+    if (group != whole_venue && group.value >= venue_.genesis().group_count)
+      return {.status = "refused", .reason = Reason::bad_envelope};
+    const EngineState& state = group == whole_venue ? state_ : replica_.of(group).state();
     PublicKey key = venue_.genesis().admin_key;
-    u64 last_nonce = group == whole_venue ? replica_.directory().admin_nonce() : state_.group.admin_nonce;
+    u64 last_nonce = group == whole_venue ? replica_.directory().admin_nonce() : state.group.admin_nonce;
     if (body.signer != admin) {
       const NameRow* account = replica_.directory().find(body.signer);
       if (account == nullptr) return {.status = "unknown", .reason = Reason::unknown_account};
       if (group == whole_venue) return {.status = "refused", .reason = Reason::not_allowed};
       key = account->owner;
-      last_nonce = state_.account(body.signer).row.nonce;
+      last_nonce = state.account(body.signer).row.nonce;
     }
     if (body.nonce <= last_nonce) {
       return {.status = replica_.receipts().covers(body.turn()) ? "refused" : "unknown",
@@ -155,6 +176,7 @@ class Routes {
   Node& node_;
   const Venue& venue_;
   const Replica& replica_;
+  GroupId group_;
   const EngineState& state_;
   Time now_;
 };
@@ -210,10 +232,12 @@ void serve_http(Node& node, HttpRequest request, HttpReply reply) {
     serve_detour(node, bytes_of(request.body), std::move(reply));
   } else if (!node.shared().current) {
     reply(error(503, "this node is catching up with the others"));
+  } else if (const auto group = group_in(request.target, venue); !group) {
+    reply(error(400, fmt::format("group must be from 0 to {}", venue.genesis().group_count - 1)));
   } else {
     node.shared().state(
-        [&node, path, request = std::move(request), reply = std::move(reply)](StatePart&, Time now) {
-          Routes routes(node, now);
+        [&node, path, group, request = std::move(request), reply = std::move(reply)](StatePart&, Time now) {
+          Routes routes(node, *group, now);
           reply(request.method == "POST" ? routes.post(path, bytes_of(request.body)) : routes.get(path));
         });
   }

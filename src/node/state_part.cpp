@@ -38,18 +38,19 @@ StatePart::StatePart(Shared& shared, ReplicaOptions options, Recovered recovered
 void StatePart::apply(const Batch& batch) {
   bytes_since_snapshot_ += batch.bytes();
   for (const CommitPtr& commit : batch.commits()) {
-    const u64 second = second_of(replica_->tip().time);
+    const u64 second = second_of(replica_->tip().time());
     replica_->apply(*commit);
-    if (const auto& failover = commit->decision.block.failover) {
-      spdlog::info("tenure {} begins after block {}, on {}", failover->tenure.value,
-                   replica_->tip().block.value, shared_.membership.venue.name_of(failover->sequencer));
+    for (const Failover& failover : commit->decision.block.failovers) {
+      spdlog::info("tenure {} of group {} begins after block {}, on {}", failover.tenure.value,
+                   failover.group.value, replica_->tip().of(failover.group).block.value,
+                   shared_.membership.venue.name_of(failover.sequencer));
     }
     if (commit->passage) {
       const HandoffSummary& last = replica_->handoffs().back();
       spdlog::info("epoch {} opens in {}, {} us after the boundary", last.opened.value,
                    shared_.config.genesis.name_of(last.home), last.window.value / micros(1).value);
     }
-    if (second_of(replica_->tip().time) != second && wants_checkpoint()) cut_checkpoint();
+    if (second_of(replica_->tip().time()) != second && wants_checkpoint()) cut_checkpoint();
     report_progress();
   }
   if (shared_.hurried) fold_ahead();
@@ -59,7 +60,7 @@ void StatePart::apply(const Batch& batch) {
 void StatePart::brief_data_node() {
   const NodeIdentity& self = shared_.config.identity;
   if (self.role != Role::data) return;
-  if (auto news = briefer_.brief(shared_.membership.venue, self.home, *replica_))
+  if (auto news = briefer_.brief(shared_.membership.venue, self, *replica_))
     shared_.trade([told = std::move(*news)](TradePart& trade, Time) mutable {
       trade.data_node()->hear(std::move(told));
     });
@@ -69,11 +70,11 @@ void StatePart::brief_data_node() {
 // times, ever closer together.
 void StatePart::fold_ahead() {
   const Tip& tip = replica_->tip();
-  const Duration since = tip.time - folded_at_;
-  const Duration left = tip.seal_time() - tip.time;
+  const Duration since = tip.time() - folded_at_;
+  const Duration left = tip.seal_time() - tip.time();
   if (left > millis(150) || since < std::max(left * 2, millis(4))) return;
   replica_->fold();
-  folded_at_ = tip.time;
+  folded_at_ = tip.time();
 }
 
 // A home that neither has the book nor is about to get it only checks itself, and hashes less by doing so
@@ -83,7 +84,7 @@ bool StatePart::wants_checkpoint() const {
   const HomeId home = shared_.config.identity.home;
   return tip.crew(shared_.membership.venue).home == home ||
          (tip.plan.go && tip.plan.go->move.crew.home == home) || !certified_ || snapshot_is_due() ||
-         second_of(tip.time) % far_checkpoint_seconds == 0;
+         second_of(tip.time()) % far_checkpoint_seconds == 0;
 }
 
 // Never more snapshot than log, so that a large book does not keep the disk busy. None just before a seal,
@@ -95,8 +96,8 @@ bool StatePart::snapshot_is_due() const {
 
 void StatePart::report_progress() {
   const Tip& tip = replica_->tip();
-  shared_.replayed = tip.time;
-  if (tip.phase != Phase::sealed) return;
+  shared_.replayed = tip.time();
+  if (tip.phase() != Phase::sealed) return;
   shared_.log(
       [epoch = tip.epoch, root = replica_->state_root()](LogPart& log, Time) { log.replayed(epoch, root); });
 }
@@ -157,9 +158,9 @@ void StatePart::warm_up_sequencer() {
   options.engine.lanes = config.lanes;
   if (config.prefault) options.engine.expected_orders = config.genesis.limits.orders;
   const Sequencer::Start start{.tip = replica_->tip(),
-                               .state = replica_->state(),
+                               .state = replica_->of(config.identity.group).state(),
                                .directory = replica_->directory(),
-                               .history = replica_->history()};
+                               .history = replica_->of(config.identity.group).history()};
   shared_.trade([next = std::make_unique<Sequencer>(shared_.membership, start, options, ports_)](
                     TradePart& trade, Time) mutable { trade.install(std::move(next)); });
 }

@@ -21,7 +21,8 @@ void TradePart::follow(BatchPtr batch) {
 }
 
 void TradePart::follow(FinalWindow window) {
-  if (window_ && window_->tip.epoch == window.tip.epoch && window_->tip.term.tenure == window.tip.term.tenure)
+  if (window_ && window_->tip.epoch == window.tip.epoch &&
+      shared_.own(window_->tip).term.tenure == shared_.own(window.tip).term.tenure)
     window.blocks = std::move(window_->blocks);
   window_ = std::move(window);
   catch_up();
@@ -56,10 +57,10 @@ void TradePart::catch_up() {
 
   const Tip& tip = sequencer_->tip();
   if (window_ && window_->follows < tip.epoch) window_.reset();
-  if (!sequencer_->leading() && tip.phase == Phase::trading && shared_.names_this_run(tip.term))
+  if (!sequencer_->leading() && shared_.own(tip).phase == Phase::trading && shared_.names_this_run(tip))
     sequencer_->lead();
-  if (window_ && shared_.names_this_run(window_->tip.term)) {
-    const std::pair tenure{window_->tip.epoch, window_->tip.term.tenure};
+  if (window_ && shared_.names_this_run(window_->tip)) {
+    const std::pair tenure{window_->tip.epoch, shared_.own(window_->tip).term.tenure};
     if (std::exchange(collected_, tenure) != tenure) sequencer_->collect(*window_);
   }
   show_office();

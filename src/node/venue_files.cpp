@@ -37,9 +37,9 @@ std::optional<Name> plain_name(std::string_view text) {
 std::string genesis_text(const Genesis& genesis) {
   std::string text = fmt::format(
       "version = {}\nname = \"{}\"\ntime = {}\nadmin_key = \"{}\"\nepoch_origin = {}\nepoch_seconds = "
-      "{}\n\n[limits]\n",
+      "{}\ngroups = {}\n\n[limits]\n",
       genesis.version, genesis.name.view(), genesis.time.value, to_hex(genesis.admin_key),
-      genesis.epoch_origin.value, genesis.epoch_seconds);
+      genesis.epoch_origin.value, genesis.epoch_seconds, genesis.group_count);
   boost::pfr::for_each_field_with_name(genesis.limits, [&](std::string_view name, u32 value) {
     text += fmt::format("{} = {}\n", name, value);
   });
@@ -47,6 +47,7 @@ std::string genesis_text(const Genesis& genesis) {
   for (const NodeIdentity& node : genesis.nodes) {
     text += fmt::format("\n[[nodes]]\nname = \"{}\"\nrole = \"{}\"\nhome = \"{}\"\n{}", node.name.view(),
                         name_of(node.role), genesis.name_of(node.home), key_lines(node));
+    if (hears_clients(node.role)) text += fmt::format("group = {}\n", node.group.value);
   }
   return text;
 }
@@ -60,6 +61,8 @@ NodeIdentity read_placement(Settings& settings, const std::string& prefix, const
   if (!home) settings.fail(prefix + "home", "must be one of the genesis's homes");
   node.role = *role;
   node.home = *home;
+  if (hears_clients(node.role))
+    node.group = {static_cast<u16>(settings.number(prefix + "group", 0, genesis.group_count - 1U, 0))};
   return node;
 }
 
@@ -72,6 +75,7 @@ Genesis read_genesis(const std::filesystem::path& file) {
                   .epoch_origin = {settings.number("epoch_origin", 0, never.value / 2)},
                   .epoch_seconds = static_cast<u32>(
                       settings.number("epoch_seconds", shortest_epoch_seconds, longest_epoch_seconds)),
+                  .group_count = static_cast<u16>(settings.number("groups", 1, max_groups)),
                   .homes = {read_name(settings, "homes.0.name")}};
   for (size_t i = 1; settings.has(fmt::format("homes.{}.name", i)); ++i)
     genesis.homes.push_back(read_name(settings, fmt::format("homes.{}.name", i)));

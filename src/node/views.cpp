@@ -66,15 +66,19 @@ Json status_view(const NodeConfig& config, const Venue& venue, const NodeReport&
   const Gauges& gauges = report.gauges;
   Role role = config.identity.role;
   if (can_sequence(role)) role = gauges.sequencing != 0 ? Role::sequencer : Role::standby;
+  const auto sequencer_of = [&](const GroupReport& group) {
+    return group.term.tenure == Tenure{} ? Json() : Json(venue.name_of(group.term.sequencer));
+  };
   Json view{{"name", config.identity.name.view()},
             {"role", name_of(role)},
             {"home", config.home()},
+            {"group", hears_clients(role) ? Json(config.identity.group.value) : Json()},
             {"epoch", gauges.epoch},
             {"book_home", config.genesis.name_of(report.handoff.crew.home)},
             {"handoff", handoff_view(config.genesis, report)},
             {"engine", name_of(config.engine)},
             {"tenure", gauges.tenure},
-            {"sequencer", gauges.tenure == 0 ? Json() : Json(venue.name_of(report.term.sequencer))},
+            {"sequencer", sequencer_of(report.groups[config.identity.group.value])},
             {"view", gauges.view},
             {"ready", gauges.ready != 0},
             {"final_height", gauges.final_height},
@@ -92,8 +96,17 @@ Json status_view(const NodeConfig& config, const Venue& venue, const NodeReport&
             {"references", report.sequencer.references},
             {"fallbacks", report.sequencer.fallbacks},
             {"failovers", report.log.failovers},
+            {"groups", Json::array()},
             {"peers", Json::array()},
             {"drops", Json::object()}};
+  for (const GroupReport& group : report.groups) {
+    view["groups"].push_back({{"group", group.term.group.value},
+                              {"tenure", group.term.tenure.value},
+                              {"sequencer", sequencer_of(group)},
+                              {"final_block", group.final_block},
+                              {"orders", group.resting_orders},
+                              {"stalled_ms", group.stalled_ms}});
+  }
   for (const PeerReport& peer : report.peers) {
     Json& item = view["peers"].emplace_back(Json{{"name", venue.name_of(peer.node)},
                                                  {"home", config.genesis.name_of(venue.node(peer.node).home)},
@@ -110,7 +123,7 @@ Json status_view(const NodeConfig& config, const Venue& venue, const NodeReport&
 Json schedule_view(const Venue& venue, const Tip& tip) {
   const Genesis& genesis = venue.genesis();
   const Schedule schedule = tip.schedule(venue);
-  const Move next = schedule.next_move(tip.time);
+  const Move next = schedule.next_move(tip.time());
   const auto crew_view = [&](Epoch epoch, const Crew& crew) {
     return Json{{"epoch", epoch.value},
                 {"home", genesis.name_of(crew.home)},
@@ -122,7 +135,7 @@ Json schedule_view(const Venue& venue, const Tip& tip) {
             {"next", crew_view(next.epoch, next.crew)},
             {"configured", Json::array()}};
   view["next"]["time_us"] = utc_micros(next.at - schedule.leap_at(next.at));
-  view["next"]["in_s"] = (next.at - tip.time).value / seconds(1).value;
+  view["next"]["in_s"] = (next.at - tip.time()).value / seconds(1).value;
   view["next"]["firm"] = tip.plan.go.has_value();
   view["next"]["held"] = schedule.is_late(next);
   for (const ConfigureEpoch& config : tip.plan.configs) {
@@ -139,7 +152,7 @@ Json handoffs_view(const Venue& venue, const Replica& replica) {
   for (const auto& [record, opened, home, window, queued, auctions] : replica.handoffs()) {
     Json& item = all.emplace_back(Json{{"epoch", record.epoch.value},
                                        {"home", venue.genesis().name_of(record.home)},
-                                       {"seal", record.seals.front().block.value},
+                                       {"seals", Json::array()},
                                        {"height", record.height.value},
                                        {"log_hash", to_hex(record.log_hash)},
                                        {"state_root", to_hex(record.state_root)},
@@ -148,17 +161,20 @@ Json handoffs_view(const Venue& venue, const Replica& replica) {
                                        {"window_us", window.value / micros(1).value},
                                        {"queued", queued},
                                        {"auctions", Json::array()}});
-    for (const auto& [book, price, lots] : auctions)
-      item["auctions"].push_back({{"book", book.value}, {"price", price.value}, {"lots", lots}});
+    for (const Seal& seal : record.seals) item["seals"].push_back(seal.block.value);
+    for (const auto& [group, book, price, lots] : auctions)
+      item["auctions"].push_back(
+          {{"group", group.value}, {"book", book.value}, {"price", price.value}, {"lots", lots}});
   }
   return all;
 }
 
-Json venue_view(const Membership& membership, const Replica& replica) {
+Json venue_view(const Membership& membership, const Replica& replica, GroupId group) {
   const Venue& venue = membership.venue;
-  std::vector<NodeId> nodes = sequencers_of(venue, replica.tip().crew(venue));
+  std::vector<NodeId> nodes = sequencers_of(venue, replica.tip().crew(venue), group);
   for (const NodeId node : venue.all_nodes()) {
-    if (venue.can_sequence(node) && !std::ranges::contains(nodes, node)) nodes.push_back(node);
+    if (venue.can_sequence(node) && venue.node(node).group == group && !std::ranges::contains(nodes, node))
+      nodes.push_back(node);
   }
   const auto list = [&](const std::vector<NodeId>& listed) {
     Json items = Json::array();
@@ -171,15 +187,18 @@ Json venue_view(const Membership& membership, const Replica& replica) {
     return items;
   };
   std::vector<NodeId> data_nodes = venue.all_nodes();
-  std::erase_if(data_nodes, [&](NodeId node) { return !venue.has_role(node, Role::data); });
+  std::erase_if(data_nodes, [&](NodeId node) {
+    return !venue.has_role(node, Role::data) || venue.node(node).group != group;
+  });
   return {{"name", venue.genesis().name.view()},
           {"id", to_hex(venue.id())},
           {"genesis", to_hex(encode(venue.genesis()))},
           {"enrolled", to_hex(encode(replica.tip().plan.enrolled))},
           {"epoch", replica.tip().epoch.value},
+          {"groups", venue.genesis().group_count},
           {"sequencers", list(nodes)},
           {"data_nodes", list(data_nodes)},
-          {"admin_nonce", replica.state().group.admin_nonce},
+          {"admin_nonce", replica.of(group).state().group.admin_nonce},
           {"admin_venue_nonce", replica.directory().admin_nonce()}};
 }
 
@@ -197,15 +216,15 @@ Json books_view(const EngineState& state) {
   return books;
 }
 
-Json book_view(const Venue& venue, const Replica& replica, BookId id) {
-  const EngineState& state = replica.state();
+Json book_view(const Venue& venue, const Replica& replica, GroupId group, BookId id) {
+  const EngineState& state = replica.of(group).state();
   const Book& book = state.book(id);
   Json view = listing_view(state, id);
   // An auction's orders are sealed until it ends.
   view["bids"] = book.collecting() ? Json::array() : levels_view(state, id, Side::buy);
   view["asks"] = book.collecting() ? Json::array() : levels_view(state, id, Side::sell);
   view["trades"] = Json::array();
-  const Tape& tape = replica.tape(id);
+  const Tape& tape = replica.of(group).tape(id);
   for (u64 age = 1; age <= std::min<u64>(tape.count, Tape::length); ++age) {
     const Trade& trade = tape.latest[(tape.count - age) % Tape::length];
     view["trades"].push_back(

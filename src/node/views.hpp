@@ -11,13 +11,13 @@ namespace sunbook {
 using Json = nlohmann::ordered_json;
 
 Json status_view(const NodeConfig& config, const Venue& venue, const NodeReport& report);
-Json venue_view(const Membership& membership, const Replica& replica);
+Json venue_view(const Membership& membership, const Replica& replica, GroupId group);
 Json schedule_view(const Venue& venue, const Tip& tip);
 Json handoffs_view(const Venue& venue, const Replica& replica);
 Json assets_view(const EngineState& state);
 Json books_view(const EngineState& state);
 // With its best levels and its latest trades.
-Json book_view(const Venue& venue, const Replica& replica, BookId id);
+Json book_view(const Venue& venue, const Replica& replica, GroupId group, BookId id);
 // What anyone may know of an account, and what only its owner and the admin may.
 Json account_view(const EngineState& state, const NameRow& account);
 Json statement_view(const EngineState& state, const NameRow& account);

@@ -13,6 +13,7 @@ struct Membership {
   NodeKeys keys;
   std::vector<NodeAddresses> addresses;  // of the genesis's nodes
 
+  [[nodiscard]] GroupId group() const { return venue.node(self).group; }
   // These are for a node that the venue knows.
   [[nodiscard]] const NodeAddresses& addresses_of(NodeId node) const {
     return node.value < addresses.size() ? addresses[node.value] : venue.find(node)->addresses;

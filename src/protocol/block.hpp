@@ -6,10 +6,13 @@
 namespace sunbook {
 
 inline constexpr size_t max_block_size = size_t{1} << 20U;
-inline constexpr size_t max_range_size = size_t{6} << 20U;  // of the encoded blocks of one commit
+inline constexpr size_t max_range_size = size_t{6} << 20U;  // of one group's encoded blocks in one commit
 inline constexpr size_t max_commit_transactions = 128;
-inline constexpr size_t max_window_size = highest_limits.window_bytes;  // of the encoded blocks of one window
-inline constexpr size_t max_commit_size = max_window_size + max_range_size + (size_t{1} << 20U);
+inline constexpr size_t max_window_size = highest_limits.window_bytes;  // of one group's in one window
+
+constexpr size_t most_commit_bytes(size_t groups) {
+  return groups * (max_window_size + max_range_size) + (size_t{1} << 20U);
+}
 
 // An epoch's blocks: first those of its window, which only collect packets, and last its seal.
 SUNBOOK_ENUM(Phase, trading, sealed, window)
@@ -39,7 +42,7 @@ struct Block {
 };
 
 using BlockPtr = std::shared_ptr<const Block>;
-using Chain = std::vector<BlockPtr>;  // by ascending height
+using Chain = std::vector<BlockPtr>;  // by ascending group, and then height
 
 // Each header holds the hash of the one before, so the last one's signature covers them all.
 struct BlockRange {
@@ -74,14 +77,48 @@ struct Failover {
   u64 run{};
 };
 
+inline GroupId group_of(const BlockPtr& block) { return block->header.group; }
+inline GroupId group_of(const BlockRange& range) { return range.last.header.group; }
+inline GroupId group_of(const SignedReport& one) { return one.report.group; }
+inline GroupId group_of(const Failover& failover) { return failover.group; }
+inline constexpr auto by_group = [](const auto& item) { return group_of(item); };
+
+// Whether a list goes by ascending group, and has only groups of the venue.
+template <class Item>
+bool is_grouped(const Venue& venue, const std::vector<Item>& items) {
+  return std::ranges::is_sorted(items, {}, by_group) &&
+         (items.empty() || group_of(items.back()).value < venue.genesis().group_count);
+}
+
+// One group's part of such a list.
+template <class Item>
+std::span<const Item> of_group(const std::vector<Item>& items, GroupId group) {
+  const auto first = std::ranges::find(items, group, by_group);
+  return {first, std::find_if(first, items.end(), [&](const Item& item) { return group_of(item) != group; })};
+}
+
+// Its first item, or null.
+template <class Item>
+const Item* find_group(const std::vector<Item>& items, GroupId group) {
+  const auto found = std::ranges::find(items, group, by_group);
+  return found == items.end() ? nullptr : &*found;
+}
+
+// Puts each group's later blocks after its earlier ones.
+inline void extend(Chain& chain, const Chain& later) {
+  const auto middle = chain.insert(chain.end(), later.begin(), later.end());
+  std::ranges::inplace_merge(chain, middle, {}, by_group);
+}
+
 // Joins a window to the sealed log before it.
 struct Opening {
   Hash log_hash{};
   u64 venue_nonce{};
-  Failover term;  // at the window's end
+  std::vector<Failover> terms;  // each group's, at the window's end
 };
 
-// A window counts its heights from 1. The block that ends it takes up the log's count again.
+// A window counts its heights from 1. The block that ends it takes up the log's count again. Lists go by
+// ascending group.
 struct ConsensusBlock {
   static constexpr std::string_view context = "sunbook v1 consensus block";
   Epoch epoch;
@@ -90,12 +127,14 @@ struct ConsensusBlock {
   Hash parent{};
   std::vector<BlockRange> ranges;         // at most one for each group
   std::vector<Transaction> transactions;  // venue-wide; applied after the ranges
-  std::vector<SignedReport> reports;      // none, or a quorum by ascending voter
-  std::optional<Opening> opening;         // in the one whose range ends the window
+  std::vector<SignedReport> reports;      // for each group none, or a quorum by ascending voter
+  std::optional<Opening> opening;         // in the one whose ranges end the window, which they all do at once
   std::optional<Go> go;
-  std::optional<Failover> failover;  // takes effect last
+  std::vector<Failover> failovers;  // at most one for each group; they take effect last
 
-  [[nodiscard]] bool empty() const { return ranges.empty() && transactions.empty() && !go && !failover; }
+  [[nodiscard]] bool empty() const {
+    return ranges.empty() && transactions.empty() && !go && failovers.empty();
+  }
 };
 
 // A consensus block's id is the digest of this, so that one hash proves a step from a block to its child.

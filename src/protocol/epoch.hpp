@@ -113,8 +113,9 @@ struct HandoffRecord {
 struct Reassignment {
   static constexpr std::string_view context = "sunbook v1 reassignment";
 
-  // The last window block that carries over. All zero if there is none.
+  // A group's last window block that carries over.
   struct Head {
+    GroupId group;
     BlockHeight block;
     Hash header{};
     Time time;
@@ -123,7 +124,7 @@ struct Reassignment {
   };
 
   Epoch abandoned;
-  Head head;
+  std::vector<Head> heads;  // by ascending group, of those that have one
   Charter next;
   bool operator==(const Reassignment&) const = default;
 };

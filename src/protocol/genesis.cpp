@@ -23,6 +23,22 @@ std::optional<std::string> find_fault(const Limits& limits) {
   return std::nullopt;
 }
 
+std::optional<std::string> find_fault(const Genesis& genesis, HomeId home, GroupId group) {
+  const auto count = [&](Role role, GroupId of) {
+    return static_cast<size_t>(std::ranges::count_if(genesis.nodes, [&](const NodeIdentity& node) {
+      return node.home == home && node.role == role && node.group == of;
+    }));
+  };
+  const std::string place =
+      fmt::format("in {}{}", genesis.name_of(home),
+                  genesis.group_count > 1 ? fmt::format(", for group {}", group.value) : "");
+  if (count(Role::sequencer, group) != 1 || count(Role::voter, {}) == 0)
+    return "nodes must include one sequencer and at least one voter " + place;
+  if (count(Role::standby, group) >= max_sequencing_nodes)
+    return fmt::format("nodes must include fewer than {} standbys {}", max_sequencing_nodes, place);
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<HomeId> Genesis::find_home(std::string_view home) const {
@@ -34,14 +50,16 @@ Result<> check_newcomer(const Genesis& genesis, std::span<const NodeIdentity> ot
                         const NodeIdentity& node) {
   if (node.home.value >= genesis.homes.size() || node.role > Role::data)
     return refuse("nodes must each have a role and one of the homes");
+  if (node.group.value >= (hears_clients(node.role) ? genesis.group_count : 1))
+    return refuse("nodes must name only a group that exists, and voters and observers none");
   if (std::ranges::contains(others, node.name, &NodeIdentity::name))
     return refuse("nodes must differ in name");
   const auto is_alike = [&](const NodeIdentity& other) {
-    return other.role == node.role && other.home == node.home;
+    return other.role == node.role && other.home == node.home && other.group == node.group;
   };
   if (node.role == Role::data &&
       std::cmp_greater_equal(std::ranges::count_if(others, is_alike), max_data_nodes))
-    return refuse("nodes must include at most 8 data nodes in one home");
+    return refuse("nodes must include at most 8 data nodes in one home and group");
   if (node.signing_key == genesis.admin_key) return refuse("admin_key must not be a node's key");
   if (std::ranges::contains(others, node.signing_key, &NodeIdentity::signing_key))
     return refuse("nodes must differ in signing_key");
@@ -58,16 +76,12 @@ std::optional<std::string> find_fault(const Genesis& genesis) {
   if (genesis.homes.empty() || genesis.homes.size() > max_homes ||
       std::set(std::from_range, genesis.homes).size() != genesis.homes.size())
     return fmt::format("homes must be 1 to {} different names", max_homes);
+  if (genesis.group_count == 0 || genesis.group_count > max_groups)
+    return fmt::format("groups must be from 1 to {}", max_groups);
   for (HomeId home; std::cmp_less(home.value, genesis.homes.size()); ++home.value) {
-    const auto count = [&](Role role) {
-      return static_cast<size_t>(std::ranges::count_if(
-          genesis.nodes, [&](const NodeIdentity& node) { return node.home == home && node.role == role; }));
-    };
-    if (count(Role::sequencer) != 1 || count(Role::voter) == 0)
-      return fmt::format("nodes must include one sequencer and at least one voter in {}",
-                         genesis.name_of(home));
-    if (count(Role::standby) >= max_sequencing_nodes)
-      return fmt::format("nodes must include fewer than {} standbys in one home", max_sequencing_nodes);
+    for (const GroupId group : genesis.groups()) {
+      if (auto fault = find_fault(genesis, home, group)) return fault;
+    }
   }
   for (size_t i = 0; i < genesis.nodes.size(); ++i) {
     if (const auto fit = check_newcomer(genesis, std::span(genesis.nodes).first(i), genesis.nodes[i]); !fit)
@@ -80,10 +94,11 @@ NodeKeys NodeKeys::from(const Secret& secret, const SignatureScheme& scheme) {
   return {.signing = scheme.key_from(secret), .exchange = derive("sunbook v1 exchange key", {secret})};
 }
 
-NodeIdentity NodeKeys::identity(const Name& name, Role role, HomeId home) const {
+NodeIdentity NodeKeys::identity(const Name& name, Role role, HomeId home, GroupId group) const {
   return {.name = name,
           .role = role,
           .home = home,
+          .group = group,
           .signing_key = signing.public_key,
           .exchange_key = exchange_public_key(exchange)};
 }

@@ -1,6 +1,8 @@
 // What every node of a venue agrees on before the first block.
 #pragma once
 
+#include <ranges>
+
 #include "core/codec.hpp"
 #include "core/names.hpp"
 #include "core/result.hpp"
@@ -44,18 +46,22 @@ constexpr bool can_join_a_crew(Role role) { return can_sequence(role) || role ==
 
 inline constexpr size_t max_nodes = 255;
 inline constexpr size_t max_homes = 8;
-inline constexpr size_t max_sequencing_nodes = 8;  // of one epoch
-inline constexpr size_t max_data_nodes = 8;        // of one home
+inline constexpr size_t max_groups = 8;
+inline constexpr size_t max_sequencing_nodes = 8;  // of one group, in one epoch
+inline constexpr size_t max_data_nodes = 8;        // of one group, in one home
 inline constexpr u32 shortest_epoch_seconds = 3;
 inline constexpr u32 usual_epoch_seconds = 8 * 3600;
 inline constexpr u32 longest_epoch_seconds = 366 * 86'400;
 
 using Name = FixedText<64>;
 
+inline constexpr GroupId first_group{0};
+
 struct NodeIdentity {
   Name name;
   Role role{};
   HomeId home;
+  GroupId group;  // of a node that hears clients; 0 for any other
   PublicKey signing_key{};
   PublicKey exchange_key{};
   bool operator==(const NodeIdentity&) const = default;
@@ -71,9 +77,14 @@ struct Genesis {
   Limits limits;
   Time epoch_origin;  // when epoch 0 begins
   u32 epoch_seconds = usual_epoch_seconds;
+  u16 group_count = 1;                                 // each has the limits to itself
   std::vector<Name> homes{Name::from("TYO").value()};  // in the order in which they hold the book
   std::vector<NodeIdentity> nodes;
 
+  [[nodiscard]] auto groups() const {
+    return std::views::iota(u16{}, group_count) |
+           std::views::transform([](u16 number) { return GroupId{number}; });
+  }
   [[nodiscard]] std::optional<HomeId> find_home(std::string_view home) const;
   [[nodiscard]] std::string_view name_of(HomeId home) const { return homes[home.value].view(); }
 };
@@ -90,7 +101,8 @@ struct NodeKeys {
   Secret exchange;
 
   static NodeKeys from(const Secret& secret, const SignatureScheme& scheme = ed25519());
-  [[nodiscard]] NodeIdentity identity(const Name& name, Role role, HomeId home = {}) const;
+  [[nodiscard]] NodeIdentity identity(const Name& name, Role role, HomeId home = {},
+                                      GroupId group = {}) const;
 };
 
 }  // namespace sunbook

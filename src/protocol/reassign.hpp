@@ -8,10 +8,10 @@ namespace sunbook {
 // The way so far, from a node whose log is sealed. Any node that has the Go takes one that goes further.
 struct Detour {
   Passage passage;
-  Chain carried;  // up to the last reassignment's head
+  Chain carried;  // up to the last reassignment's heads
 };
 
-// What such a node would have the abandoned voters sign, once the head is filled in.
+// What such a node would have the abandoned voters sign, once the heads are filled in.
 struct ReassignDraft {
   Detour so_far;
   Reassignment record;
@@ -27,8 +27,8 @@ struct FenceOrder {
   FenceStep step{};
   Time time;
   Passage passage;
-  Reassignment record;            // to sign
-  std::optional<Decision> proof;  // that its head is final, unless it is the passage's own
+  Reassignment record;           // to sign
+  std::vector<Decision> proofs;  // that its heads are final, except those that are the passage's own
 };
 
 struct SignedFenceOrder {
@@ -39,7 +39,7 @@ struct SignedFenceOrder {
 struct FenceAnswer {
   NodeId voter;
   Chain blocks;                              // the final ones of this epoch's window, after a fence
-  std::optional<Decision> proof;             // of the last
+  std::vector<Decision> proofs;              // of each group's last
   std::optional<Reassignment> reassignment;  // that the voter has signed, now or earlier
   Signature signature{};
 };

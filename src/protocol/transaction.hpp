@@ -104,15 +104,16 @@ struct EnrolNode {
 using Action = std::variant<OpenSession, CloseSession, CreateAccount, CreateAsset, CreateBook, Credit, Debit,
                             Freeze, Unfreeze, HaltBook, ResumeBook, LimitBook, ConfigureEpoch, EnrolNode>;
 
-inline constexpr AccountId admin{0};           // as a signer
-inline constexpr GroupId first_group{0};       // the only one so far
+inline constexpr AccountId admin{0};  // as a signer
+
 inline constexpr GroupId whole_venue{0xffff};  // for what goes in a consensus block
 
-inline GroupId group_of(const Action& action) {
+// Whose nonce an action uses, if it is sent to that group.
+inline GroupId scope_of(const Action& action, GroupId group) {
   const bool venue_wide = std::holds_alternative<CreateAccount>(action) ||
                           std::holds_alternative<ConfigureEpoch>(action) ||
                           std::holds_alternative<EnrolNode>(action);
-  return venue_wide ? whole_venue : first_group;
+  return venue_wide ? whole_venue : group;
 }
 
 // One nonce of one signer, which only one transaction can ever use.
@@ -143,7 +144,7 @@ struct Transaction {
 };
 
 Transaction make_transaction(const Venue& venue, const SigningKey& key, AccountId signer, u64 nonce,
-                             const Action& action, u64 salt = 0);
+                             const Action& action, u64 salt = 0, GroupId group = first_group);
 
 // Checks the envelope, then the nonce, then the signature. A transaction that fails here has no effect at
 // all.

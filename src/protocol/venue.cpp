@@ -42,7 +42,7 @@ void Venue::learn(NodeId number, const Enrolment& enrolment) const {
     table_->end = std::max<size_t>(table_->end, number.value + 1U);
   } else if (node(number) != enrolment.node) {
     throw Failure(
-        fmt::format("the log has enrolled {} as node {}, with another name, role, home or key than {}",
+        fmt::format("the log has enrolled {} as node {}, with another name, role, home, group or key than {}",
                     enrolment.node.name.view(), number.value, "this node's configuration gives"));
   }
 }
@@ -57,8 +57,10 @@ const Enrolment* Venue::find(NodeId node) const {
   return known == nullptr ? nullptr : &known->enrolment;
 }
 
-bool Venue::has_data_nodes(HomeId home) const {
-  return std::ranges::any_of(all_nodes(), [&](NodeId number) { return is_data_node_of(home, number); });
+bool Venue::has_data_nodes(HomeId home, GroupId group) const {
+  return std::ranges::any_of(all_nodes(), [&](NodeId number) {
+    return is_data_node_of(home, number) && node(number).group == group;
+  });
 }
 
 std::vector<NodeId> Venue::all_nodes() const {

@@ -37,6 +37,7 @@ class Venue {
   [[nodiscard]] const Genesis& genesis() const { return genesis_; }
   [[nodiscard]] const Limits& limits() const { return genesis_.limits; }
   [[nodiscard]] const Hash& id() const { return id_; }
+  [[nodiscard]] auto groups() const { return genesis_.groups(); }
 
   // Takes note of a node that the final log has enrolled. A number never changes hands, so whichever thread
   // comes first may say so. Throws Failure if it is known as another node's.
@@ -57,7 +58,7 @@ class Venue {
   [[nodiscard]] bool is_data_node_of(HomeId home, NodeId number) const {
     return has_role(number, Role::data) && node(number).home == home;
   }
-  [[nodiscard]] bool has_data_nodes(HomeId home) const;
+  [[nodiscard]] bool has_data_nodes(HomeId home, GroupId group) const;
   // Ascending.
   [[nodiscard]] std::vector<NodeId> all_nodes() const;
 

@@ -174,14 +174,14 @@ struct Actor {
 
 }  // namespace
 
-std::optional<Outcome> apply_transaction(State& state, const Venue& venue, Time stamp,
+std::optional<Outcome> apply_transaction(State& state, const Venue& venue, GroupId group, Time stamp,
                                          const Transaction& transaction) {
   const AccountId signer = transaction.body.signer;
   const bool by_admin = signer == admin;
   if (!by_admin && !state.accounts.contains(signer)) return std::nullopt;
   const PublicKey& key = by_admin ? venue.genesis().admin_key : state.accounts.at(signer).owner;
   u64& nonce = by_admin ? state.group.admin_nonce : state.accounts.at(signer).nonce;
-  if (check_envelope(venue, transaction, first_group, key, nonce) != Reason::ok) return std::nullopt;
+  if (check_envelope(venue, transaction, group, key, nonce) != Reason::ok) return std::nullopt;
   ++nonce;
 
   const Action& action = transaction.body.action;

@@ -6,7 +6,7 @@
 namespace sunbook::reference {
 
 // Empty unless the transaction used its nonce.
-std::optional<Outcome> apply_transaction(State& state, const Venue& venue, Time stamp,
+std::optional<Outcome> apply_transaction(State& state, const Venue& venue, GroupId group, Time stamp,
                                          const Transaction& transaction);
 
 }  // namespace sunbook::reference

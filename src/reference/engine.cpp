@@ -18,7 +18,8 @@ void disconnect(State& state, SessionId id) {
 
 }  // namespace
 
-Engine::Engine(const Venue& venue) : venue_(&venue), state_{.limits = venue.limits()} {}
+Engine::Engine(const Venue& venue, GroupId group)
+    : venue_(&venue), group_(group), state_{.limits = venue.limits()} {}
 
 void Engine::restore(const Row& any) {
   std::visit(Overloaded{
@@ -52,19 +53,20 @@ Applied Engine::apply(const Entry& entry) {
 
 std::optional<Outcome> Engine::apply_control(Time stamp, const Control& control) {
   std::optional<Outcome> outcome;
-  std::visit(
-      Overloaded{
-          [&](const Transaction& entry) { outcome = apply_transaction(state_, *venue_, stamp, entry); },
-          [&](const AdmitAccount& entry) { admit(state_, entry); },
-          [&](const Disconnect& entry) { disconnect(state_, entry.session); },
-          [&](const Uncross& entry) { uncross(state_, stamp, entry.book); },
-          [&](const DateRoll& entry) { roll_date(state_, stamp, entry.date); },
-          [](const Gate&) {},
-          [&](WindowStep step) {
-            if (step == WindowStep::collect) begin_window(state_);
-          },
-      },
-      control);
+  std::visit(Overloaded{
+                 [&](const Transaction& entry) {
+                   outcome = apply_transaction(state_, *venue_, group_, stamp, entry);
+                 },
+                 [&](const AdmitAccount& entry) { admit(state_, entry); },
+                 [&](const Disconnect& entry) { disconnect(state_, entry.session); },
+                 [&](const Uncross& entry) { uncross(state_, stamp, entry.book); },
+                 [&](const DateRoll& entry) { roll_date(state_, stamp, entry.date); },
+                 [](const Gate&) {},
+                 [&](WindowStep step) {
+                   if (step == WindowStep::collect) begin_window(state_);
+                 },
+             },
+             control);
   return outcome;
 }
 

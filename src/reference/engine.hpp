@@ -17,7 +17,7 @@ struct Applied {
 class Engine {
  public:
   // The venue must outlive the engine.
-  explicit Engine(const Venue& venue);
+  explicit Engine(const Venue& venue, GroupId group = first_group);
 
   // Adds a row of a sound state to a new engine. A row must come after those that it refers to, and orders in
   // priority.
@@ -34,6 +34,7 @@ class Engine {
   std::optional<Outcome> apply_control(Time stamp, const Control& control);
 
   const Venue* venue_;
+  GroupId group_;
   State state_;
 };
 

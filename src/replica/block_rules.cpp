@@ -34,9 +34,9 @@ std::pair<ByteView, Time> ordered_prefix(ByteView entries, Phase phase, Time aft
   return {entries.first(size), after};
 }
 
-Result<> check_succession(const Tip& tip, const Block& block) {
+Result<> check_succession(const GroupTip& tip, const Block& block) {
   const BlockHeader& header = block.header;
-  if (header.group != first_group || header.height != tip.block + 1 || header.previous != tip.header)
+  if (header.group != tip.group || header.height != tip.block + 1 || header.previous != tip.header)
     return refuse("a block's header does not match its place");
   ByteView entries = block.entries;
   const auto first = take_entry(entries);
@@ -67,41 +67,40 @@ Result<> check_entries(const Block& block) {
   return {};
 }
 
-Result<> check_order(const Tip& tip, const Block& block) {
-  if (tip.term.tenure == Tenure{}) return refuse("a block comes before any tenure");
+Result<> check_order(const GroupTip& tip, const Block& block) {
   if (block.header.epoch != tip.epoch || block.header.tenure != tip.term.tenure)
     return refuse("a block's header does not match its place");
   return check_succession(tip, block);
 }
 
-Result<> check_boundary(const Tip& tip, const BlockHeader& header) {
-  const bool keeps = header.phase == Phase::sealed ? tip.plan.go && header.time == tip.seal_time()
-                                                   : header.time < tip.seal_time();
+Result<> check_boundary(const GroupTip& tip, const BlockHeader& header) {
+  const bool keeps = header.phase == Phase::sealed ? tip.seal_time != never && header.time == tip.seal_time
+                                                   : header.time < tip.seal_time;
   if (!keeps) return refuse("a block does not keep to the epoch's boundary");
   return {};
 }
 
-Result<> check_link(const Tip& tip, const Block& block) {
+Result<> check_link(const GroupTip& tip, const Block& block) {
   return check_order(tip, block).and_then([&] { return check_boundary(tip, block.header); });
 }
 
-Result<> check_chain(const Venue& venue, const Tip& tip, const ConsensusBlock& decided,
+Result<> check_chain(const Venue& venue, const GroupTip& tip, const ConsensusBlock& decided,
                      std::span<const BlockPtr> chain) {
-  Tip running = tip;
+  GroupTip running = tip;
   size_t size = sizeof(u32);
   for (const BlockPtr& block : chain) {
     if (auto checked = check_link(running, *block); !checked) return checked;
     running.advance(venue, block->header);
     size += encoded_size(block);
   }
-  if (running.header !=
-      (decided.ranges.empty() ? tip.header : venue.digest(decided.ranges.front().last.header)))
+  const BlockRange* range = find_group(decided.ranges, tip.group);
+  if (running.header != (range == nullptr ? tip.header : venue.digest(range->last.header)))
     return refuse("the blocks are not those that were decided");
   if (size > max_range_size) return refuse("the blocks are too large for one commit");
   return {};
 }
 
-Result<Tip> follow_window(const Venue& venue, Tip start, std::span<const BlockPtr> blocks) {
+Result<GroupTip> follow_window(const Venue& venue, GroupTip start, std::span<const BlockPtr> blocks) {
   for (const BlockPtr& block : blocks) {
     if (block->header.phase != Phase::window) return refuse("a window holds a block of another phase");
     const auto checked = check_entries(*block).and_then([&] { return check_succession(start, *block); });
@@ -111,15 +110,30 @@ Result<Tip> follow_window(const Venue& venue, Tip start, std::span<const BlockPt
   return start;
 }
 
-std::optional<Block> cut_block(const Tip& tip, ByteView bytes) {
+std::optional<Block> cut_block(const GroupTip& tip, ByteView bytes) {
   const Phase phase = tip.phase == Phase::window && !opens(bytes) ? Phase::window : Phase::trading;
-  const auto [entries, last_stamp] = ordered_prefix(bytes, phase, tip.time, tip.seal_time());
+  const auto [entries, last_stamp] = ordered_prefix(bytes, phase, tip.time, tip.seal_time);
   if (entries.empty()) return std::nullopt;
   Block block{.header = tip.next_header(entries, last_stamp, phase),
               .entries = {entries.begin(), entries.end()}};
   return check_succession(tip, block) ? std::optional(std::move(block)) : std::nullopt;
 }
 
-Block forced_seal(const Tip& tip) { return {.header = tip.next_header({}, tip.seal_time(), Phase::sealed)}; }
+Block forced_seal(const GroupTip& tip) {
+  return {.header = tip.next_header({}, tip.seal_time, Phase::sealed)};
+}
+
+Bytes bare_opening(Time stamp) {
+  const Bytes payload = encode(Control{WindowStep::open});
+  Bytes entries(entry_header_size + payload.size());
+  write_entry(entries.data(), {.stamp = stamp, .kind = EntryKind::control, .payload = payload});
+  return entries;
+}
+
+Block forced_opening(const GroupTip& tip) {
+  const Time time = tip.time + Duration{1};
+  const Bytes entries = bare_opening(time);
+  return {.header = tip.next_header(entries, time, Phase::trading), .entries = entries};
+}
 
 }  // namespace sunbook

@@ -5,34 +5,57 @@
 namespace sunbook {
 namespace {
 
-Result<> check_phases(const Venue& venue, const Tip& tip, const ConsensusBlock& block) {
-  const BlockHeader* last = block.ranges.empty() ? nullptr : &block.ranges.front().last.header;
-  const Phase after = last != nullptr ? last->phase : tip.phase;
-  if (tip.phase == Phase::sealed && (!block.empty() || !block.reports.empty()))
-    return refuse("something follows a seal");
-  if (block.opening.has_value() != (tip.phase == Phase::window && after != Phase::window) ||
-      (block.opening && encode(block.opening->term) != encode(tip.term)))
-    return refuse("an opening does not match the window's end");
-  if (tip.phase == Phase::window && (!block.transactions.empty() || block.go))
-    return refuse("a window holds what needs the sealed log");
-  if (after == Phase::sealed && block.failover) return refuse("a failover follows a seal");
-  if (!block.go) return {};
-  if (tip.plan.go) return refuse("an epoch has a second go");
-  return check_go(venue, tip.schedule(venue), last != nullptr ? last->time : tip.time, *block.go);
+template <class Item>
+bool has_one_at_most(const Venue& venue, const std::vector<Item>& items) {
+  return is_grouped(venue, items) && std::ranges::adjacent_find(items, {}, by_group) == items.end();
 }
 
-Result<> check_failover(const Venue& venue, const Tip& tip, const ConsensusBlock& block) {
-  if (const auto& failover = block.failover;
-      failover && (failover->group != first_group || failover->tenure != tip.term.tenure + 1 ||
-                   !std::ranges::contains(sequencers_of(venue, tip.crew(venue)), failover->sequencer))) {
+Phase phase_after(const GroupTip& tip, const ConsensusBlock& block) {
+  const BlockRange* range = find_group(block.ranges, tip.group);
+  return range != nullptr ? range->last.header.phase : tip.phase;
+}
+
+Result<> check_phase(const GroupTip& tip, const ConsensusBlock& block) {
+  const Phase after = phase_after(tip, block);
+  if (tip.phase == Phase::sealed &&
+      (find_group(block.ranges, tip.group) != nullptr || find_group(block.reports, tip.group) != nullptr))
+    return refuse("something follows a seal");
+  if (block.opening.has_value() != (tip.phase == Phase::window && after != Phase::window))
+    return refuse("an opening does not match the window's end");
+  if (after == Phase::sealed && find_group(block.failovers, tip.group) != nullptr)
+    return refuse("a failover follows a seal");
+  return {};
+}
+
+Result<> check_venue_parts(const Venue& venue, const Tip& tip, const ConsensusBlock& block) {
+  if (tip.phase() == Phase::sealed && !block.empty()) return refuse("something follows a seal");
+  if (block.opening && encode(block.opening->terms) != encode(tip.terms()))
+    return refuse("an opening does not match the window's end");
+  if (tip.phase() == Phase::window && (!block.transactions.empty() || block.go))
+    return refuse("a window holds what needs the sealed log");
+  if (!block.go) return {};
+  if (tip.plan.go) return refuse("an epoch has a second go");
+  return check_go(venue, tip.schedule(venue), time_after(tip, block), *block.go);
+}
+
+Result<> check_failover(const Venue& venue, const Tip& tip, GroupId group, const ConsensusBlock& block) {
+  const Tenure tenure = tip.of(group).term.tenure;
+  const Failover* failover = find_group(block.failovers, group);
+  if (failover != nullptr &&
+      (failover->tenure != tenure + 1 ||
+       !std::ranges::contains(sequencers_of(venue, tip.crew(venue), group), failover->sequencer))) {
     return refuse("a failover names the wrong tenure or node");
   }
-  if (block.reports.empty() && !block.failover) return {};
+  const auto reports = of_group(block.reports, group);
+  if (reports.empty() && failover == nullptr) {
+    if (tenure == Tenure{} && find_group(block.ranges, group) != nullptr)
+      return refuse("a block comes before any tenure");
+    return {};
+  }
   const auto fits = [&](const SignedReport& one) {
-    return one.report.group == first_group && one.report.epoch == tip.epoch &&
-           one.report.tenure == tip.term.tenure && one.report.attempt == block.round;
+    return one.report.epoch == tip.epoch && one.report.tenure == tenure && one.report.attempt == block.round;
   };
-  if (!tip.roster(venue).is_quorum(block.reports) || !std::ranges::all_of(block.reports, fits))
+  if (!tip.roster(venue).is_quorum(reports) || !std::ranges::all_of(reports, fits))
     return refuse("a failover lacks a quorum of reports for its attempt");
   return {};
 }
@@ -40,59 +63,101 @@ Result<> check_failover(const Venue& venue, const Tip& tip, const ConsensusBlock
 // What a commit's decision follows, and the blocks that it names.
 struct Footing {
   Tip tip;
-  std::span<const BlockPtr> blocks;
+  Chain blocks;
 };
 
 // The window's own consensus blocks are not kept, so the opening's quorum answers for them.
 Result<Footing> footing_of(const Venue& venue, const Tip& tip, const Commit& commit) {
   const ConsensusBlock& block = commit.decision.block;
-  if (tip.phase != Phase::sealed) {
+  if (tip.phase() != Phase::sealed) {
     if (block.opening || commit.passage) return refuse("an epoch opens before the last is sealed");
     return Footing{.tip = tip, .blocks = commit.blocks};
   }
-  if (!block.opening || !commit.passage || block.ranges.empty() || block.height != tip.height + 1 ||
+  if (!block.opening || !commit.passage || block.ranges.size() != tip.groups.size() ||
+      block.opening->terms.size() != tip.groups.size() || block.height != tip.height + 1 ||
       block.opening->log_hash != tip.decision || block.opening->venue_nonce != tip.venue_nonce)
     return refuse("a sealed log goes on only by its opening");
   if (auto checked = check_passage(venue, tip, *commit.passage); !checked) return refuse(checked.error());
+  if (!is_grouped(venue, commit.blocks)) return refuse("the blocks are not those that were decided");
 
-  const std::span blocks(commit.blocks);
-  const size_t collected = std::min<u64>(block.ranges.front().first.value - 1, blocks.size());
-  const auto end = follow_window(venue, tip.window(venue), blocks.first(collected));
-  if (!end) return refuse(end.error());
-  Footing footing{.tip = tip.window(venue, commit.passage->reassignments),
-                  .blocks = blocks.subspan(collected)};
-  if (collected > 0) footing.tip.advance(venue, blocks[collected - 1]->header);
+  Footing footing{.tip = tip.window(venue, commit.passage->reassignments)};
   footing.tip.decision = block.parent;
-  footing.tip.term = block.opening->term;
+  for (const GroupTip& start : tip.window(venue).groups) {
+    const size_t index = start.group.value;
+    const auto blocks = of_group(commit.blocks, start.group);
+    const size_t collected = std::min<u64>(block.ranges[index].first.value - 1, blocks.size());
+    if (const auto end = follow_window(venue, start, blocks.first(collected)); !end)
+      return refuse(end.error());
+    GroupTip& reached = footing.tip.of(start.group);
+    if (collected > 0) reached.advance(venue, blocks[collected - 1]->header);
+    reached.term = block.opening->terms[index];
+    if (reached.term.group != start.group) return refuse("an opening does not match the window's end");
+    footing.blocks.append_range(blocks.subspan(collected));
+  }
   return footing;
 }
 
-Result<> check_blocks(const Venue& venue, const Footing& footing, const Decision& decision) {
-  for (const BlockPtr& one : footing.blocks) {
+Result<> check_blocks(const Venue& venue, const Tip& tip, const Chain& blocks, const Decision& decision) {
+  for (const BlockPtr& one : blocks) {
     if (auto checked = check_entries(*one); !checked) return checked;
   }
-  return check_chain(venue, footing.tip, decision.block, footing.blocks);
+  if (!is_grouped(venue, blocks)) return refuse("the blocks are not those that were decided");
+  for (const GroupTip& group : tip.groups) {
+    if (auto checked = check_chain(venue, group, decision.block, of_group(blocks, group.group)); !checked)
+      return checked;
+  }
+  return {};
 }
 
 Result<> check_on(const Venue& venue, const Footing& footing, const Decision& decision) {
   return check_shape(venue, footing.tip, decision.block)
       .and_then([&] { return check_certificate(venue, footing.tip.roster(venue), decision); })
-      .and_then([&] { return check_blocks(venue, footing, decision); });
+      .and_then([&] { return check_blocks(venue, footing.tip, footing.blocks, decision); });
+}
+
+bool are_heads(const Venue& venue, const std::vector<Reassignment::Head>& heads) {
+  return std::ranges::adjacent_find(heads, std::greater_equal{}, &Reassignment::Head::group) == heads.end() &&
+         (heads.empty() || heads.back().group.value < venue.genesis().group_count);
 }
 
 }  // namespace
+
+Time time_after(const Tip& tip, const ConsensusBlock& block) {
+  Time time = tip.time();
+  for (const BlockRange& range : block.ranges) time = std::max(time, range.last.header.time);
+  return time;
+}
 
 Result<> check_shape(const Venue& venue, const Tip& tip, const ConsensusBlock& block) {
   if (block.epoch != tip.epoch || (block.height != tip.height + 1 && !block.opening) ||
       block.round <= tip.round || block.parent != tip.decision) {
     return refuse("a consensus block does not follow the one before");
   }
+  if (!has_one_at_most(venue, block.ranges) || !has_one_at_most(venue, block.failovers) ||
+      !is_grouped(venue, block.reports))
+    return refuse("a range, a report or a failover is of no group, or out of order");
   for (const BlockRange& range : block.ranges) {
-    if (block.ranges.size() > 1 || range.first != tip.block + 1 || range.last.header.height < range.first)
+    if (range.first != tip.of(group_of(range)).block + 1 || range.last.header.height < range.first)
       return refuse("a range does not follow the one before");
   }
   if (block.transactions.size() > max_commit_transactions) return refuse("there are too many transactions");
-  return check_phases(venue, tip, block).and_then([&] { return check_failover(venue, tip, block); });
+  if (auto checked = check_venue_parts(venue, tip, block); !checked) return checked;
+  for (const GroupTip& group : tip.groups) {
+    auto checked =
+        check_phase(group, block).and_then([&] { return check_failover(venue, tip, group.group, block); });
+    if (!checked) return checked;
+  }
+  return {};
+}
+
+bool is_carried(const Venue& venue, const Tip& tip, std::span<const Attested<Reassignment>> reassignments,
+                const Chain& blocks) {
+  const Tip wanted = tip.window(venue, reassignments);
+  return is_grouped(venue, blocks) &&
+         std::ranges::all_of(tip.window(venue).groups, [&](const GroupTip& start) {
+           const auto end = follow_window(venue, start, of_group(blocks, start.group));
+           return end && end->header == wanted.of(start.group).header;
+         });
 }
 
 Result<> check_sources(const Venue& venue, const Tip& tip, const ConsensusBlock& block) {
@@ -101,8 +166,9 @@ Result<> check_sources(const Venue& venue, const Tip& tip, const ConsensusBlock&
   }
   for (const BlockRange& range : block.ranges) {
     const auto& [header, signature] = range.last;
-    if (block.reports.empty() ? !venue.signed_by(tip.term.sequencer, header, signature)
-                              : signature != Signature{})
+    if (find_group(block.reports, header.group) == nullptr
+            ? !venue.signed_by(tip.of(header.group).term.sequencer, header, signature)
+            : signature != Signature{})
       return refuse("a block has a bad signature");
   }
   const auto is_signed = [&](const SignedReady& one) {
@@ -136,6 +202,8 @@ Result<> check_reassignments(const Venue& venue, const Tip& tip,
     if (record.next.home.value >= venue.genesis().homes.size() || record.abandoned != abandoned.epoch ||
         record.next != tip.reassignment(venue, abandoned.epoch, record.next.home).next)
       return refuse("a reassignment names the wrong epoch or crew");
+    if (!are_heads(venue, record.heads))
+      return refuse("a reassignment's heads are of no group, or out of order");
   }
   return {};
 }
@@ -156,11 +224,10 @@ Result<> check_run(const Venue& venue, Tip tip, std::span<Commit> run) {
     run[i - 1].decision.certificate = certificate_for_parent(venue, run[i].decision);
   }
   for (const Commit& commit : run) {
-    if (commit.passage || commit.decision.block.opening || tip.phase == Phase::sealed)
+    if (commit.passage || commit.decision.block.opening || tip.phase() == Phase::sealed)
       return refuse("a run crosses a boundary");
     if (auto checked = check_shape(venue, tip, commit.decision.block); !checked) return checked;
-    if (auto checked = check_blocks(venue, {.tip = tip, .blocks = commit.blocks}, commit.decision); !checked)
-      return checked;
+    if (auto checked = check_blocks(venue, tip, commit.blocks, commit.decision); !checked) return checked;
     tip.advance(venue, commit.decision.block);
   }
   return {};

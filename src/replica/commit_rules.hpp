@@ -2,13 +2,20 @@
 #pragma once
 
 #include "replica/block_rules.hpp"
+#include "replica/tip.hpp"
 
 namespace sunbook {
+
+// The log's time once the block's ranges are in it.
+Time time_after(const Tip& tip, const ConsensusBlock& block);
 
 // Whether a consensus block can follow the tip, leaving its signatures aside. An opening must also be
 // compared with the sealed log.
 Result<> check_shape(const Venue& venue, const Tip& tip, const ConsensusBlock& block);
-// Those of the sequencer, the reports and the readies.
+// Whether a window's blocks are sound, and are just those that the last of the reassignments carries over.
+bool is_carried(const Venue& venue, const Tip& tip, std::span<const Attested<Reassignment>> reassignments,
+                const Chain& blocks);
+// Those of the sequencers, the reports and the readies.
 Result<> check_sources(const Venue& venue, const Tip& tip, const ConsensusBlock& block);
 bool is_venue_transaction(const Venue& venue, const Transaction& transaction, u64 last_nonce);
 

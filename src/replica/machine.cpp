@@ -7,8 +7,8 @@ namespace {
 
 class FastMachine final : public Machine {
  public:
-  FastMachine(const Venue& venue, const EngineOptions& options, EventSink& sink)
-      : engine(venue, options, sink), team_(*options.team) {}
+  FastMachine(const Venue& venue, GroupId group, const EngineOptions& options, EventSink& sink)
+      : engine(venue, options, sink, group), team_(*options.team) {}
 
   void apply(std::span<const Entry> entries, const ReceiptSink& receipts) override {
     apply_batch(engine, entries, receipts);
@@ -17,9 +17,8 @@ class FastMachine final : public Machine {
 
   void for_each_row(const RowVisitor& visit) const override { sunbook::for_each_row(engine.state(), visit); }
 
-  Hash root(Directory& directory) override {
+  Hash root() override {
     fold();
-    directory.fold_changes(root_);
     return root_.root();
   }
 
@@ -36,8 +35,9 @@ class FastMachine final : public Machine {
 // Nothing that it signs has passed through the fast engine.
 class ReferenceMachine final : public Machine {
  public:
-  ReferenceMachine(const Venue& venue, EngineOptions options, EventSink& sink, const Machine& start)
-      : venue_(venue), options_(std::move(options)), sink_(sink), engine_(venue) {
+  ReferenceMachine(const Venue& venue, GroupId group, EngineOptions options, EventSink& sink,
+                   const Machine& start)
+      : venue_(venue), options_(std::move(options)), sink_(sink), engine_(venue, group) {
     start.for_each_row([&](const Row& row) { engine_.restore(row); });
   }
 
@@ -61,11 +61,9 @@ class ReferenceMachine final : public Machine {
     std::ranges::for_each(rows, visit);
   }
 
-  Hash root(Directory& directory) override {
+  Hash root() override {
     RowSet rows;
-    const auto add = [&](const Row& row) { rows.add(row); };
-    std::ranges::for_each(engine_.rows(), add);
-    directory.for_each_row(add);
+    for (const Row& row : engine_.rows()) rows.add(row);
     return rows.root();
   }
 
@@ -87,13 +85,13 @@ class ReferenceMachine final : public Machine {
 
 }  // namespace
 
-Result<std::unique_ptr<Machine>> make_machine(EngineKind kind, const Venue& venue,
+Result<std::unique_ptr<Machine>> make_machine(EngineKind kind, const Venue& venue, GroupId group,
                                               const EngineOptions& options, EventSink& sink,
                                               const std::function<Result<>(EngineState&)>& restore) {
-  auto fast = std::make_unique<FastMachine>(venue, options, sink);
+  auto fast = std::make_unique<FastMachine>(venue, group, options, sink);
   if (auto restored = restore(fast->engine.state()); !restored) return refuse(restored.error());
   if (kind == EngineKind::fast) return fast;
-  return std::make_unique<ReferenceMachine>(venue, options, sink, *fast);
+  return std::make_unique<ReferenceMachine>(venue, group, options, sink, *fast);
 }
 
 }  // namespace sunbook

@@ -15,8 +15,7 @@ class Machine : public Interface {
 
   // In an order that `restore_row` takes.
   virtual void for_each_row(const RowVisitor& visit) const = 0;
-  // Of its rows and the directory's.
-  virtual Hash root(Directory& directory) = 0;
+  virtual Hash root() = 0;
 
   // Does some of the next root's work now, if that saves any.
   virtual void fold() {}
@@ -25,7 +24,7 @@ class Machine : public Interface {
 };
 
 // `restore` is given a new fast engine's state to fill, and may refuse.
-Result<std::unique_ptr<Machine>> make_machine(EngineKind kind, const Venue& venue,
+Result<std::unique_ptr<Machine>> make_machine(EngineKind kind, const Venue& venue, GroupId group,
                                               const EngineOptions& options, EventSink& sink,
                                               const std::function<Result<>(EngineState&)>& restore);
 

@@ -10,28 +10,16 @@ constexpr size_t handoffs_kept = 256;
 }  // namespace
 
 Replica::Replica(const Venue& venue, const ReplicaOptions& options)
-    : venue_(venue),
-      options_(options),
-      history_(venue.limits(), options.engine.lanes.count),
-      directory_(venue),
-      tapes_(venue.limits().books + 1) {
-  while (lane_sinks_.size() < options.engine.lanes.count)
-    lane_sinks_.emplace_back(history_, lane_sinks_.size());
-  machine_ = make_machine(options.kind, venue, options.engine, *this, [](EngineState&) {
-               return Result<>();
-             }).value();
+    : venue_(venue), tip_(Tip::first(venue)), directory_(venue) {
+  for (const GroupId group : venue.groups()) groups_.emplace_back(venue, group, options);
 }
 
 void Replica::apply(const Commit& commit) {
   const ReceiptSink keep = [this](const Receipt& receipt) { receipts_.add(receipt); };
-  opening_ = commit.passage.has_value();
-  if (opening_) cross(commit);
+  if (commit.passage) cross(commit);
   for (const BlockPtr& block : commit.blocks) {
-    stamp_ = block->header.time;
-    for_each_batch(block->entries, directory_,
-                   [&](std::span<const Entry> entries) { machine_->apply(entries, keep); });
-    machine_->flush();
-    history_.trim();
+    const auto auctions = groups_[group_of(block).value].apply(*block, directory_, keep);
+    if (commit.passage) handoffs_.back().auctions.append_range(auctions);
   }
   const auto settle = [&](const Transaction& transaction, const Outcome& outcome) {
     keep({.transaction = venue_.digest(transaction.body),
@@ -57,12 +45,10 @@ void Replica::cross(const Commit& opening) {
   lineage_.add(passage);
 
   for (const BlockPtr& block : opening.blocks) {
-    ByteView rest = block->entries;
-    if (block->header.phase != Phase::window) {
-      summary.window = take_entry(rest).value().stamp - summary.record.at;
-      break;
-    }
-    while (const auto entry = take_entry(rest)) {
+    for (ByteView rest = block->entries; const auto entry = take_entry(rest);) {
+      if (control_of<WindowStep>(*entry) == WindowStep::open)
+        summary.window = std::max(summary.window, entry->stamp - summary.record.at);
+      if (block->header.phase != Phase::window) break;
       if (const auto request = Request::parse(entry->payload)) summary.queued += request->count();
     }
   }
@@ -70,40 +56,25 @@ void Replica::cross(const Commit& opening) {
   handoffs_.push_back(std::move(summary));
 }
 
-void Replica::consume(std::span<const Event> events, bool /*more*/) {
-  lane_sinks_.front().consume(events, false);
-  for (const Event& event : events) {
-    const Record& record = event.record;
-    const bool auction = record.kind == RecordKind::uncross && record.number() > 0;
-    if (auction && opening_)
-      handoffs_.back().auctions.push_back(
-          {.book = record.book, .price = record.price, .lots = record.number()});
-    if (auction) add_to_tape(record, record.number());
-    if (record.kind == RecordKind::fill && record.cause() == Cause::taker)
-      add_to_tape(record, record.qty.value);
-  }
+Hash Replica::state_root() {
+  directory_.fold_changes(directory_root_);
+  return venue_root(directory_root_.root(),
+                    {std::from_range, groups_ | std::views::transform(&GroupReplica::root)});
 }
 
-void Replica::traded(std::span<const Record> fills) {
-  for (const Record& fill : fills) add_to_tape(fill, fill.qty.value);
-}
-
-void Replica::add_to_tape(const Record& record, u64 lots) {
-  Tape& tape = tapes_[record.book.value];
-  tape.latest[tape.count++ % Tape::length] = {.time = stamp_, .price = record.price, .lots = lots};
-}
+void Replica::fold() { std::ranges::for_each(groups_, &GroupReplica::fold); }
 
 Checkpoint Replica::checkpoint() {
-  return {.tip = tip_, .state_root = state_root(), .answers = hash({history_.digest(), receipts_.digest()})};
+  Bytes histories;
+  for (GroupReplica& group : groups_) histories.append_range(group.history_digest());
+  return {.tip = tip_, .state_root = state_root(), .answers = hash({histories, receipts_.digest()})};
 }
 
 Bytes Replica::snapshot_body() const {
   Bytes out = encode(lineage_.passages());
-  const auto add = [&](const Row& row) { append(out, std::optional(row)); };
-  directory_.for_each_row(add);
-  machine_->for_each_row(add);
+  directory_.for_each_row([&](const Row& row) { append(out, std::optional(row)); });
   append(out, std::optional<Row>());
-  history_.save(out);
+  for (const GroupReplica& group : groups_) group.save(out);
   append(out, receipts_.all());
   return out;
 }
@@ -117,29 +88,30 @@ Result<> Replica::restore(ByteView snapshot) {
   }
   if (!lineage_.certifies(certified.tip.crew(venue_).home, id, signatures))
     return refuse("the snapshot's checkpoint is not signed by a quorum");
+  if (certified.tip.groups.size() != groups_.size()) return refuse("the snapshot is malformed");
   tip_ = certified.tip;
 
-  auto machine = make_machine(options_.kind, venue_, options_.engine, *this,
-                              [&](EngineState& state) { return restore_rows(reader, state); });
-  if (!machine) return refuse(machine.error());
-  machine_ = std::move(*machine);
+  if (auto restored = restore_directory(reader); !restored) return restored;
+  for (GroupReplica& group : groups_) {
+    if (auto restored = group.restore(reader); !restored) return restored;
+  }
   for (const Receipt& receipt : reader.read<std::vector<Receipt>>()) receipts_.add(receipt);
   if (!reader.finished()) return refuse("the snapshot is malformed");
   if (id_of(venue_, checkpoint()) != id) return refuse("the snapshot does not reproduce its checkpoint");
   return {};
 }
 
-Result<> Replica::restore_rows(Reader& reader, EngineState& state) {
+Result<> Replica::restore_directory(Reader& reader) {
   while (const auto row = reader.read<std::optional<Row>>()) {
     if (const auto* directory = std::get_if<DirectoryRow>(&*row)) {
       directory_.restore(*directory);
       continue;
     }
     const auto* name = std::get_if<NameRow>(&*row);
-    auto restored = name != nullptr ? directory_.restore(*name) : restore_row(state, *row);
-    if (!restored) return restored;
+    if (name == nullptr) return refuse("the snapshot is malformed");
+    if (auto restored = directory_.restore(*name); !restored) return restored;
   }
-  return history_.restore(reader, state);
+  return {};
 }
 
 void check_own_record(const HandoffRecord& own, const HandoffRecord& certified) {
@@ -150,16 +122,18 @@ void check_own_record(const HandoffRecord& own, const HandoffRecord& certified) 
                   own.epoch.value, to_hex(own.state_root)));
 }
 
-u64 most_snapshot_bytes(const Limits& limits) {
+u64 most_snapshot_bytes(const Genesis& genesis) {
+  const Limits& limits = genesis.limits;
   constexpr u64 small_row = 64;
   constexpr u64 large_row = 256;
   constexpr u64 records_at_the_ends = 128;
   const u64 records = limits.history_records + records_at_the_ends * limits.sessions;
   constexpr u64 plan_and_lineage = u64{16} << 20U;
-  return plan_and_lineage +
-         small_row * (limits.orders + u64{limits.accounts} * limits.assets + Receipts::capacity) +
-         large_row * (u64{limits.accounts} + limits.sessions + limits.books + limits.assets + max_nodes) +
-         sizeof(Record) * records;
+  const u64 one_group =
+      small_row * (limits.orders + u64{limits.accounts} * limits.assets + Receipts::capacity) +
+      large_row * (u64{limits.accounts} + limits.sessions + limits.books + limits.assets + max_nodes) +
+      sizeof(Record) * records;
+  return plan_and_lineage + one_group * genesis.group_count;
 }
 
 }  // namespace sunbook

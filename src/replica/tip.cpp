@@ -1,40 +1,51 @@
 #include "replica/tip.hpp"
 
-#include "commitment/entries_root.hpp"
 #include "epoch/lineage.hpp"
 
 namespace sunbook {
 
-void Tip::advance(const Venue& venue, const BlockHeader& next) {
-  block = next.height;
-  header = venue.digest(next);
-  time = next.time;
-  phase = next.phase;
-  window_size = next.window_size;
+Tip Tip::first(const Venue& venue) {
+  Tip tip;
+  for (const GroupId group : venue.groups()) tip.groups.push_back({.group = group, .term = {.group = group}});
+  return tip;
+}
+
+Time Tip::time() const { return std::ranges::max(groups | std::views::transform(&GroupTip::time)); }
+
+Phase Tip::phase() const {
+  const Phase first = groups.front().phase;
+  return std::ranges::all_of(groups, [&](const GroupTip& one) { return one.phase == first; })
+             ? first
+             : Phase::trading;
+}
+
+std::vector<Failover> Tip::terms() const {
+  return {std::from_range, groups | std::views::transform(&GroupTip::term)};
 }
 
 void Tip::advance(const Venue& venue, const ConsensusBlock& next, const Amended& amended) {
-  for (const BlockRange& range : next.ranges) advance(venue, range.last.header);
+  for (const BlockRange& range : next.ranges) of(group_of(range)).advance(venue, range.last.header);
   height = next.height;
   round = next.round;
   decision = id_of(venue, next);
   if (next.opening) {
     venue_nonce = next.opening->venue_nonce;
-    term = next.opening->term;
+    for (const Failover& term : next.opening->terms) of(term.group).term = term;
   }
   if (next.go) {
     plan.go = {.move = next.go->move, .anchor = venue.digest(*next.go), .round = round};
+    for (GroupTip& group : groups) group.seal_time = seal_time();
     for (const SignedReady& one : next.go->readies) {
       plan.journals.resize(std::max<size_t>(plan.journals.size(), one.node.value + 1U));
       plan.journals[one.node.value] = one.ready.journal;
     }
   }
   for (const Transaction& transaction : next.transactions) {
-    const auto outcome = amend(plan, venue.genesis(), epoch, time, transaction.body.action);
+    const auto outcome = amend(plan, venue.genesis(), epoch, time(), transaction.body.action);
     if (outcome && amended) amended(transaction, *outcome);
   }
   venue_nonce += next.transactions.size();
-  term = next.failover.value_or(term);
+  for (const Failover& failover : next.failovers) of(failover.group).term = failover;
 }
 
 void Tip::advance(const Venue& venue, const Commit& next, const Amended& amended) {
@@ -48,10 +59,15 @@ Tip Tip::window(const Venue& venue, std::span<const Attested<Reassignment>> reas
   Tip start{.round = go.round + rounds_apart,
             .decision = go.anchor,
             .epoch = go.move.epoch,
-            .header = go.anchor,
-            .time = seal_time(),
-            .phase = Phase::window,
+
             .plan = schedule(venue).after(go.move, go.round + rounds_apart)};
+  for (const GroupId group : venue.groups()) {
+    start.groups.push_back({.group = group,
+                            .term = {.group = group},
+                            .header = go.anchor,
+                            .time = seal_time(),
+                            .phase = Phase::window});
+  }
   for (const auto& [record, signatures] : reassignments) {
     const Schedule abandoned = start.schedule(venue);
     const Move move{.epoch = record.next.epoch, .crew = schedule(venue).fallback_crew(record.next.home)};
@@ -59,24 +75,30 @@ Tip Tip::window(const Venue& venue, std::span<const Attested<Reassignment>> reas
     start.plan = abandoned.after(move, start.round);
     start.epoch = move.epoch;
     start.decision = venue.digest(record);
-    if (record.head.block == BlockHeight{}) continue;
-    start.block = record.head.block;
-    start.header = record.head.header;
-    start.time = record.head.time;
-    start.window_size = record.head.window_size;
+    for (const Reassignment::Head& head : record.heads) {
+      GroupTip& carried = start.of(head.group);
+      carried.block = head.block;
+      carried.header = head.header;
+      carried.time = head.time;
+      carried.window_size = head.window_size;
+    }
   }
+  for (GroupTip& group : start.groups) group.epoch = start.epoch;
   return start;
 }
 
 HandoffRecord Tip::handoff_record(const Venue& venue, const Hash& state_root) const {
   const Move& move = plan.go.value().move;
+  const auto seal_of = [](const GroupTip& one) {
+    return Seal{.group = one.group, .block = one.block, .header = one.header};
+  };
   return {.epoch = epoch,
           .home = crew(venue).home,
           .at = move.at,
           .height = height,
           .log_hash = decision,
           .state_root = state_root,
-          .seals = {{.group = first_group, .block = block, .header = header}},
+          .seals = {std::from_range, groups | std::views::transform(seal_of)},
           .next = charter_of(venue, move.epoch, move.crew)};
 }
 
@@ -85,23 +107,11 @@ Reassignment Tip::reassignment(const Venue& venue, Epoch abandoned, HomeId home)
           .next = charter_of(venue, abandoned + 1, schedule(venue).fallback_crew(home))};
 }
 
-BlockHeader Tip::next_header(ByteView entries, Time closed_at, Phase in) const {
-  const size_t weight = encoded_size(Block{}) + entries.size();
-  return {.group = first_group,
-          .epoch = epoch,
-          .tenure = term.tenure,
-          .height = block + 1,
-          .time = closed_at,
-          .phase = in,
-          .size = static_cast<u32>(entries.size()),
-          .window_size = in == Phase::window ? static_cast<u32>(window_size + weight) : 0,
-          .previous = header,
-          .entries_root = entries_root(entries)};
-}
-
-std::vector<NodeId> sequencers_of(const Venue& venue, const Crew& crew) {
+std::vector<NodeId> sequencers_of(const Venue& venue, const Crew& crew, std::optional<GroupId> group) {
   std::vector<NodeId> nodes = crew.members.list();
-  std::erase_if(nodes, [&](NodeId node) { return !venue.can_sequence(node); });
+  std::erase_if(nodes, [&](NodeId node) {
+    return !venue.can_sequence(node) || (group && venue.node(node).group != group);
+  });
   std::ranges::stable_partition(nodes, [&](NodeId node) { return venue.has_role(node, Role::sequencer); });
   return nodes;
 }

@@ -2,14 +2,14 @@
 
 #include "consensus/consensus.hpp"
 #include "epoch/plan.hpp"
+#include "replica/group_tip.hpp"
 
 namespace sunbook {
 
 // An epoch's rounds begin this far above the Go's, and so above any that the epoch before can reach.
 inline constexpr u64 rounds_apart = u64{1} << 32U;
 
-// The end of a log, or of a window: all that is needed to check what comes next. The default is an empty
-// log's.
+// The end of a log, or of a window: all that is needed to check what comes next.
 struct Tip {
   // Told the outcome of each transaction that is the schedule's.
   using Amended = std::function<void(const Transaction&, const Outcome&)>;
@@ -19,16 +19,21 @@ struct Tip {
   Hash decision{};
   u64 venue_nonce{};  // of the last venue-wide transaction
   Epoch epoch;
-  Failover term;  // who sequences now; tenure 0 is nobody
-  BlockHeight block;
-  Hash header{};
-  Time time;
-  Phase phase{};
-  u32 window_size{};
+  std::vector<GroupTip> groups;
   Plan plan;
 
+  // Of an empty log.
+  static Tip first(const Venue& venue);
+
+  [[nodiscard]] auto& of(this auto& self, GroupId group) { return self.groups[group.value]; }
+  // The log's time is that of the group that is furthest on, so that none that has stopped holds it back.
+  [[nodiscard]] Time time() const;
+  // `sealed` only once every group is.
+  [[nodiscard]] Phase phase() const;
+  [[nodiscard]] std::vector<Failover> terms() const;
+
   // These take what has been checked.
-  void advance(const Venue& venue, const BlockHeader& next);
+
   void advance(const Venue& venue, const ConsensusBlock& next, const Amended& amended = {});
   // The same, but it also crosses into the next epoch, and tells the venue of new nodes.
   void advance(const Venue& venue, const Commit& next, const Amended& amended = {});
@@ -38,7 +43,7 @@ struct Tip {
                            std::span<const Attested<Reassignment>> reassignments = {}) const;
   // For a sealed tip.
   [[nodiscard]] HandoffRecord handoff_record(const Venue& venue, const Hash& state_root) const;
-  // For a tip with a Go: what would move the book to that home instead, without its head.
+  // For a tip with a Go: what would move the book to that home instead, without its heads.
   [[nodiscard]] Reassignment reassignment(const Venue& venue, Epoch abandoned, HomeId home) const;
 
   [[nodiscard]] Anchor anchor() const { return {.height = height, .round = round, .id = decision}; }
@@ -48,12 +53,9 @@ struct Tip {
   [[nodiscard]] Roster roster(const Venue& venue) const { return Roster::of(venue, epoch, crew(venue)); }
   // The time of the seal: the last before the boundary. `never` without a Go.
   [[nodiscard]] Time seal_time() const { return plan.go ? plan.go->move.at - Duration{1} : never; }
-
-  // The header of the block that would come next.
-  [[nodiscard]] BlockHeader next_header(ByteView entries, Time closed_at, Phase in) const;
 };
 
-// The crew's nodes that can sequence, in the order in which they are asked.
-std::vector<NodeId> sequencers_of(const Venue& venue, const Crew& crew);
+// The crew's nodes that can sequence, for one group or any, in the order in which they are asked.
+std::vector<NodeId> sequencers_of(const Venue& venue, const Crew& crew, std::optional<GroupId> group = {});
 
 }  // namespace sunbook

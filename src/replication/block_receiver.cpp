@@ -97,7 +97,8 @@ Time BlockReceiver::ask_for_gaps(Time now) {
   if (announced_ <= from || convicted_) return ask_at_ = never;
   if (std::exchange(gap_, from) != from || ask_at_ == never) {
     // A gap may be a frame that waits for its copies.
-    const bool copies = context_.venue.has_data_nodes(context_.venue.node(context_.membership.self).home);
+    const bool copies =
+        context_.venue.has_data_nodes(context_.venue.node(context_.membership.self).home, tip_.group);
     ask_at_ = now + (copies ? context_.timing.copy_wait() : context_.timing.grace());
   }
   if (now < ask_at_) return ask_at_;
@@ -111,7 +112,7 @@ void BlockReceiver::drop_first_block() {
   blocks_.pop_front();
 }
 
-void BlockReceiver::rebase(const Tip& final_tip) {
+void BlockReceiver::rebase(const GroupTip& final_tip) {
   const bool same_tenure = tip_.term.tenure == final_tip.term.tenure;
   while (!blocks_.empty() && blocks_.front().block->header.height <= final_tip.block) drop_first_block();
   const Hash& builds_on = blocks_.empty() ? tip_.header : blocks_.front().block->header.previous;

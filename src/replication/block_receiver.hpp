@@ -4,12 +4,12 @@
 
 #include "core/assembly.hpp"
 #include "peer/membership.hpp"
-#include "replica/tip.hpp"
+#include "replica/group_tip.hpp"
 #include "replication/block_pool.hpp"
 
 namespace sunbook {
 
-// Puts the sequencer's frames together into checked blocks, and asks again for what is missing. A signature
+// Puts one group's frames together into checked blocks, and asks again for what is missing. A signature
 // is left unchecked until a proposal rests on it.
 class BlockReceiver {
  public:
@@ -20,8 +20,8 @@ class BlockReceiver {
     [[nodiscard]] SignedHeader head() const { return {.header = block->header, .signature = signature}; }
   };
 
-  BlockReceiver(const PeerContext& context, Tip final_tip, BlockPool& pool)
-      : context_(context), pool_(pool), tip_(std::move(final_tip)) {}
+  BlockReceiver(const PeerContext& context, const GroupTip& final_tip, BlockPool& pool)
+      : context_(context), pool_(pool), tip_(final_tip) {}
 
   // From the tenure's sequencer.
   void add(const Frame& frame);
@@ -35,10 +35,10 @@ class BlockReceiver {
   [[nodiscard]] const Held* at(BlockHeight height) const;
   // What has come of the block after those.
   [[nodiscard]] ByteView unclosed() const;
-  [[nodiscard]] const Tip& tip() const { return tip_; }
+  [[nodiscard]] const GroupTip& tip() const { return tip_; }
 
   // Drops what the final log has overtaken.
-  void rebase(const Tip& final_tip);
+  void rebase(const GroupTip& final_tip);
   // The sequencer has sent what no honest one would. Nothing more is taken in this tenure.
   void convict();
   [[nodiscard]] bool convicted() const { return convicted_; }
@@ -60,7 +60,7 @@ class BlockReceiver {
 
   const PeerContext& context_;
   BlockPool& pool_;
-  Tip tip_;  // after `blocks_`
+  GroupTip tip_;  // after `blocks_`
   std::deque<Held> blocks_;
   std::map<BlockHeight, Partial> partials_;
   size_t weight_ = 0;

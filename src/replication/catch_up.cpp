@@ -109,12 +109,12 @@ std::optional<Download::Terms> CatchUp::choose(Height own, Time now) const {
     best_rank = rank;
     best = {.source = node,
             .item = options_.window ? Item{WindowFrom{*options_.window, own + 1}} : CommitsFrom{own + 1},
-            .most_bytes = batch_limits(far).bytes + max_commit_size,
+            .most_bytes = batch_limits(far).bytes + most_commit_bytes(context_.venue.genesis().group_count),
             .patience = patience(node),
             .far = far};
     if (by_snapshot) {
       best->item = LatestSnapshot{own + 1};
-      best->most_bytes = most_snapshot_bytes(context_.venue.limits());
+      best->most_bytes = most_snapshot_bytes(context_.venue.genesis());
       best->patience = best->patience * 10;
     }
   }

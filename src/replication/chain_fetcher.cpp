@@ -3,7 +3,6 @@
 #include <ranges>
 
 #include "replica/block_rules.hpp"
-#include "replica/tip.hpp"
 
 namespace sunbook {
 namespace {
@@ -17,7 +16,7 @@ size_t weight(const Block& block) { return sizeof block + block.header.size; }
 std::optional<Chain> ChainFetcher::get(const BlocksUpTo& wanted, NodeId source, Duration delay, Time now) {
   auto [found, missing] = pool_.walk(wanted);
   if (!missing) return std::move(found);
-  if (voters_.size() == 1 || wants_.size() > 4 * voters_.size()) return std::nullopt;
+  if (voters_.size() == 1 || wants_.size() > 4 * voters_.size() * groups()) return std::nullopt;
   const Want fresh{.blocks = *missing,
                    .source = source == context_.membership.self ? voter_after(source) : source,
                    .start_at = now + delay};
@@ -78,21 +77,22 @@ bool ChainFetcher::shelve(NodeId source, BlocksUpTo wanted, ByteView bytes) {
   for (Block& block : *blocks | std::views::reverse) {
     const BlockHeader header = block.header;
     if (header.height != wanted.last || context_.venue.digest(header) != wanted.header ||
-        !check_entries(block))
+        header.group.value >= groups() || !check_entries(block))
       return false;
     shelf.bytes += weight(block);
     shelf.blocks.push_back(pool_.add(wanted.header, std::move(block)));
     wanted.last = wanted.last - 1;
     wanted.header = header.previous;
-    for (; shelf.bytes > most_shelved_bytes; shelf.blocks.pop_front())
+    for (; shelf.bytes > most_shelved_bytes * groups(); shelf.blocks.pop_front())
       shelf.bytes -= weight(*shelf.blocks.front());
   }
   return true;
 }
 
-void ChainFetcher::rebase(Tenure tenure, BlockHeight height) {
+void ChainFetcher::rebase(const Tip& final_tip) {
   const auto is_past = [&](const BlockPtr& block) {
-    return block->header.tenure < tenure || block->header.height <= height;
+    const GroupTip& end = final_tip.of(group_of(block));
+    return block->header.tenure < end.term.tenure || block->header.height <= end.block;
   };
   for (auto& [source, shelf] : shelves_) {
     for (const BlockPtr& block : shelf.blocks)

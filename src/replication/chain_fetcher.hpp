@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "peer/transfer.hpp"
+#include "replica/tip.hpp"
 #include "replication/block_pool.hpp"
 
 namespace sunbook {
@@ -20,7 +21,7 @@ class ChainFetcher {
   void receive(NodeId from, const Piece& piece, Time now);
   Time tick(Time now);
   // Lets go of what is no longer above the final log.
-  void rebase(Tenure tenure, BlockHeight height);
+  void rebase(const Tip& final_tip);
 
  private:
   struct Want {
@@ -39,6 +40,7 @@ class ChainFetcher {
 
   Time advance(Want& want, Time now);
   bool shelve(NodeId source, BlocksUpTo wanted, ByteView bytes);
+  [[nodiscard]] size_t groups() const { return context_.venue.genesis().group_count; }
   [[nodiscard]] NodeId voter_after(NodeId voter) const;
 
   const PeerContext& context_;

@@ -5,7 +5,7 @@ namespace sunbook {
 namespace {
 
 bool is_for(const Report& report, Tenure tenure, u64 attempt) {
-  return report.group == first_group && report.tenure == tenure && report.attempt == attempt;
+  return report.tenure == tenure && report.attempt == attempt;
 }
 
 }  // namespace
@@ -47,19 +47,20 @@ std::optional<Failover> FailoverDesk::successor(const Failover& term, Time now) 
     const auto& [claim, time] = heard;
     if (claim.tenure == term.tenure + 1 && now < time + context_.timing.leisure() * 3 &&
         (!best || rank(node) < rank(best->sequencer))) {
-      best = {.group = first_group, .tenure = claim.tenure, .sequencer = node, .run = claim.run};
+      best = {.group = term.group, .tenure = claim.tenure, .sequencer = node, .run = claim.run};
     }
   }
   return best;
 }
 
-bool FailoverDesk::stop(const BlockReceiver& receiver, Tip final_tip, u64 attempt, Time latest, Time now) {
+bool FailoverDesk::stop(const BlockReceiver& receiver, GroupTip final_tip, u64 attempt, Time latest,
+                        Time now) {
   const NodeId self = context_.membership.self;
   if (reports_.contains(self) && is_for(reports_[self].report.report, final_tip.term.tenure, attempt))
     return false;
 
   // Time in the log never goes back, so one wrong clock would stop every timer for good.
-  Tip& end = final_tip;
+  GroupTip& end = final_tip;
   reported_.clear();
   for (const BlockReceiver::Held& held : receiver.blocks()) {
     if (held.block->header.time <= latest) reported_.push_back(held.block);
@@ -71,7 +72,7 @@ bool FailoverDesk::stop(const BlockReceiver& receiver, Tip final_tip, u64 attemp
     reported_.push_back(pool_.add(end.header, std::move(*last)));
   }
 
-  const Report report{.group = first_group,
+  const Report report{.group = end.group,
                       .epoch = end.epoch,
                       .tenure = end.term.tenure,
                       .attempt = attempt,
@@ -80,6 +81,7 @@ bool FailoverDesk::stop(const BlockReceiver& receiver, Tip final_tip, u64 attemp
   const Signature signature = context_.venue.sign(context_.membership.keys.signing, report);
   reports_[self] = {.report = {.voter = self, .report = report, .signature = signature}, .checked = true};
   stopped_ = true;
+  gathers_until_ = now + context_.timing.heartbeat();
   repeat_at_ = now;
   return true;
 }
@@ -88,13 +90,24 @@ bool FailoverDesk::stopped_for(Tenure tenure, u64 attempt) const {
   return stopped_ && is_for(reports_.at(context_.membership.self).report.report, tenure, attempt);
 }
 
+bool FailoverDesk::is_gathering(Tenure tenure, u64 attempt, Time now) const {
+  if (!stopped_) return false;
+  const Report& own = reports_.at(context_.membership.self).report.report;
+  return own.tenure == tenure && (own.attempt < attempt || now < gathers_until_);
+}
+
+bool FailoverDesk::is_alone(Tenure tenure, u64 attempt, Time now) const {
+  return stopped_for(tenure, attempt) && !has_quorum(tenure, attempt) && now >= gathers_until_;
+}
+
 Time FailoverDesk::tick(Time now) {
   if (!stopped_) reported_.clear();
   if (stopped_ && now >= repeat_at_) {
     context_.send_to(roster_.voters, reports_.at(context_.membership.self).report);
     repeat_at_ = now + context_.timing.heartbeat();
   }
-  return std::min(stopped_ ? repeat_at_ : never, plan_at_.second > now ? plan_at_.second : never);
+  const auto ahead = [&](Time time) { return time > now ? time : never; };
+  return std::min({stopped_ ? repeat_at_ : never, ahead(plan_at_.second), ahead(gathers_until_)});
 }
 
 bool FailoverDesk::has_quorum(Tenure tenure, u64 attempt) const {
@@ -102,17 +115,19 @@ bool FailoverDesk::has_quorum(Tenure tenure, u64 attempt) const {
   return std::cmp_greater_equal(std::ranges::count_if(reports_, counts), roster_.quorum());
 }
 
-std::optional<Chain> FailoverDesk::holding(const Tip& parent, const Report& report, NodeId source, Time now) {
+std::optional<Chain> FailoverDesk::holding(const GroupTip& parent, const Report& report, NodeId source,
+                                           Time now) {
   if (report.height <= parent.block) return Chain{};
   if (report.height - parent.block > most_unfinal_blocks + 1) return std::nullopt;
   return fetcher_.get({.first = parent.block + 1, .last = report.height, .header = report.header}, source, {},
                       now);
 }
 
-std::optional<FailoverDesk::Plan> FailoverDesk::plan(const Tip& parent, u64 attempt, Time now) {
+std::optional<FailoverDesk::Plan> FailoverDesk::plan(const GroupTip& parent, u64 attempt, bool must_open,
+                                                     Time now) {
   const auto next = successor(parent.term, now);
   const bool seals = must_seal(parent, now);
-  if ((!next && !seals) || !stopped_for(parent.term.tenure, attempt) ||
+  if ((!next && !seals && !must_open) || !stopped_for(parent.term.tenure, attempt) ||
       !has_quorum(parent.term.tenure, attempt))
     return std::nullopt;
   Plan made;
@@ -139,16 +154,14 @@ std::optional<FailoverDesk::Plan> FailoverDesk::plan(const Tip& parent, u64 atte
 
   auto [blocks, complete] = salvage(context_.venue, parent, holdings, roster_.faults() + 1);
   made.blocks = std::move(blocks);
-  if (!complete || (!made.blocks.empty() && made.blocks.back()->header.phase == Phase::sealed)) return made;
-  if (seals) {
-    add_seal(context_.venue, parent, made.blocks);
-  } else {
-    made.failover = next;
-  }
+  const Phase reached = phase_after(parent, made.blocks);
+  if (!complete || reached == Phase::sealed) return made;
+  if (seals || (must_open && reached == Phase::window)) end_phase(context_.venue, parent, made.blocks);
+  if (!seals) made.failover = next;
   return made;
 }
 
-std::optional<Salvage> FailoverDesk::follow(const Tip& parent, const std::vector<SignedReport>& reports,
+std::optional<Salvage> FailoverDesk::follow(const GroupTip& parent, std::span<const SignedReport> reports,
                                             NodeId source, Time now) {
   std::vector<Chain> holdings;
   for (const SignedReport& one : reports) {

@@ -15,6 +15,8 @@ class Follower final : public Keeper {
  private:
   void take(NodeId from, const Decision& decision, Time now);
   [[nodiscard]] std::optional<Chain> blocks_for(const ConsensusBlock& decided) const;
+  [[nodiscard]] std::optional<Chain> blocks_for(const BlockRange& range, bool reported) const;
+  void rebase();
 
   std::map<u64, Decision> decisions_;  // by round; checked, and waiting for their blocks
 };

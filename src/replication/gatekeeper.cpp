@@ -31,7 +31,10 @@ bool Gatekeeper::admit(NodeId from, const PeerMessage& message, Time now) {
           [&](const Decision&) { return Rule{.allowed = from_voter && !to_voter}; },
           [&](const Status& status) { return Rule{from_voter || !status.root, millis(1)}; },
           [&](const Transaction& one) {
-            return Rule{one.body.group == whole_venue ? to_voter : venue.can_sequence(self), micros(100)};
+            return Rule{one.body.group == whole_venue
+                            ? to_voter
+                            : venue.can_sequence(self) && one.body.group == venue.node(self).group,
+                        micros(100)};
           },
           [&](const ConsensusMessage&) { return Rule{from_voter && to_voter, micros(10)}; },
           [&](const SignedReport&) { return Rule{from_voter && to_voter, micros(100)}; },

@@ -5,7 +5,7 @@
 
 namespace sunbook {
 
-// A crew member's part in one epoch: a voter, or a follower of the voters. Both take the sequencer's stream,
+// A crew member's part in one epoch: a voter, or a follower of the voters. Both take each group's stream,
 // and extend a track.
 class Keeper : public Interface {
  public:
@@ -14,8 +14,9 @@ class Keeper : public Interface {
         venue_(context.venue),
         epoch_(track.tip().epoch),
         crew_(track.tip().crew(venue_)),
-        track_(&track),
-        receiver_(context, track.tip(), pool_) {}
+        track_(&track) {
+    for (const GroupTip& group : track.tip().groups) receivers_.emplace_back(context, group, pool_);
+  }
 
   // It ignores what is for another epoch.
   virtual void receive(NodeId from, const PeerMessage& message, Time now);
@@ -28,13 +29,17 @@ class Keeper : public Interface {
 
   [[nodiscard]] Epoch epoch() const { return epoch_; }
   [[nodiscard]] const BlockPool& pool() const { return pool_; }
-  [[nodiscard]] const BlockReceiver& receiver() const { return receiver_; }
+  [[nodiscard]] const std::deque<BlockReceiver>& receivers() const { return receivers_; }
+  [[nodiscard]] u64 repairs() const;
 
  protected:
   [[nodiscard]] const Tip& tip() const { return track_->tip(); }
-  [[nodiscard]] bool can_commit() const { return tip().phase != Phase::sealed && track_->has_room(); }
-  // Whether the message is part of the stream of the tenure's sequencer.
+  [[nodiscard]] bool can_commit() const { return tip().phase() != Phase::sealed && track_->has_room(); }
+  // Whether the message is part of the stream of its sender's group.
   [[nodiscard]] bool in_stream(NodeId from, const PeerMessage& message) const;
+
+  [[nodiscard]] GroupId group_of_node(NodeId node) const { return venue_.node(node).group; }
+  Time ask_for_gaps(Time now);
 
   const PeerContext& context_;
   const Venue& venue_;
@@ -43,7 +48,7 @@ class Keeper : public Interface {
   const Roster roster_ = Roster::of(venue_, epoch_, crew_);
   Track* track_;
   BlockPool pool_;
-  BlockReceiver receiver_;
+  std::deque<BlockReceiver> receivers_;  // by group
 };
 
 }  // namespace sunbook

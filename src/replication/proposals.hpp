@@ -1,19 +1,16 @@
 #pragma once
 
 #include "epoch/go.hpp"
-#include "replication/failover_desk.hpp"
+#include "replication/warden.hpp"
 
 namespace sunbook {
 
 // What a voter proposes when it leads, and whether it accepts what another proposes.
+//
+// Each group has its own part in a block, and waits for no other, except that all must end a window at once.
+// So that a failed sequencer cannot keep the other groups from opening, the voters open its group themselves.
 class Proposals {
  public:
-  struct Sources {
-    BlockReceiver& receiver;
-    ChainFetcher& fetcher;
-    FailoverDesk& failovers;
-  };
-
   // What an armed voter knows of the sealed log.
   struct Threshold {
     Height height;
@@ -29,8 +26,8 @@ class Proposals {
     Time now;
   };
 
-  Proposals(const PeerContext& context, const Sources& sources)
-      : context_(context), venue_(context.venue), sources_(sources) {}
+  Proposals(const PeerContext& context, std::deque<Warden>& wardens, ChainFetcher& fetcher)
+      : context_(context), venue_(context.venue), wardens_(wardens), fetcher_(fetcher) {}
 
   // A venue-wide transaction, for a block after the final one with this nonce.
   void add(const Transaction& transaction, u64 final_nonce);
@@ -40,24 +37,41 @@ class Proposals {
   void arm(const Threshold& threshold) { threshold_ = threshold; }
   [[nodiscard]] bool armed() const { return threshold_.has_value(); }
 
-  // Whether the block could follow the parent now.
-  [[nodiscard]] bool is_due(const Slot& slot, const BlockHeader& header) const;
   [[nodiscard]] bool has_work(const Slot& slot) const;
   std::optional<ConsensusBlock> build(const Slot& slot, bool even_empty);
   // `blocks` gets those of a valid proposal.
   Verdict verify(const Slot& slot, const ConsensusBlock& block, NodeId leader, Chain& blocks);
 
  private:
-  [[nodiscard]] const BlockReceiver::Held* next_block(const Slot& slot) const;
-  std::optional<BlockRange> next_range(const Slot& slot);
+  // One group's place in a new block.
+  struct Place {
+    const Slot& slot;
+    const GroupTip& parent;
+    Warden& warden;
+    bool may_open;
+  };
+
+  [[nodiscard]] Place place_of(const Slot& slot, const GroupTip& parent, bool may_open) const {
+    return {.slot = slot, .parent = parent, .warden = wardens_[parent.group.value], .may_open = may_open};
+  }
+  [[nodiscard]] bool is_due(const Place& place, const BlockHeader& header) const;
+  [[nodiscard]] const BlockReceiver::Held* next_block(const Place& place) const;
+  [[nodiscard]] bool offers_opening(const Slot& slot, const GroupTip& parent) const;
+  [[nodiscard]] bool may_open(const Slot& slot) const;
+  [[nodiscard]] bool must_open(const Place& place) const;
+  [[nodiscard]] bool has_cause_to_fail_over(const Place& place) const;
+  std::optional<BlockRange> next_range(const Place& place);
+  bool add_part(const Place& place, ConsensusBlock& block);
+  std::optional<ConsensusBlock> with_parts(const Slot& slot, bool opens, bool may_wait);
   [[nodiscard]] Verdict check_opening(const ConsensusBlock& block) const;
-  Verdict gather_saved(const Slot& slot, const ConsensusBlock& block, NodeId leader, Chain& blocks);
-  Verdict gather(const Slot& slot, const ConsensusBlock& block, NodeId leader, Chain& blocks);
+  Verdict gather_saved(const Place& place, const ConsensusBlock& block, NodeId leader, Chain& blocks);
+  Verdict gather(const Place& place, const ConsensusBlock& block, NodeId leader, Chain& blocks);
   [[nodiscard]] bool transactions_hold(const Tip& parent, const ConsensusBlock& block) const;
 
   const PeerContext& context_;
   const Venue& venue_;
-  Sources sources_;
+  std::deque<Warden>& wardens_;  // by group
+  ChainFetcher& fetcher_;
   std::map<u64, Transaction> transactions_;  // checked, by nonce
   ReadyBook readies_{venue_};
   std::optional<Threshold> threshold_;

@@ -20,10 +20,10 @@ ByteView shared_prefix(const Chain& blocks, size_t support) {
 
 }  // namespace
 
-Salvage salvage(const Venue& venue, Tip parent, const std::vector<Chain>& holdings, size_t support) {
+Salvage salvage(const Venue& venue, GroupTip parent, const std::vector<Chain>& holdings, size_t support) {
   Salvage saved{.complete = true};
-  // Room is left for a seal.
-  for (size_t size = sizeof(u32) + encoded_size(Block{});;) {
+  // Room is left for the voters' own block.
+  for (size_t size = sizeof(u32) + encoded_size(Block{.entries = bare_opening({})});;) {
     // Each holding is a hash chain, so one that has left this path never links to it again.
     Chain next;
     std::vector<Hash> headers;
@@ -56,9 +56,10 @@ Salvage salvage(const Venue& venue, Tip parent, const std::vector<Chain>& holdin
   }
 }
 
-void add_seal(const Venue& venue, Tip parent, Chain& saved) {
+void end_phase(const Venue& venue, GroupTip parent, Chain& saved) {
   if (!saved.empty()) parent.advance(venue, saved.back()->header);
-  saved.push_back(std::make_shared<const Block>(forced_seal(parent)));
+  saved.push_back(std::make_shared<const Block>(parent.phase == Phase::window ? forced_opening(parent)
+                                                                              : forced_seal(parent)));
 }
 
 }  // namespace sunbook

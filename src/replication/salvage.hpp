@@ -1,6 +1,6 @@
 #pragma once
 
-#include "replica/tip.hpp"
+#include "replica/group_tip.hpp"
 
 namespace sunbook {
 
@@ -11,9 +11,14 @@ struct Salvage {
 
 // What a failover saves: the longest run of entries after `parent` that `support` of the holdings have. Each
 // holding is one voter's blocks from the height after the parent's, with their entries checked.
-Salvage salvage(const Venue& venue, Tip parent, const std::vector<Chain>& holdings, size_t support);
+Salvage salvage(const Venue& venue, GroupTip parent, const std::vector<Chain>& holdings, size_t support);
 
-// Ends what was saved with the voters' own seal.
-void add_seal(const Venue& venue, Tip parent, Chain& saved);
+// Of the last block that was saved, or else the parent's.
+inline Phase phase_after(const GroupTip& parent, const Chain& saved) {
+  return saved.empty() ? parent.phase : saved.back()->header.phase;
+}
+
+// Ends what was saved with the voters' own block: an opening if that is in a window, and otherwise a seal.
+void end_phase(const Venue& venue, GroupTip parent, Chain& saved);
 
 }  // namespace sunbook

@@ -2,22 +2,12 @@
 
 #include "replication/keeper.hpp"
 #include "replication/proposals.hpp"
-#include "replication/sequencer_watch.hpp"
+
 #include "replication/voter_memory.hpp"
 
 namespace sunbook {
 
-// Proof that a node signed two things that contradict each other.
-struct Accusation {
-  enum class Kind : u8 { votes, blocks, handoffs };
-  Kind kind{};
-  Bytes proof;
-};
-
-// The first against each node.
-using Accusations = std::map<NodeId, Accusation>;
-
-// Hosts the consensus engine, and watches the sequencer.
+// Hosts the consensus engine, and watches the sequencers.
 class Voter final : public Keeper, private ConsensusHost {
  public:
   struct Start {
@@ -38,7 +28,7 @@ class Voter final : public Keeper, private ConsensusHost {
   Time tick(Time now) override;
 
   [[nodiscard]] ConsensusStatus status() const;
-  [[nodiscard]] bool suspects_sequencer(Time now) const;
+  [[nodiscard]] bool suspects_a_sequencer(Time now) const;
 
  private:
   bool has_work(const Pending& pending, u64 round, Time now) override;
@@ -58,28 +48,24 @@ class Voter final : public Keeper, private ConsensusHost {
   void keep(u64 round, Block block);
   void hear(NodeId from, const Status& status, Time now);
   void follow_tip();
-  Time watch_sequencer(Time now);
-  [[nodiscard]] Time seal_deadline() const;
+  Warden& warden_of(GroupId group) { return wardens_[group.value]; }
+  [[nodiscard]] bool knows(GroupId group) const;
+  Time tick_failovers(Time now);
   bool report_if_due(Time now);
   [[nodiscard]] bool log_is_confirmed() const;
-  void compare(const BlockRange& range);
-  void consider(const Equivocation& evidence);
 
   VoterMemory& memory_;
   Accusations& accusations_;
   std::vector<NodeId> followers_ = sequencers_of(venue_, crew_);
   ChainFetcher fetcher_;
-  FailoverDesk failovers_{context_, roster_, pool_, fetcher_};
-  Proposals proposals_{context_, {.receiver = receiver_, .fetcher = fetcher_, .failovers = failovers_}};
-  SequencerWatch watch_{context_.timing};
+  std::deque<Warden> wardens_;  // by group
+  Proposals proposals_{context_, wardens_, fetcher_};
   std::multimap<u64, BlockPtr> voted_for_;  // by round
   std::unique_ptr<Consensus> consensus_;
 
-  Time started_at_ = tip().time;
+  Time started_at_ = tip().time();
   u64 followed_round_ = tip().round;
-  Tenure followed_tenure_ = tip().term.tenure;
-  StreamPosition seen_block_;
-  Time stopped_at_;
+
   bool confirmed_ = false;
 };
 

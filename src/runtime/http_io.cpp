@@ -42,7 +42,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void close() { stream_.close(); }
 
   void read() {
-    parser_.emplace().body_limit(max_commit_size);
+    parser_.emplace().body_limit(most_commit_bytes(max_groups));
     stream_.expires_after(patience);
     http::async_read_header(stream_, buffer_, *parser_,
                             Done([self = shared_from_this()](Error error, size_t) {
@@ -54,7 +54,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void read_body() {
     if (parser_->content_length().value_or(0) <= largest_body) {
       parser_->body_limit(largest_body);
-    } else if (service_.large.expired() && service_.exempt && service_.exempt(parser_->get().target())) {
+    } else if (service_.large.expired() && service_.exempt &&
+               *parser_->content_length() <= service_.exempt(parser_->get().target())) {
       service_.large = large_ = std::make_shared<bool>();
     } else {
       return handle(http::error::body_limit);
@@ -197,7 +198,7 @@ std::expected<HttpResponse, std::string> http_call(const Url& url, const HttpReq
 
   beast::flat_buffer buffer;
   http::response_parser<http::string_body> parser;
-  parser.body_limit(max_commit_size);
+  parser.body_limit(most_commit_bytes(max_groups));
   http::async_read(stream, buffer, parser, Done(done));
   if (!succeeded()) return std::unexpected(error.message());
   auto incoming = parser.release();

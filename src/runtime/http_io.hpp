@@ -22,8 +22,8 @@ class HttpServer {
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
 
-  // Says whether a request for that target may now be as large as a commit. One such is read at a time.
-  using Exempt = std::function<bool(std::string_view target)>;
+  // How large a request for that target may now be, if larger than usual, or 0. One such is read at a time.
+  using Exempt = std::function<size_t(std::string_view target)>;
 
   // Until `stop` is called, from any thread.
   void run(Handler handler, Exempt exempt = {});

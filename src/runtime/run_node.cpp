@@ -119,7 +119,9 @@ void run_node(const NodeConfig& config) {
                            serve_http(node, std::move(request), std::move(reply));
                          },
                          [&](std::string_view target) {
-                           return target == "/v1/reassignment/adopt" && node.shared().stranded;
+                           return target == "/v1/reassignment/adopt" && node.shared().stranded
+                                      ? most_commit_bytes(config.genesis.group_count)
+                                      : 0;
                          });
                    }),
   };

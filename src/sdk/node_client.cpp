@@ -43,9 +43,23 @@ NodeClient::NodeClient(std::vector<Url> nodes, Duration patience, const std::opt
   const auto bytes = info.contains("genesis") ? from_hex(text(info.at("genesis"))) : std::nullopt;
   auto genesis = bytes ? decode<Genesis>(*bytes) : std::nullopt;
   if (!genesis) throw Failure(nodes_.front().text() + " is not a Sunbook node");
-  venue_.emplace(std::move(*genesis));
+  venue_ = std::make_shared<const Venue>(std::move(*genesis));
   if (venue_id && venue_->id() != *venue_id)
     throw Failure(nodes_.front().text() + " belongs to another venue");
+  learn(info);
+}
+
+NodeClient NodeClient::for_group(GroupId group) const {
+  const u16 count = venue_->genesis().group_count;
+  if (group.value >= count)
+    throw InputError(fmt::format("there is no group {}; this venue's last is {}", group.value, count - 1));
+  NodeClient other = *this;
+  if (std::exchange(other.group_, group) != group) other.learn(other.get("/v1/venue"));
+  return other;
+}
+
+void NodeClient::learn(const Json& info) {
+  endpoints_.clear();
   venue_->learn(decode<std::vector<Enrolment>>(from_hex(text(info.at("enrolled"))).value()).value());
   for (const char* kind : {"sequencers", "data_nodes"}) {
     for (const Json& item : info.at(kind)) {
@@ -58,7 +72,9 @@ NodeClient::NodeClient(std::vector<Url> nodes, Duration patience, const std::opt
   epoch_ = {info.at("epoch").get<u32>()};
 }
 
-Json NodeClient::call(const HttpRequest& request) {
+Json NodeClient::call(HttpRequest request) {
+  if (group_ != first_group)
+    request.target += fmt::format("{}group={}", request.target.contains('?') ? '&' : '?', group_.value);
   const Time deadline = clock_now() + patience_;
   for (size_t tries = 1;; ++tries) {
     const auto response = http_call(nodes_.front(), request, call_timeout);
@@ -158,15 +174,15 @@ std::vector<Outcome> NodeClient::transact(std::span<const Intent> intents) {
 std::vector<Transaction> NodeClient::sign(std::span<const Intent> intents, std::span<const size_t> chosen) {
   const Json info = get("/v1/venue");
   std::map<std::pair<AccountId, GroupId>, u64> nonces{
-      {{admin, first_group}, info.at("admin_nonce").get<u64>()},
+      {{admin, group_}, info.at("admin_nonce").get<u64>()},
       {{admin, whole_venue}, info.at("admin_venue_nonce").get<u64>()}};
   std::vector<Transaction> transactions;
   for (const size_t index : chosen) {
     const Intent& intent = intents[index];
-    const auto [nonce, unknown] = nonces.try_emplace({intent.signer, group_of(intent.action)});
+    const auto [nonce, unknown] = nonces.try_emplace({intent.signer, scope_of(intent.action, group_)});
     if (unknown) nonce->second = find_account(intent.signer_name).value_or(AccountInfo{}).nonce;
-    transactions.push_back(
-        make_transaction(*venue_, intent.key, intent.signer, ++nonce->second, intent.action, random_u64()));
+    transactions.push_back(make_transaction(*venue_, intent.key, intent.signer, ++nonce->second,
+                                            intent.action, random_u64(), group_));
   }
   return transactions;
 }

@@ -45,14 +45,19 @@ struct OutcomeUnknown : Failure {
 };
 
 // Queries and transactions, over the HTTP interface of a venue's nodes. All that it reports is final. A call
-// tries each node, and keeps trying until its patience is gone; then it throws Failure.
+// tries each node, and keeps trying until its patience is gone; then it throws Failure. Its assets, books,
+// balances, sessions and endpoints are those of one group, at first group 0.
 class NodeClient {
  public:
   // Pass the venue's id if it is known, since plain HTTP does not prove who answers.
   explicit NodeClient(std::vector<Url> nodes, Duration patience = seconds(30),
                       const std::optional<Hash>& venue_id = {});
 
+  // The same for another group. Throws InputError if there is none such.
+  [[nodiscard]] NodeClient for_group(GroupId group) const;
+
   [[nodiscard]] const Venue& venue() const { return *venue_; }
+  [[nodiscard]] GroupId group() const { return group_; }
   // Of every home. Those of the epoch come first.
   [[nodiscard]] const std::vector<Endpoint>& endpoints() const { return endpoints_; }
   [[nodiscard]] Epoch epoch() const { return epoch_; }
@@ -75,13 +80,15 @@ class NodeClient {
   Outcome transact(const Intent& intent) { return transact({&intent, 1}).front(); }
 
  private:
-  nlohmann::ordered_json call(const HttpRequest& request);
+  void learn(const nlohmann::ordered_json& info);
+  nlohmann::ordered_json call(HttpRequest request);
   std::vector<Transaction> sign(std::span<const Intent> intents, std::span<const size_t> chosen);
   std::vector<std::optional<Outcome>> settle(const std::vector<Transaction>& transactions);
 
   std::vector<Url> nodes_;
   Duration patience_;
-  std::optional<Venue> venue_;
+  std::shared_ptr<const Venue> venue_;
+  GroupId group_;
   std::vector<Endpoint> endpoints_;
   Epoch epoch_;
 };

@@ -23,13 +23,13 @@ void Sequencer::seal(Time now) {
 
 // For a commit that the tip has just taken.
 bool Sequencer::finalize(const Commit& commit) {
-  if (tip_.epoch != log_->epoch() || tip_.term.tenure != log_->tenure() || !log_->finalize(tip_))
+  if (tip_.epoch != log_->epoch() || own_tip().term.tenure != log_->tenure() || !log_->finalize(own_tip()))
     return false;
-  responder_.finalize(tip_.block);
+  responder_.finalize(own_tip().block);
   const ConsensusBlock& decided = commit.decision.block;
   if (decided.go || !decided.transactions.empty()) herald_.reconsider();
   seal_at_ = seal_due();
-  if (tip_.phase == Phase::sealed) {
+  if (own_tip().phase == Phase::sealed) {
     responder_.end();
     stage_ = Stage::following;
     halted_ = false;
@@ -42,11 +42,11 @@ bool Sequencer::follow(const FinalWindow& window) {
   if (window.follows < tip_.epoch) return true;
   ahead_ = {.epoch = tip.epoch, .boundary = window.boundary, .crew = tip.crew(venue_)};
   const auto is_own = [&](Epoch epoch, Tenure tenure) {
-    return tip.epoch == epoch && tip.term.tenure == tenure;
+    return tip.epoch == epoch && tip.of(group_).term.tenure == tenure;
   };
   if (collecting()) return is_own(collector_->epoch(), collector_->tenure()) && collector_->follow(window);
   const bool has_opened = leading() && log_->epoch() > window.follows;
-  return !has_opened || (is_own(log_->epoch(), log_->tenure()) && log_->finalize(tip));
+  return !has_opened || (is_own(log_->epoch(), log_->tenure()) && log_->finalize(tip.of(group_)));
 }
 
 void Sequencer::collect(const FinalWindow& window) {
@@ -69,7 +69,7 @@ void Sequencer::take_stray(const Request& request, const Datagram& datagram, Tim
   }
 
   const bool moved =
-      ahead_ && (stage_ == Stage::sealed || tip_.phase == Phase::sealed || now >= ahead_->boundary);
+      ahead_ && (stage_ == Stage::sealed || own_tip().phase == Phase::sealed || now >= ahead_->boundary);
   if ((ahead_ && is_for(ahead_->epoch)) || (!moved && is_for(tip_.epoch))) {
     link->caller = datagram.peer;  // a standby does not answer, but calls back if it takes over
     return;
@@ -81,7 +81,7 @@ void Sequencer::take_stray(const Request& request, const Datagram& datagram, Tim
 
 Time Sequencer::tick_window(Time now) {
   const Time due = collector_->tick(now);
-  if (stage_ == Stage::following && tip_.phase == Phase::sealed && tip_.epoch == collector_->follows()) {
+  if (stage_ == Stage::following && tip_.phase() == Phase::sealed && tip_.epoch == collector_->follows()) {
     responder_.begin(collector_->epoch(), collector_->tenure());
     stage_ = Stage::applying;
   }

@@ -1,5 +1,7 @@
 #include "sequencer/collector.hpp"
 
+#include "sequencer/fair_share.hpp"
+
 namespace sunbook {
 namespace {
 
@@ -99,7 +101,7 @@ bool Collector::take(const Request& request, SessionLink& link, const Datagram& 
   } else if (!follows || header.number == PacketSeq{}) {
     kind = ResponseKind::queue_gap;
   } else if (!begun_ || now < boundary_ || log_.lags(timing_, now) || !has_room_for(request) ||
-             datagram.waited > timing_.deadline || !link.allowance.may_send(now)) {
+             is_too_late(timing_, datagram.waited) || !link.allowance.may_send(now)) {
     kind = ResponseKind::queue_busy;
   } else {
     append(halted_ ? EntryKind::halted : EntryKind::queued, request.bytes(), now);
@@ -151,7 +153,7 @@ Time Collector::tick(Time now) {
 
 bool Collector::follow(const FinalWindow& window) {
   may_open_ = window.may_open;
-  return log_.finalize(window.tip);
+  return log_.finalize(window.tip.of(log_.group()));
 }
 
 void Collector::close(Time now) {

@@ -11,7 +11,7 @@ struct FinalWindow {
   Epoch follows;
   Time boundary;
   Tip tip;
-  Chain blocks;  // up to the start of the tip's tenure at least
+  Chain blocks;  // of this node's group, up to the start of the tip's tenure at least
   bool may_open{};
 };
 

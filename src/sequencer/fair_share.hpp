@@ -5,6 +5,9 @@
 
 namespace sunbook {
 
+// A packet that is taken must be answered by the deadline, so the last quarter is kept for that.
+inline bool is_too_late(const Timing& timing, Duration waited) { return waited > timing.deadline * 3 / 4; }
+
 // Shares a lane out when it, or finality, cannot keep up. The sessions that send the most are turned away
 // first, and early enough that the others' packets never reach the deadline, nor the log the gate.
 class FairShare {

@@ -19,7 +19,8 @@ Herald::Body Herald::body_of(Notice notice, const Crew& crew) {
   notice.endpoints.clear();
   for (const Role role : {Role::sequencer, Role::standby, Role::data}) {
     for (NodeId node; node.value < max_nodes; ++node.value) {
-      if (venue.has_role(node, role) && (crew.members.has(node) || venue.is_data_node_of(crew.home, node)))
+      if (venue.has_role(node, role) && venue.node(node).group == membership_.group() &&
+          (crew.members.has(node) || venue.is_data_node_of(crew.home, node)))
         notice.endpoints.push_back(
             endpoint_of(node, venue.node(node), membership_.addresses_of(node).orders));
     }
@@ -32,7 +33,7 @@ Herald::Body Herald::body_of(Notice notice, const Crew& crew) {
 
 void Herald::review(const Tip& tip, Time now) {
   const Schedule schedule = tip.schedule(membership_.venue);
-  const Move move = schedule.next_move(tip.time);
+  const Move move = schedule.next_move(tip.time());
   const bool firm = tip.plan.go.has_value();
   const auto stage = static_cast<size_t>(
       std::ranges::count_if(reminders, [&](Duration lead) { return now + lead >= move.at; }));

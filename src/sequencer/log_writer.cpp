@@ -22,12 +22,13 @@ LogWriter::LogWriter(const Membership& membership, PeerSender& peers, Referrer& 
 void LogWriter::begin(const Tip& tip) {
   const Crew crew = tip.crew(membership_.venue);
   receivers_ = tip.roster(membership_.venue).voters;
-  receivers_.append_range(sequencers_of(membership_.venue, crew));  // this node keeps a final log too
-  has_data_nodes_ = membership_.venue.has_data_nodes(crew.home);
-  tip_ = tip;
-  phase_ = tip.phase;
-  final_ = tip.block;
-  last_stamp_ = tip.time;
+  receivers_.append_range(
+      sequencers_of(membership_.venue, crew));  // each keeps the whole final log, this one too
+  has_data_nodes_ = membership_.venue.has_data_nodes(crew.home, membership_.group());
+  tip_ = tip.of(membership_.group());
+  phase_ = tip_.phase;
+  final_ = tip_.block;
+  last_stamp_ = tip_.time;
   closed_.clear();
   start_ = size_ = sent_ = 0;
 }
@@ -129,7 +130,7 @@ void LogWriter::repair(NodeId peer, const Repair& asked, Time now) {
   peers_.flush();
 }
 
-bool LogWriter::finalize(const Tip& final_tip) {
+bool LogWriter::finalize(const GroupTip& final_tip) {
   if (final_tip.block <= final_) return true;
   if (final_tip.block > tip_.block ||
       final_tip.header != membership_.venue.digest(closed(final_tip.block).head.header))

@@ -48,10 +48,11 @@ class LogWriter {
   void seal(Time seal_time, Time now);
   void repair(NodeId peer, const Repair& asked, Time now);
   // False if the final log has another block than this one's at that height.
-  bool finalize(const Tip& final_tip);
+  bool finalize(const GroupTip& final_tip);
 
   [[nodiscard]] bool block_is_empty() const { return size_ == 0; }
   [[nodiscard]] BlockHeight last_closed() const { return tip_.block; }
+  [[nodiscard]] GroupId group() const { return tip_.group; }
   [[nodiscard]] Epoch epoch() const { return tip_.epoch; }
   [[nodiscard]] Tenure tenure() const { return tip_.term.tenure; }
   [[nodiscard]] Time last_stamp() const { return last_stamp_; }
@@ -87,7 +88,7 @@ class LogWriter {
   std::vector<NodeId> receivers_;
   bool has_data_nodes_ = false;
   std::array<Throttle, max_nodes> repairs_{};
-  Tip tip_;
+  GroupTip tip_;
   Phase phase_{};
   BlockHeight final_;
   Time last_stamp_;

@@ -76,7 +76,7 @@ bool Porter::admit(const Request& request, SessionLink& link, const Datagram& da
   const RequestHeader header = request.header();
   const SessionRow& session = state_.session(header.session);
   if (request.message(0).kind == MessageKind::poll || header.number != next_of(link) || session.open == 0 ||
-      moment.halted || datagram.waited > timing_.deadline || !link.allowance.may_send(moment.now))
+      moment.halted || is_too_late(timing_, datagram.waited) || !link.allowance.may_send(moment.now))
     return false;
   if (!share_.allows(link, datagram.waited)) {
     ++counters_.shed;

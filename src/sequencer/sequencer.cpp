@@ -22,7 +22,7 @@ EngineOptions on_team(EngineOptions options, Team& team) {
 Sequencer::Sequencer(const Membership& membership, const Start& start, const Options& options,
                      const Ports& ports)
     : venue_(membership.venue),
-      self_(membership.self),
+      group_(membership.group()),
       timing_(options.timing),
       tip_(start.tip),
       directory_(start.directory),
@@ -32,7 +32,7 @@ Sequencer::Sequencer(const Membership& membership, const Start& start, const Opt
       team_(ports.team),
       lane_packets_(options.engine.lane_packets),
       responder_(membership, engine_.state(), options.prefault, guard(ports.clients)),
-      engine_(venue_, on_team(options.engine, ports.team), responder_),
+      engine_(venue_, on_team(options.engine, ports.team), responder_, group_),
       herald_(membership, engine_.state(), responder_),
       watch_(engine_.state(), timing_.heartbeat()),
       signers_(size_t{venue_.limits().accounts} + 1) {
@@ -70,7 +70,7 @@ bool Sequencer::follow(const Commit& commit) {
   if (leading()) {
     if (!finalize(commit)) return false;
   } else {
-    for (const BlockPtr& block : commit.blocks) apply(block->entries);
+    for (const BlockPtr& block : of_group(commit.blocks, group_)) apply(block->entries);
     responder_.flush();
   }
   for (const Transaction& transaction : commit.decision.block.transactions) {
@@ -82,7 +82,7 @@ bool Sequencer::follow(const Commit& commit) {
 
 void Sequencer::lead() {
   log_->begin(tip_);
-  responder_.begin(tip_.epoch, tip_.term.tenure);
+  responder_.begin(tip_.epoch, own_tip().term.tenure);
   begin_trading();
 }
 

@@ -10,8 +10,8 @@
 
 namespace sunbook {
 
-// In a tenure it orders, logs, executes and answers, and allocates nothing for a packet. Between tenures it
-// is a warm standby, which applies what is final, so that taking over costs no time.
+// One group's. In a tenure it orders, logs, executes and answers, and allocates nothing for a packet. Between
+// tenures it is a warm standby, which applies what is final, so that taking over costs no time.
 class Sequencer {
  public:
   struct Ports {
@@ -51,6 +51,7 @@ class Sequencer {
   [[nodiscard]] bool halted() const { return halted_; }
   [[nodiscard]] bool has_all_keys() const { return responder_.has_all_keys(); }
   [[nodiscard]] const Tip& tip() const { return tip_; }
+  [[nodiscard]] const GroupTip& own_tip() const { return tip_.of(group_); }
 
   // Lanes take their own ports' datagrams side by side, as far as those come in runs.
   void receive(std::span<const Datagram> datagrams, Time now);
@@ -125,7 +126,7 @@ class Sequencer {
   void open(Time now);
 
   const Venue& venue_;
-  NodeId self_;
+  GroupId group_;
   Timing timing_;
   Tip tip_;  // of the final log
   Directory directory_;

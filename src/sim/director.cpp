@@ -22,6 +22,11 @@ std::vector<Host*> Director::hosts(HomeId home, std::optional<Role> role) {
   return found;
 }
 
+Host& Director::host_of(HomeId home, Role role, GroupId group) {
+  const std::vector<Host*> found = hosts(home, role);
+  return **std::ranges::find(found, group, &Host::group);
+}
+
 // A process's clock never goes back, so only a restart sets it back.
 void Director::set_clocks(HomeId home, Duration error) {
   for (Host* host : hosts(home)) {
@@ -83,7 +88,7 @@ void Director::await_go() {
 
 void Director::await_seal() {
   world.run_until("the epoch is not sealed", [&, epoch = oracle().tip().epoch] {
-    return oracle().tip().phase == Phase::sealed || oracle().tip().epoch > epoch;
+    return oracle().tip().phase() == Phase::sealed || oracle().tip().epoch > epoch;
   });
 }
 
@@ -112,7 +117,7 @@ void Director::expect_hold() {
   wait_until(boundary + millis(50));
   const Tip& tip = oracle().tip();
   expect(tip.epoch == Epoch{} && (!tip.plan.go || tip.plan.go->move.at > boundary), "the handoff is held");
-  world.run_until("the old home does not trade on", [&] { return tip.time > boundary; });
+  world.run_until("the old home does not trade on", [&] { return tip.time() > boundary; });
   world.run_until("the clients are not told of the hold", [&] {
     return std::ranges::all_of(world.traders, [](const Trader& trader) {
       return std::ranges::contains(trader.notices, 1, &Notice::held);

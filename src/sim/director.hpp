@@ -32,8 +32,8 @@ class Director {
   }
 
   // Nodes.
-  Host& sequencer(HomeId home) { return *hosts(home, Role::sequencer).front(); }
-  Host& standby(HomeId home) { return *hosts(home, Role::standby).front(); }
+  Host& sequencer(HomeId home, GroupId group = first_group) { return host_of(home, Role::sequencer, group); }
+  Host& standby(HomeId home, GroupId group = first_group) { return host_of(home, Role::standby, group); }
   // In a random order.
   std::vector<Host*> hosts(HomeId home, std::optional<Role> role = {});
   void kill(Host& host, Duration span = for_good) {
@@ -71,6 +71,8 @@ class Director {
   const Time boundary;  // the first
 
  private:
+  Host& host_of(HomeId home, Role role, GroupId group);
+
   std::vector<std::unique_ptr<Traitor>> traitors_;
 };
 

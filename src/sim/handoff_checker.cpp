@@ -50,8 +50,11 @@ void HandoffChecker::see_response(const Host& sender, ByteView datagram) {
     records.reserve(header.count);
     for (size_t i = 0; i < header.count; ++i)
       records.push_back(load<Record>(&datagram[sizeof header + i * sizeof(Record)]));
-    if (answers_.try_emplace({epoch, header.tenure, header.session, {header.record.value}}, records).second) {
-      unfinal_.push_back(sender.clock());
+    if (answers_
+            .try_emplace({sender.group(), epoch, header.tenure, header.session, {header.record.value}},
+                         records)
+            .second) {
+      unfinal_[sender.group()].push_back(sender.clock());
       refused_ += std::ranges::contains(records, Reason::book_halted, &Record::reason) ? 1U : 0U;
     }
   }
@@ -68,22 +71,24 @@ void HandoffChecker::see_response(const Host& sender, ByteView datagram) {
 
 void HandoffChecker::look_at(const Host& host) {
   const Window* window = host.node->log().duties().window();
-  const Time final_time = (window != nullptr ? window->track().tip() : host.node->log().tip()).time;
-  for (; !unfinal_.empty() && unfinal_.front() <= final_time; unfinal_.pop_front())
-    slowest_ = std::max(slowest_, host.clock() - unfinal_.front());
+  const Tip& tip = window != nullptr ? window->track().tip() : host.node->log().tip();
+  for (auto& [group, times] : unfinal_) {
+    for (; !times.empty() && times.front() <= tip.of(group).time; times.pop_front())
+      slowest_ = std::max(slowest_, host.clock() - times.front());
+  }
 }
 
 void HandoffChecker::check_answers(bool all_stand) const {
-  std::set<std::pair<SessionId, PacketSeq>> logged;
+  std::set<std::tuple<GroupId, SessionId, PacketSeq>> logged;
   for (const Commit& opening : oracle_.openings()) {
     for (const BlockPtr& block : opening.blocks) {
       for (ByteView rest = block->entries; const auto entry = take_entry(rest);) {
         if (entry->kind != EntryKind::queued && entry->kind != EntryKind::halted) continue;
         const Request request = Request::parse(entry->payload).value();
         const RequestHeader header = request.header();
-        logged.emplace(header.session, header.number);
-        const auto answer =
-            answers_.find({block->header.epoch, block->header.tenure, header.session, header.number});
+        logged.emplace(group_of(block), header.session, header.number);
+        const auto answer = answers_.find(
+            {group_of(block), block->header.epoch, block->header.tenure, header.session, header.number});
         for (size_t i = 0; answer != answers_.end() && i < request.count(); ++i) {
           const MessageKind kind = request.message(i).kind;
           const bool refused = entry->kind == EntryKind::halted &&
@@ -94,8 +99,8 @@ void HandoffChecker::check_answers(bool all_stand) const {
       }
     }
   }
-  for (const auto& [epoch, tenure, session, packet] : answers_ | std::views::keys) {
-    if (all_stand && epoch <= oracle_.tip().epoch && !logged.contains({session, packet}))
+  for (const auto& [group, epoch, tenure, session, packet] : answers_ | std::views::keys) {
+    if (all_stand && epoch <= oracle_.tip().epoch && !logged.contains({group, session, packet}))
       throw Violation("a packet that was queued is not in the window");
   }
 }

@@ -25,7 +25,7 @@ class HandoffChecker {
   [[nodiscard]] u64 shed() const { return shed_; }
 
  private:
-  using Place = std::tuple<Epoch, Tenure, SessionId, PacketSeq>;
+  using Place = std::tuple<GroupId, Epoch, Tenure, SessionId, PacketSeq>;
 
   void see_signatures(const Host& sender, const Handoff& handoff);
   void see_vote(const Host& sender, const ConsensusMessage& message);
@@ -37,7 +37,7 @@ class HandoffChecker {
   std::set<std::pair<Epoch, NodeId>> signers_;
   std::map<Epoch, Time> opened_;
   std::map<Place, std::vector<Record>> answers_;
-  std::deque<Time> unfinal_;  // when they were answered
+  std::map<GroupId, std::deque<Time>> unfinal_;  // when they were answered
   Duration slowest_;
   u64 refused_ = 0;
   u64 shed_ = 0;

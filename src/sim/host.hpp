@@ -53,6 +53,7 @@ class Host {
   [[nodiscard]] Time clock() const { return ground_.scheduler.now() + clock_error; }
   [[nodiscard]] NodeId id() const { return config.self; }
   [[nodiscard]] HomeId home() const { return config.identity.home; }
+  [[nodiscard]] GroupId group() const { return config.identity.group; }
   [[nodiscard]] bool is_voter() const { return config.identity.role == Role::voter; }
   [[nodiscard]] std::string_view name() const { return config.identity.name.view(); }
   [[nodiscard]] bool takes_orders_at(const Address& address) const {

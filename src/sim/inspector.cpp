@@ -27,8 +27,9 @@ void Inspector::watch(Host& host) {
 }
 
 void Inspector::watch(Trader& trader) {
-  trader.after_final = [this, id = trader.setup.id](RecordSeq number, const Record& record) {
-    oracle_.see(id, number, record);
+  trader.after_final = [this, group = trader.group, id = trader.setup.id](RecordSeq number,
+                                                                          const Record& record) {
+    oracle_.see(group, id, number, record);
   };
 }
 
@@ -46,9 +47,11 @@ void Inspector::after_step(Host& host, Seen& seen) {
   // The oracle adds up the reference engine's money itself.
   const Height applied = state.replica().tip().height;
   if (std::exchange(seen.state, applied) != applied && host.config.engine == EngineKind::fast) {
-    std::vector<Row> rows;
-    for_each_row(state.replica().state(), [&](const Row& row) { rows.push_back(row); });
-    check_money(rows);
+    for (const GroupId group : world_.venue.groups()) {
+      std::vector<Row> rows;
+      for_each_row(state.replica().of(group).state(), [&](const Row& row) { rows.push_back(row); });
+      check_money(rows);
+    }
   }
   if (world_.scheduler.now() < seen.report_at) return;
   seen.report_at = world_.scheduler.now() + report_interval * world_.shape.homes;
@@ -83,13 +86,13 @@ void Inspector::see_sent(const Host& host, const Packet& packet) {
 
 // Past the gate a sequencer closes only the block that says so, and the one that was open.
 void Inspector::check_gate(const BlockHeader& header) {
-  const auto [epoch, final_block] = oracle_.final_block();
-  if (!closed_.try_emplace({header.epoch, header.tenure, header.height}, header.time).second ||
+  const auto [epoch, final_block] = oracle_.final_block(header.group);
+  if (!closed_.try_emplace({header.group, header.epoch, header.tenure, header.height}, header.time).second ||
       header.epoch != epoch || header.phase == Phase::sealed)
     return;
   const BlockHeight first = final_block + 1;
-  const auto oldest = closed_.find({epoch, header.tenure, first});
-  const auto earlier = closed_.find({epoch, header.tenure, header.height - 2});
+  const auto oldest = closed_.find({header.group, epoch, header.tenure, first});
+  const auto earlier = closed_.find({header.group, epoch, header.tenure, header.height - 2});
   if (oldest == closed_.end() || earlier == closed_.end() || header.height < first + 2) return;
   const Timing& timing = world_.shape.timing;
   if (earlier->second - oldest->second > timing.gate || header.height - first - 2 > timing.gate_blocks)

@@ -39,7 +39,7 @@ class Inspector {
   Oracle oracle_;
   VoteChecker votes_;
   HandoffChecker handoffs_{world_, oracle_};
-  std::map<std::tuple<Epoch, Tenure, BlockHeight>, Time> closed_;
+  std::map<std::tuple<GroupId, Epoch, Tenure, BlockHeight>, Time> closed_;
   std::set<NodeId> accused_;
   u64 snapshots_ = 0;
   u64 halts_ = 0;

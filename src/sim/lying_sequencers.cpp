@@ -68,7 +68,7 @@ class FalseSealer final : public Traitor {
     BlockHeader first = seal;
     first.phase = Phase::trading;
     first.time = seal.time - Duration{1};
-    Tip tip{.epoch = seal.epoch, .term = {.tenure = seal.tenure}};
+    GroupTip tip{.group = seal.group, .epoch = seal.epoch, .term = {.tenure = seal.tenure}};
     tip.advance(venue_, first);
     const BlockHeader second = treason_ == Treason::two_seals
                                    ? tip.next_header({}, seal.time, Phase::sealed)
@@ -116,7 +116,10 @@ class WindowStuffer final : public Traitor {
            Frame{.at = {.epoch = first.epoch, .tenure = first.tenure, .block = first.height, .offset = at},
                  .bytes = ByteView(entries).subspan(at, std::min(max_slice, entries.size() - at))});
     }
-    const Tip start{.epoch = first.epoch, .term = {.tenure = first.tenure}, .header = first.previous};
+    const GroupTip start{.group = first.group,
+                         .epoch = first.epoch,
+                         .term = {.tenure = first.tenure},
+                         .header = first.previous};
     const BlockHeader header = start.next_header(entries, stamp, Phase::window);
     send(to, SignedHeader{.header = header, .signature = venue_.sign(host_.keys.signing, header)});
   }

@@ -103,7 +103,7 @@ class RetiredKey final : public Traitor {
     if (auto* block = std::get_if<ConsensusBlock>(&changed); block != nullptr && !block->ranges.empty()) {
       for (const NodeId node : sequencers_) {
         SignedHeader& last = block->ranges.front().last;
-        if (node != host_.node->log().tip().term.sequencer)
+        if (node != host_.node->log().tip().of(last.header.group).term.sequencer)
           last.signature = venue_.sign(world_.hosts[node.value].keys.signing, last.header);
       }
       send_vote(to, sign(VoteKind::notarize, *block));
@@ -131,7 +131,7 @@ class FalseReporter final : public Traitor {
 
   void outgoing_vote(NodeId to, const simplex::Message& message) override {
     simplex::Message changed = message;
-    if (auto* block = std::get_if<ConsensusBlock>(&changed); block != nullptr && block->failover) {
+    if (auto* block = std::get_if<ConsensusBlock>(&changed); block != nullptr && !block->failovers.empty()) {
       block->ranges.clear();
       send_vote(to, sign(VoteKind::notarize, *block));
     }

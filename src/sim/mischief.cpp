@@ -23,7 +23,7 @@ void Mischief::begin(Fault fault) {
   narrate_(name_of(fault));
   Random& random = world_.random;
   const Duration silence = world_.shape.timing.silence;
-  Host* const sequencer = world_.sequencer();
+  Host* const sequencer = world_.sequencer(world_.any_group());
   switch (fault) {
     case Fault::loss: change_weather(&Weather::loss_percent, random.between(1, 30)); break;
     case Fault::duplication: change_weather(&Weather::duplicate_percent, random.between(1, 30)); break;
@@ -232,7 +232,7 @@ void Mischief::lose_quorum() {
 
 // Between two of its datagrams.
 void Mischief::kill_sequencer() {
-  if (Host* sequencer = world_.sequencer()) sequencer->sends_left = world_.random.below(60);
+  if (Host* sequencer = world_.sequencer(world_.any_group())) sequencer->sends_left = world_.random.below(60);
 }
 
 size_t Mischief::spare_voters() const {

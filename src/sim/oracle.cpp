@@ -26,16 +26,26 @@ void check_uncrossed(const std::vector<Row>& rows) {
 
 }  // namespace
 
+Oracle::Oracle(const World& world) : world_(world), directory_(world.venue), tip_(Tip::first(world.venue)) {
+  for (const GroupId group : world.venue.groups())
+    groups_.push_back({.id = group, .engine = reference::Engine(world.venue, group)});
+}
+
+void Oracle::see(Height height, const Hash& id) {
+  if (!agrees(ids_, height, id))
+    throw Violation(fmt::format("two blocks are final at height {}", height.value));
+}
+
 void Oracle::see(const Tip& tip) {
-  if (!agrees(ids_, tip.height, tip.decision))
-    throw Violation(fmt::format("two blocks are final at height {}", tip.height.value));
-  final_block_ = std::max(final_block_, {tip.epoch, tip.block});
+  see(tip.height, tip.decision);
+  for (Group& group : groups_)
+    group.final_block = std::max(group.final_block, {tip.epoch, tip.of(group.id).block});
 }
 
 void Oracle::see(const Commit& commit) {
   const ConsensusBlock& block = commit.decision.block;
-  see(Tip{.height = block.height, .decision = id_of(world_.venue, block)});
-  see(Tip{.height = block.height - 1, .decision = commit.follows()});
+  see(block.height, id_of(world_.venue, block));
+  see(block.height - 1, commit.follows());
   if (block.height > tip_.height) early_.try_emplace(block.height, commit);
   while (!early_.empty() && early_.begin()->first == tip_.height + 1)
     apply(early_.extract(early_.begin()).mapped());
@@ -51,8 +61,8 @@ void Oracle::see(const HandoffRecord& record) {
     throw Violation(fmt::format("epoch {} has two ends", record.epoch.value));
 }
 
-void Oracle::see(SessionId session, RecordSeq number, const Record& record) {
-  if (!agrees(streams_[session].records, number, record))
+void Oracle::see(GroupId group, SessionId session, RecordSeq number, const Record& record) {
+  if (!agrees(groups_[group.value].streams[session].records, number, record))
     throw Violation(fmt::format("session {}'s final record {} is not the reference engine's", session.value,
                                 number.value));
 }
@@ -62,59 +72,77 @@ void Oracle::apply(const Commit& commit) {
     throw Violation(fmt::format("height {} is final, but {}", tip_.height.value + 1, checked.error()));
   if (commit.passage) {
     see(commit.passage->handoff.record);
-    last_stamp_ = tip_.plan.go.value().move.at - Duration{1};
+    for (Group& group : groups_) group.last_stamp = tip_.plan.go.value().move.at - Duration{1};
     openings_.push_back(commit);
   }
   for (const BlockPtr& block : commit.blocks) {
-    for (ByteView rest = block->entries; !rest.empty();) apply(take_entry(rest).value());
+    for (ByteView rest = block->entries; !rest.empty();)
+      apply(groups_[group_of(block).value], take_entry(rest).value());
   }
   for (const Transaction& transaction : commit.decision.block.transactions) {
     if (const auto outcome = directory_.apply(transaction)) outcomes_[transaction.body.turn()] = *outcome;
   }
-  const Time before = tip_.time;
-  const u32 tenure = commit.passage ? 1 : std::max(tip_.term.tenure.value, 1U);
+  const Time before = tip_.time();
+  const auto failovers_in = [](const Tip& tip) {
+    u64 count = 0;
+    for (const GroupTip& group : tip.groups) count += std::max(group.term.tenure.value, 1U) - 1;
+    return count;
+  };
+  const u64 earlier = commit.passage ? 0 : failovers_in(tip_);
   tip_.advance(world_.venue, commit, [&](const Transaction& transaction, const Outcome& outcome) {
     outcomes_[transaction.body.turn()] = outcome;
   });
-  if (tip_.time > tip_.seal_time()) throw Violation("a block from after the boundary is final");
-  if (before.value / seconds(1).value != tip_.time.value / seconds(1).value) cut_root();
-  if (tip_.phase == Phase::sealed) {
+  if (tip_.time() > tip_.seal_time()) throw Violation("a block from after the boundary is final");
+  if (before.value / seconds(1).value != tip_.time().value / seconds(1).value) cut_root();
+  if (tip_.phase() == Phase::sealed) {
+    if (!std::ranges::all_of(tip_.groups,
+                             [&](const GroupTip& group) { return group.time == tip_.seal_time(); }))
+      throw Violation("the groups are sealed at different times");
     see(tip_.handoff_record(world_.venue, root()));
     last_seal_ = commit.decision;
   }
-  failovers_ += std::max(tip_.term.tenure.value, 1U) - tenure;
-  forced_seals_ += tip_.phase == Phase::sealed && !commit.decision.block.reports.empty() ? 1U : 0U;
-  if (commit.passage) check_uncrossed(engine_.rows());
+  failovers_ += failovers_in(tip_) - earlier;
+  count_endings(commit.decision.block);
+  if (!commit.passage) return;
+  for (const Group& group : groups_) check_uncrossed(group.engine.rows());
 }
 
-// Priority is by stamp, so this is also what puts every carried order ahead of every order of the window.
-void Oracle::check_stamp(const Entry& entry) {
-  const bool crossed = tip_.plan.go && tip_.phase != Phase::sealed && entry.stamp >= tip_.plan.go->move.at;
-  if (entry.stamp <= std::exchange(last_stamp_, entry.stamp) || crossed)
-    throw Violation("an entry is stamped out of order, or on the wrong side of a boundary");
-}
-
-void Oracle::apply(const Entry& entry) {
-  check_stamp(entry);
-  if (entry.kind != EntryKind::control)
-    count_messages(Request::parse(entry.payload).value(), entry.kind != EntryKind::packet);
-  const auto [events, outcome] = engine_.apply(entry);
-  if (outcome)
-    outcomes_[std::get<Transaction>(decode<Control>(entry.payload).value()).body.turn()] = *outcome;
-  for (const auto& [session, record] : events) {
-    if (record.kind <= RecordKind::closed) see(session, {++streams_[session].issued}, record);
+void Oracle::count_endings(const ConsensusBlock& block) {
+  for (const BlockRange& range : block.ranges) {
+    if (find_group(block.reports, group_of(range)) == nullptr) continue;
+    forced_seals_ += range.last.header.phase == Phase::sealed ? 1U : 0U;
+    forced_openings_ += block.opening ? 1U : 0U;
   }
 }
 
-void Oracle::count_messages(const Request& request, bool from_window) {
+// Priority is by stamp, so this is also what puts every carried order ahead of every order of the window.
+void Oracle::check_stamp(Group& group, const Entry& entry) const {
+  const bool crossed = tip_.plan.go && tip_.phase() != Phase::sealed && entry.stamp >= tip_.plan.go->move.at;
+  if (entry.stamp <= std::exchange(group.last_stamp, entry.stamp) || crossed)
+    throw Violation("an entry is stamped out of order, or on the wrong side of a boundary");
+}
+
+void Oracle::apply(Group& group, const Entry& entry) {
+  check_stamp(group, entry);
+  if (entry.kind != EntryKind::control)
+    count_messages(group, Request::parse(entry.payload).value(), entry.kind != EntryKind::packet);
+  const auto [events, outcome] = group.engine.apply(entry);
+  if (outcome)
+    outcomes_[std::get<Transaction>(decode<Control>(entry.payload).value()).body.turn()] = *outcome;
+  for (const auto& [session, record] : events) {
+    if (record.kind <= RecordKind::closed) see(group.id, session, {++group.streams[session].issued}, record);
+  }
+}
+
+void Oracle::count_messages(Group& group, const Request& request, bool from_window) const {
   const SessionId session = request.header().session;
-  const auto trader =
-      std::ranges::find(world_.traders, session, [](const Trader& one) { return one.setup.id; });
+  const auto trader = std::ranges::find(world_.traders, std::pair(group.id, session),
+                                        [](const Trader& one) { return std::pair(one.group, one.setup.id); });
   // A window cannot know what the old epoch has applied.
-  if (from_window && request.header().number < streams_[session].next) return;
-  if (request.header().number != std::exchange(streams_[session].next, streams_[session].next + 1))
+  if (from_window && request.header().number < group.streams[session].next) return;
+  if (request.header().number != std::exchange(group.streams[session].next, group.streams[session].next + 1))
     throw Violation(fmt::format("the log has a packet of session {} out of turn", session.value));
-  size_t& applied = streams_[session].applied;
+  size_t& applied = group.streams[session].applied;
   for (size_t i = 0; i < request.count(); ++i) {
     if (request.message(i).kind == MessageKind::heartbeat) continue;
     if (trader == world_.traders.end() || applied == trader->sent.size() ||
@@ -127,12 +155,17 @@ void Oracle::count_messages(const Request& request, bool from_window) {
 void Oracle::cut_root() { see_root(tip_.height, root()); }
 
 Hash Oracle::root() const {
-  std::vector<Row> rows = engine_.rows();
-  check_money(rows);
-  directory_.for_each_row([&](const Row& row) { rows.push_back(row); });
-  RowSet set;
-  for (const Row& row : rows) set.add(row);
-  return set.root();
+  std::vector<Hash> roots;
+  for (const Group& group : groups_) {
+    const std::vector<Row> rows = group.engine.rows();
+    check_money(rows);
+    RowSet set;
+    for (const Row& row : rows) set.add(row);
+    roots.push_back(set.root());
+  }
+  RowSet names;
+  directory_.for_each_row([&](const Row& row) { names.add(row); });
+  return venue_root(names.root(), roots);
 }
 
 std::optional<Outcome> Oracle::outcome(const Transaction& transaction) const {
@@ -141,8 +174,9 @@ std::optional<Outcome> Oracle::outcome(const Transaction& transaction) const {
 }
 
 bool Oracle::is_even_with(const Trader& trader) const {
-  const auto stream = streams_.find(trader.setup.id);
-  return stream != streams_.end() && stream->second.applied == trader.sent.size() &&
+  const auto& streams = groups_[trader.group.value].streams;
+  const auto stream = streams.find(trader.setup.id);
+  return stream != streams.end() && stream->second.applied == trader.sent.size() &&
          stream->second.issued == trader.final.size() + trader.lost;
 }
 

@@ -9,7 +9,7 @@ namespace sunbook::sim {
 // contradicts it, now or once the history has come that far.
 class Oracle {
  public:
-  explicit Oracle(const World& world) : world_(world), engine_(world.venue), directory_(world.venue) {}
+  explicit Oracle(const World& world);
 
   // What honest nodes hold to be final.
   void see(const Tip& tip);
@@ -17,14 +17,19 @@ class Oracle {
   void see_root(Height height, const Hash& root);
   void see(const HandoffRecord& record);
   // What a client was told is final.
-  void see(SessionId session, RecordSeq number, const Record& record);
+  void see(GroupId group, SessionId session, RecordSeq number, const Record& record);
 
   [[nodiscard]] const Tip& tip() const { return tip_; }
-  [[nodiscard]] std::pair<Epoch, BlockHeight> final_block() const { return final_block_; }
-  [[nodiscard]] std::vector<Row> rows() const { return engine_.rows(); }
+  [[nodiscard]] std::pair<Epoch, BlockHeight> final_block(GroupId group) const {
+    return groups_[group.value].final_block;
+  }
+  [[nodiscard]] std::vector<Row> rows(GroupId group = first_group) const {
+    return groups_[group.value].engine.rows();
+  }
   [[nodiscard]] u64 failovers() const { return failovers_; }
   [[nodiscard]] const Decision& last_seal() const { return last_seal_; }
   [[nodiscard]] u64 forced_seals() const { return forced_seals_; }
+  [[nodiscard]] u64 forced_openings() const { return forced_openings_; }
   // Each epoch's first commit, in order.
   [[nodiscard]] const std::vector<Commit>& openings() const { return openings_; }
   [[nodiscard]] std::optional<Outcome> outcome(const Transaction& transaction) const;
@@ -39,28 +44,38 @@ class Oracle {
     PacketSeq next{1};
   };
 
+  struct Group {
+    GroupId id;
+    reference::Engine engine;
+    std::pair<Epoch, BlockHeight> final_block;
+    Time last_stamp;
+    std::map<SessionId, Stream> streams;
+  };
+
+  void see(Height height, const Hash& id);
   void apply(const Commit& commit);
-  void apply(const Entry& entry);
-  void count_messages(const Request& request, bool from_window);
-  void check_stamp(const Entry& entry);
+  void apply(Group& group, const Entry& entry);
+  void count_messages(Group& group, const Request& request, bool from_window) const;
+  void count_endings(const ConsensusBlock& block);
+  void check_stamp(Group& group, const Entry& entry) const;
   [[nodiscard]] Hash root() const;
   void cut_root();
 
   const World& world_;
-  reference::Engine engine_;
+  std::vector<Group> groups_;
   Directory directory_;
   Tip tip_;
-  std::pair<Epoch, BlockHeight> final_block_;
-  Time last_stamp_;
+
   Decision last_seal_;
   u64 failovers_ = 0;
   u64 forced_seals_ = 0;
+  u64 forced_openings_ = 0;
   std::map<Epoch, HandoffRecord> handoffs_;
   std::vector<Commit> openings_;
   std::map<Height, Hash> ids_;
   std::map<Height, Hash> roots_;
   std::map<Height, Commit> early_;
-  std::map<SessionId, Stream> streams_;
+
   std::map<Turn, Outcome> outcomes_;
 };
 

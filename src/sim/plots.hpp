@@ -52,6 +52,13 @@ void carried_orders_come_first(Director& d);
 void ids_outlive_the_epoch(Director& d);
 void band_has_edges(Director& d);
 
+// In plots_groups.cpp.
+void one_group_fails_over(Director& d);
+void one_group_is_down(Director& d);
+void one_group_misses_the_seal(Director& d);
+void one_group_misses_the_opening(Director& d);
+void one_group_is_not_ready(Director& d);
+
 // Stops the traffic and empties the book, for a plot that places its own orders.
 void clear_book(Director& d);
 Message order(u32 id, Side side, u32 price, u32 lots, TimeInForce tif = {});

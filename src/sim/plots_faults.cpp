@@ -65,7 +65,7 @@ void new_nodes_are_down(Director& d) {
     d.expect_window_within(window_slack + d.silence() * 4);
   } else if (after_go) {
     d.wait_until(d.boundary + millis(550));
-    Director::expect(d.oracle().tip().phase == Phase::sealed, "the book waits, sealed, for a quorum");
+    Director::expect(d.oracle().tip().phase() == Phase::sealed, "the book waits, sealed, for a quorum");
   } else {
     d.expect_hold();
   }
@@ -88,7 +88,7 @@ void wan_is_cut(Director& d) {
   } else {
     d.isolate(new_home, span);
     d.wait(span);
-    Director::expect(d.oracle().tip().phase == Phase::sealed, "the old home does not resume by itself");
+    Director::expect(d.oracle().tip().phase() == Phase::sealed, "the old home does not resume by itself");
   }
   d.await_opening(second_epoch, new_home);
 }
@@ -214,7 +214,7 @@ void seal_is_final_through_a_child(Director& d) {
   Director::expect(proof.view > d.oracle().last_seal().block.round, "the seal is final through a later view");
   d.await_opening(second_epoch, new_home);
   const HandoffRecord& record = d.oracle().openings().front().passage->handoff.record;
-  Director::expect(record.seals.size() == 1 && record.seals.front().group == first_group &&
+  Director::expect(record.seals.size() == d.world.shape.groups && record.seals.front().group == first_group &&
                        record.next.epoch == second_epoch,
                    "the record has the group's seal, and names the next epoch");
 }

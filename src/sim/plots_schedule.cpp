@@ -90,7 +90,7 @@ void crew_changes(Director& d) {
   }
   const Time killed = d.world.scheduler.now();
   d.wait(millis(500));
-  Director::expect(d.oracle().tip().time > killed + millis(100), "the new voter counts");
+  Director::expect(d.oracle().tip().time() > killed + millis(100), "the new voter counts");
 
   // That home's next epoch has no configuration of its own.
   const Crew later = d.oracle().tip().schedule(d.world.venue).crew_for({4}, new_home);

@@ -45,6 +45,7 @@ Shape draw_shape(const Scenario& scenario, u64 seed) {
   shape.storage.snapshot_bytes = scenario.snapshots ? 1 : one_of<u64>(random, {1, 100'000});
   if (scenario.snapshots || random.percent(50)) shape.storage.keep_log_bytes = 1;
   if (random.percent(30)) shape.storage.snapshot_gap = 20;
+  if (seed % 5 == 3) shape.groups = 2;
   if (seed % 4 == 1) shape.most_lanes = 3;
   if (seed % 8 == 2 && scenario.treasons.empty() && scenario.plot == nullptr &&
       scenario.promise == Scenario::Promise::none)
@@ -118,6 +119,7 @@ class Run {
                                  .snapshots_installed = inspector_.snapshots_installed(),
                                  .handoffs = inspector_.oracle().openings().size(),
                                  .forced_seals = inspector_.oracle().forced_seals(),
+                                 .forced_openings = inspector_.oracle().forced_openings(),
                                  .queued = inspector_.handoffs().queued()}};
     for (const Trader& trader : world_.traders) {
       result.figures.messages += trader.sent.size();
@@ -153,29 +155,37 @@ class Run {
     return report;
   }
 
+  static std::string ends_of(const Tip& tip) {
+    std::string text;
+    for (const GroupTip& group : tip.groups)
+      text += fmt::format("{} block {} of tenure {}, ", name_of(group.phase), group.block.value,
+                          group.term.tenure.value);
+    return text;
+  }
+
   void describe(Host& host) const {
     if (!host.node) return narrate(fmt::format("{} is down", host.name()));
     const NodeReport report = report_of(host);
     const Gauges& gauges = report.gauges;
     const Tip& tip = host.node->log().tip();
-    narrate(
-        fmt::format("{}: epoch {} {}, height {}, certified {}, block {}, tenure {}, view {}, voting {}, "
-                    "suspects {}, leads {}",
-                    host.name(), tip.epoch.value, report.handoff.stage, tip.height.value,
-                    gauges.certified_height, tip.block.value, tip.term.tenure.value, gauges.view,
-                    gauges.voting, gauges.suspects_sequencer, host.leading()));
+    narrate(fmt::format(
+        "{}: epoch {} {}, height {}, certified {}, {}view {}, voting {}, "
+        "suspects {}, leads {}",
+        host.name(), tip.epoch.value, report.handoff.stage, tip.height.value, gauges.certified_height,
+        ends_of(tip), gauges.view, gauges.voting, gauges.suspects_sequencer, host.leading()));
     if (const Window* window = host.node->log().duties().window()) {
       const Tip& end = window->track().tip();
-      narrate(fmt::format("  window of epoch {}: height {}, block {}, tenure {}, collects {} {}",
-                          end.epoch.value, end.height.value, end.block.value, end.term.tenure.value,
-                          host.node->shared().collecting.load(), report.handoff.stand));
+      narrate(fmt::format("  window of epoch {}: height {}, {}collects {} {}", end.epoch.value,
+                          end.height.value, ends_of(end), host.node->shared().collecting.load(),
+                          report.handoff.stand));
     }
   }
 
   void open() {
     const Shape& shape = world_.shape;
-    narrate(fmt::format("{} voters, {} standbys, {} observers; silence {} ms", shape.voters, shape.standbys,
-                        shape.observers, shape.timing.silence.value / millis(1).value));
+    narrate(fmt::format("{} groups, {} voters, {} standbys, {} observers; silence {} ms", shape.groups,
+                        shape.voters, shape.standbys, shape.observers,
+                        shape.timing.silence.value / millis(1).value));
     for (Host& host : world_.hosts) {
       if (!hears_clients(host.config.identity.role) && world_.random.percent(shape.reference_percent))
         host.config.engine = EngineKind::reference;
@@ -195,7 +205,9 @@ class Run {
     if (scenario_.treasons.empty()) return;
     const Treason treason = one_of(world_.random, scenario_.treasons);
     std::vector<Host*> candidates =
-        is_a_voters(treason) ? world_.voters() : std::vector{&world_.hosts.front()};
+        is_a_voters(treason) ? world_.voters() : world_.hosts_where([](const Host& host) {
+          return host.config.identity.role == Role::sequencer;
+        });
     const size_t most = is_a_voters(treason) ? world_.shape.faults() : 1;
     for (u32 left = world_.random.between(1, static_cast<u32>(std::max<size_t>(most, 1))); left > 0; --left) {
       Host* host = one_of(world_.random, candidates);

@@ -38,6 +38,7 @@ std::vector<Scenario> replication_scenarios();
 std::vector<Scenario> handoff_scenarios();
 std::vector<Scenario> lane_scenarios();
 std::vector<Scenario> data_scenarios();
+std::vector<Scenario> group_scenarios();
 // All of those.
 const std::vector<Scenario>& scenarios();
 
@@ -53,6 +54,7 @@ struct RunFigures {
   u64 convictions{};
   u64 handoffs{};
   u64 forced_seals{};
+  u64 forced_openings{};
   u64 queued{};  // packets
   u64 lane_waits{};
   u64 full_rounds{};

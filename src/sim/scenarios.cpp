@@ -147,6 +147,7 @@ const std::vector<Scenario>& scenarios() {
     found.append_range(handoff_scenarios());
     found.append_range(lane_scenarios());
     found.append_range(data_scenarios());
+    found.append_range(group_scenarios());
     return found;
   }();
   return all;

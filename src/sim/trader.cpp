@@ -2,8 +2,9 @@
 
 namespace sunbook::sim {
 
-Trader::Trader(Ground& ground, SessionSetup session_setup, HomeId home)
+Trader::Trader(Ground& ground, SessionSetup session_setup, HomeId home, GroupId its_group)
     : machine(ground.network.add_machine(home)),
+      group(its_group),
       setup(std::move(session_setup)),
       socket(machine, Address::loopback(static_cast<u16>(10'000 + machine)),
              [this, &ground](Packet packet) {

@@ -8,7 +8,7 @@ namespace sunbook::sim {
 // A machine with a real client, which remembers all that it is told and checks the order of it.
 class Trader final : private Listener {
  public:
-  Trader(Ground& ground, SessionSetup session_setup, HomeId home = {});
+  Trader(Ground& ground, SessionSetup session_setup, HomeId home = {}, GroupId its_group = first_group);
 
   // False if the session has no room.
   bool submit(const Message& message);
@@ -19,6 +19,7 @@ class Trader final : private Listener {
   [[nodiscard]] bool asleep() const { return asleep_; }
 
   const Machine machine;
+  const GroupId group;
   const SessionSetup setup;
   Socket socket;
   Outbox outbox{socket};

@@ -9,9 +9,9 @@ constexpr BookId book{1};
 
 }  // namespace
 
-Transaction Traffic::order(AccountId signer, const Action& action) {
+Transaction Traffic::order(AccountId signer, const Action& action, GroupId group) {
   poster_.set(world_.scheduler.now());
-  return pending_.emplace_back(world_.next_transaction(signer, action));
+  return pending_.emplace_back(world_.next_transaction(signer, action, group));
 }
 
 Transaction Traffic::add_account() {
@@ -47,29 +47,36 @@ Outcome Traffic::transact(const Action& action) {
 void Traffic::open_for_business() {
   for (u32 i = 0; i < world_.shape.traders; ++i) add_account();
   await_transactions();
-  order(admin, CreateAsset{*Symbol::from("BASE")});
-  order(admin, CreateAsset{*Symbol::from("QUOTE")});
+  for (const GroupId group : world_.venue.groups()) open_group(group);
+  settle();
+}
+
+void Traffic::open_group(GroupId group) {
+  order(admin, CreateAsset{*Symbol::from("BASE")}, group);
+  order(admin, CreateAsset{*Symbol::from("QUOTE")}, group);
   std::vector<std::pair<Transaction, Secret>> openings;
   for (u32 id = 1; id <= world_.shape.traders; ++id) {
     const Secret secret = hash({encode(world_.random.next())});
     openings.emplace_back(
-        order({id}, OpenSession{.key = exchange_public_key(secret), .disconnect_ms = id == 1 ? 1000U : 0}),
+        order({id}, OpenSession{.key = exchange_public_key(secret), .disconnect_ms = id == 1 ? 1000U : 0},
+              group),
         secret);
   }
   await_transactions();
   order(admin,
-        CreateBook{{.base = {1}, .quote = {2}, .taker_fee_ppm = 5000, .fee_account = {1}, .band = band}});
+        CreateBook{{.base = {1}, .quote = {2}, .taker_fee_ppm = 5000, .fee_account = {1}, .band = band}},
+        group);
   for (u32 id = 1; id <= world_.shape.traders; ++id) {
-    order(admin, Credit{.account = {id}, .asset = {1}, .amount = {500}});
-    order(admin, Credit{.account = {id}, .asset = {2}, .amount = {50'000}});
+    order(admin, Credit{.account = {id}, .asset = {1}, .amount = {500}}, group);
+    order(admin, Credit{.account = {id}, .asset = {2}, .amount = {50'000}}, group);
   }
   await_transactions();
   for (const auto& [opening, secret] : openings) {
     const SessionId id{inspector_.oracle().outcome(opening).value().created};
     const HomeId home{static_cast<u8>(world_.traders.size() % world_.shape.homes)};
-    inspector_.watch(world_.traders.emplace_back(world_, world_.session_setup(id, secret), home));
+    inspector_.watch(
+        world_.traders.emplace_back(world_, world_.session_setup(id, secret, group), home, group));
   }
-  settle();
 }
 
 void Traffic::start(Duration pace) {
@@ -86,8 +93,8 @@ void Traffic::burst(Duration pace) {
   for (u32 left = crowd != nullptr ? 0 : random.between(1, random.percent(4) ? 150 : 4); left > 0; --left)
     trader.submit(next_message());
   if (random.below(100) == 0)
-    order(admin,
-          Credit{.account = {random.between(1, world_.shape.traders)}, .asset = {2}, .amount = {1000}});
+    order(admin, Credit{.account = {random.between(1, world_.shape.traders)}, .asset = {2}, .amount = {1000}},
+          world_.any_group());
   // Many at once make a proposal that needs fragments.
   for (u32 left = random.below(150) == 0 ? random.between(1, 10) : 0; left > 0; --left) add_account();
   // Often close behind the last, so that blocks hold several packets and wait together.
@@ -103,7 +110,8 @@ void Traffic::stampede() {
   ids_.resize(world_.traders.size());
   for (size_t i = 0; i < ids_.size(); ++i) {
     // The first takes the fees, so its packets end a round.
-    for (u32 left = i == 0 && !random.percent(10) ? 0 : random.below(25); left > 0; --left)
+    for (u32 left = i % world_.shape.traders == 0 && !random.percent(10) ? 0 : random.below(25); left > 0;
+         --left)
       world_.traders[i].submit(crowd(random, ids_[i]));
   }
 }
@@ -127,13 +135,14 @@ Message Traffic::next_message() {
   }
 }
 
-void Traffic::settle() {
-  await_transactions();
+void Traffic::settle(std::optional<GroupId> only) {
+  if (!only) await_transactions();
   world_.run_until("a client's messages do not become final", [&] {
     return std::ranges::all_of(world_.traders, [&](const Trader& trader) {
       if (!trader.session.ended().empty())
         throw Violation(fmt::format("a session ended: {}", trader.session.ended()));
-      return trader.session.settled() && inspector_.oracle().is_even_with(trader);
+      return (only && trader.group != only) ||
+             (trader.session.settled() && inspector_.oracle().is_even_with(trader));
     });
   });
   if (std::ranges::any_of(world_.traders, [](const Trader& trader) { return trader.lost > 0; }))

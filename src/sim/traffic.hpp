@@ -12,7 +12,7 @@ class Traffic {
  public:
   Traffic(World& world, Inspector& inspector) : world_(world), inspector_(inspector) {}
 
-  // Returns once the traders are attached.
+  // Returns once the traders are attached. They come group by group.
   void open_for_business();
   // Bursts come about `pace` apart, until `stop` or the next call.
   void start(Duration pace);
@@ -21,7 +21,7 @@ class Traffic {
   }
   void stop() { trading_ = false; }
   // Until all that was sent is final, and known to whoever it concerns.
-  void settle();
+  void settle(std::optional<GroupId> only = {});
 
   // Returns once it is final.
   Outcome transact(const Action& action);
@@ -30,7 +30,8 @@ class Traffic {
   u32 band = default_band;  // of the book, when it is made
 
  private:
-  Transaction order(AccountId signer, const Action& action);
+  Transaction order(AccountId signer, const Action& action, GroupId group = first_group);
+  void open_group(GroupId group);
   Transaction add_account();
   void repost();
   void await_transactions();

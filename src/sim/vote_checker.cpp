@@ -9,8 +9,8 @@ void VoteChecker::see(const Host& sender, const ConsensusMessage& message) {
   last_seen_.assign_range(message.bytes);
   const auto decoded = decode<simplex::Message>(message.bytes).value();
   if (const auto* vote = std::get_if<simplex::SignedVote>(&decoded)) see(sender, *vote);
-  if (const auto* block = std::get_if<ConsensusBlock>(&decoded); block != nullptr && !block->ranges.empty())
-    last_headers_[id_of(venue_, *block)] = block->ranges.front().last.header;
+  if (const auto* block = std::get_if<ConsensusBlock>(&decoded); block != nullptr)
+    ranges_[id_of(venue_, *block)] = block->ranges;
 }
 
 void VoteChecker::see(const Host& sender, const simplex::SignedVote& signed_vote) {
@@ -32,10 +32,10 @@ void VoteChecker::see(const Host& sender, const simplex::SignedVote& signed_vote
 
   if (sender.node->log().tip().epoch > vote.epoch) fail("is for an epoch that it has left");
   if (!sender.disk.has_synced(".journal", signed_vote.signature)) fail("left before it was synced");
-  if (const auto header = last_headers_.find(vote.block);
-      vote.kind == simplex::VoteKind::notarize && header != last_headers_.end()) {
-    Bytes block_start = encode(header->second);
-    append(block_start, header->second.size);
+  if (vote.kind != simplex::VoteKind::notarize) return;
+  for (const BlockRange& range : ranges_[vote.block]) {
+    Bytes block_start = encode(range.last.header);
+    append(block_start, range.last.header.size);
     if (!sender.disk.has_synced(".journal", block_start)) fail("left before its data was synced");
   }
 }

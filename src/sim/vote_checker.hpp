@@ -19,7 +19,7 @@ class VoteChecker {
 
   const Venue& venue_;
   std::map<std::pair<NodeId, simplex::View>, std::vector<simplex::Vote>> votes_;
-  std::map<Hash, BlockHeader> last_headers_;  // by proposal
+  std::map<Hash, std::vector<BlockRange>> ranges_;  // by proposal
   Bytes last_seen_;
 };
 

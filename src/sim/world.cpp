@@ -14,20 +14,24 @@ Genesis genesis_of(const Shape& shape) {
                   .admin_key = key_of(admin, *shape.scheme).public_key,
                   .limits = shape.limits,
                   .epoch_origin = shape.start + shape.first_boundary - seconds(shape.epoch_seconds),
-                  .epoch_seconds = shape.epoch_seconds};
+                  .epoch_seconds = shape.epoch_seconds,
+                  .group_count = static_cast<u16>(shape.groups)};
   genesis.homes.clear();
   for (HomeId home; std::cmp_less(home.value, shape.homes); ++home.value) {
     const std::string_view place = home_names[(shape.first_home + home.value) % 3];
     genesis.homes.push_back(*Name::from(place));
-    for (const auto& [role, count] :
-         {std::pair{Role::sequencer, 1U}, std::pair{Role::voter, shape.voters},
-          std::pair{Role::standby, shape.standbys}, std::pair{Role::observer, shape.observers},
-          std::pair{Role::data, shape.data_nodes}}) {
-      for (u32 i = 0; i < count; ++i) {
-        const NodeKeys keys = keys_of({static_cast<u8>(genesis.nodes.size())}, *shape.scheme);
-        const std::string name = fmt::format("{}{}{}-{}", shape.homes > 1 ? place : "",
-                                             shape.homes > 1 ? "-" : "", name_of(role), i);
-        genesis.nodes.push_back(keys.identity(*Name::from(name), role, home));
+    for (const GroupId group : genesis.groups()) {
+      for (const auto& [role, count] :
+           {std::pair{Role::sequencer, 1U}, std::pair{Role::voter, shape.voters},
+            std::pair{Role::standby, shape.standbys}, std::pair{Role::observer, shape.observers},
+            std::pair{Role::data, shape.data_nodes}}) {
+        for (u32 i = 0; i < count && (group == first_group || hears_clients(role)); ++i) {
+          const NodeKeys keys = keys_of({static_cast<u8>(genesis.nodes.size())}, *shape.scheme);
+          const std::string name =
+              fmt::format("{}{}{}-{}", shape.homes > 1 ? fmt::format("{}-", place) : "",
+                          group != first_group ? fmt::format("g{}-", group.value) : "", name_of(role), i);
+          genesis.nodes.push_back(keys.identity(*Name::from(name), role, home, group));
+        }
       }
     }
   }
@@ -102,9 +106,9 @@ void World::run_until(std::string_view what, const std::function<bool()>& done) 
   }
 }
 
-Transaction World::next_transaction(AccountId signer, const Action& action) {
-  return make_transaction(venue, key_of(signer, *shape.scheme), signer, ++nonces_[{signer, group_of(action)}],
-                          action);
+Transaction World::next_transaction(AccountId signer, const Action& action, GroupId group) {
+  return make_transaction(venue, key_of(signer, *shape.scheme), signer,
+                          ++nonces_[{signer, scope_of(action, group)}], action, 0, group);
 }
 
 void World::post(Host& host, const std::vector<Transaction>& transactions, HttpReply reply) {
@@ -123,10 +127,10 @@ std::expected<HttpResponse, std::string> World::call(Host& host, const HttpReque
   return **answer;
 }
 
-SessionSetup World::session_setup(SessionId id, const Secret& secret) const {
+SessionSetup World::session_setup(SessionId id, const Secret& secret, GroupId group) const {
   SessionSetup setup{.id = id, .secret = secret, .first_record = RecordSeq{1}};
   for (const NodeId node : venue.all_nodes()) {
-    if (hears_clients(venue.node(node).role))
+    if (hears_clients(venue.node(node).role) && venue.node(node).group == group)
       setup.endpoints.push_back(endpoint_of(node, venue.node(node), addresses_of(node).orders));
   }
   return setup;
@@ -142,10 +146,11 @@ std::vector<Host*> World::hosts_where(const std::function<bool(const Host&)>& te
 
 std::vector<Host*> World::voters() { return hosts_where(&Host::is_voter); }
 
-Host* World::sequencer() {
-  const std::vector<Host*> leaders = hosts_where(&Host::leading);
+Host* World::sequencer(GroupId group) {
+  const std::vector<Host*> leaders =
+      hosts_where([&](const Host& host) { return host.leading() && host.group() == group; });
   const auto tenure = [](const Host* host) {
-    const Tip& tip = host->node->trade().sequencer()->tip();
+    const GroupTip& tip = host->node->trade().sequencer()->own_tip();
     return std::pair(tip.epoch, tip.term.tenure);
   };
   return leaders.empty() ? nullptr : std::ranges::max(leaders, {}, tenure);

@@ -9,12 +9,13 @@ namespace sunbook::sim {
 struct Shape {
   u32 homes = 1;
   u32 first_home = 0;  // of Tokyo, London and New York
-  u32 voters = 4;      // these are for each home
-  u32 standbys = 1;
+  u32 groups = 1;
+  u32 voters = 4;    // these are for each home
+  u32 standbys = 1;  // of each group
   u32 observers = 0;
-  u32 data_nodes = 0;
+  u32 data_nodes = 0;          // of each group
   u32 reference_percent = 20;  // of the nodes that may run that engine
-  u32 traders = 3;
+  u32 traders = 3;             // accounts, each with a session in every group
   u32 most_lanes = 1;
   u32 lane_packets = most_lane_packets;
   Limits limits{.orders = 512,
@@ -38,8 +39,8 @@ struct Shape {
 };
 
 // A whole venue and its clients in one thread, on a virtual clock, network and disks. The nodes come home by
-// home, in this order: the sequencer, the voters, the standbys, the observers, the data nodes. None is
-// started yet.
+// home, in this order: the sequencer, the voters, the standbys, the observers, the data nodes, and then the
+// later groups' own. None is started yet.
 class World : public Ground {
  public:
   World(u64 seed, const Shape& world_shape);
@@ -53,18 +54,20 @@ class World : public Ground {
   void run_until(std::string_view what, const std::function<bool()>& done);
 
   // Each call takes the signer's next nonce.
-  Transaction next_transaction(AccountId signer, const Action& action);
+  Transaction next_transaction(AccountId signer, const Action& action, GroupId group = first_group);
   // The answer comes later, or never if the node stops.
   static void post(Host& host, const std::vector<Transaction>& transactions, HttpReply reply);
   // Runs the world until the answer comes. The error says why none did.
   std::expected<HttpResponse, std::string> call(Host& host, const HttpRequest& request);
   // For a session whose key is the public half of `secret`.
-  [[nodiscard]] SessionSetup session_setup(SessionId id, const Secret& secret) const;
+  [[nodiscard]] SessionSetup session_setup(SessionId id, const Secret& secret,
+                                           GroupId group = first_group) const;
 
   [[nodiscard]] std::vector<Host*> hosts_where(const std::function<bool(const Host&)>& test);
   [[nodiscard]] std::vector<Host*> voters();
   // The one that leads the latest tenure. Null if none does.
-  [[nodiscard]] Host* sequencer();
+  [[nodiscard]] Host* sequencer(GroupId group = first_group);
+  [[nodiscard]] GroupId any_group() { return {static_cast<u16>(random.below(shape.groups))}; }
 
   const Shape shape;
   const Venue venue;

@@ -29,7 +29,7 @@ void add_entry(Bytes& entries, const Entry& entry) {
   write_entry(&entries[start], entry);
 }
 
-BlockPtr block_after(const Tip& tip, ByteView entries) {
+BlockPtr block_after(const GroupTip& tip, ByteView entries) {
   return std::make_shared<const Block>(
       cut_block(tip, entries)
           .value_or(Block{.header = tip.next_header({}, tip.time + Duration{1}, Phase::trading)}));
@@ -56,15 +56,15 @@ Commit commit_after(const Venue& venue, const Tip& tip, Chain blocks, ConsensusB
   content.ranges.clear();
   if (!blocks.empty()) {
     const BlockHeader& last = blocks.back()->header;
-    content.ranges.push_back({.first = tip.block + 1,
+    content.ranges.push_back({.first = tip.of(first_group).block + 1,
                               .last = {.header = last, .signature = venue.sign(keys_of({0}).signing, last)}});
   }
-  if (content.failover) {
+  if (!content.failovers.empty()) {
     const Report report{.group = first_group,
-                        .tenure = tip.term.tenure,
+                        .tenure = tip.of(first_group).term.tenure,
                         .attempt = content.round,
-                        .height = tip.block,
-                        .header = tip.header};
+                        .height = tip.of(first_group).block,
+                        .header = tip.of(first_group).header};
     content.reports.clear();
     for (const auto& [voter, signature] : quorum_for(venue, report))
       content.reports.push_back({.voter = voter, .report = report, .signature = signature});

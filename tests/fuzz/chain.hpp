@@ -27,7 +27,7 @@ std::vector<VoterSignature> quorum_for(const Venue& venue, const T& value) {
 
 void add_entry(Bytes& entries, const Entry& entry);
 // The next block, of as many of the entries as are in order.
-BlockPtr block_after(const Tip& tip, ByteView entries);
+BlockPtr block_after(const GroupTip& tip, ByteView entries);
 
 // With finalize votes for the block, or for the last of its descendants.
 void certify(const Venue& venue, Decision& decision, const std::vector<Hash>& descendants = {});

@@ -43,7 +43,7 @@ std::vector<Bytes> entries_seeds() {
 // What a sequencer and a quorum who lie could make of a commit: any content, under good signatures.
 Commit signed_again(const Commit& commit) {
   const Venue& venue = world().venue;
-  Tip tip = world().replica.tip();
+  GroupTip tip = world().replica.tip().of(first_group);
   Chain blocks;
   for (const BlockPtr& block : commit.blocks)
     tip.advance(venue, blocks.emplace_back(block_after(tip, block->entries))->header);
@@ -66,7 +66,7 @@ bool apply_if_valid(const Commit& commit) {
     invariant(replica.restore(world().snapshot).has_value());
     replica.apply(commit);
     invariant(!check_commit(venue, replica.tip(), commit));
-    check_money(replica.state());
+    check_money(replica.of(first_group).state());
     invariant(Replica(venue, {}).restore(certified_snapshot(venue, replica)).has_value());
     checkpoints.push_back(encode(replica.checkpoint()));
   }
@@ -82,7 +82,8 @@ bool fuzz_commit(ByteView input) {
 }
 
 std::vector<Bytes> commit_seeds() {
-  const Failover failover{.group = first_group, .tenure = world().replica.tip().term.tenure + 1};
+  const Failover failover{.group = first_group,
+                          .tenure = world().replica.tip().of(first_group).term.tenure + 1};
   const Transaction configure =
       make_transaction(world().venue, key_of(admin), admin, 3,
                        ConfigureEpoch{.epoch = {3'000'000}, .leap_second = 1, .members = {{3}}});
@@ -92,8 +93,8 @@ std::vector<Bytes> commit_seeds() {
   return {
       encode(world().commit),
       encode(commit_after(world().venue, world().replica.tip(), {}, {.transactions = {configure, enrol}})),
-      encode(
-          commit_after(world().venue, world().replica.tip(), world().commit.blocks, {.failover = failover}))};
+      encode(commit_after(world().venue, world().replica.tip(), world().commit.blocks,
+                          {.failovers = {failover}}))};
 }
 
 bool fuzz_certificate(ByteView input) {
@@ -126,7 +127,7 @@ bool fuzz_snapshot(ByteView input) {
     taken.push_back(replica.restore(input).has_value());
     if (!taken.back()) continue;
     invariant(encode(replica.checkpoint()) == encode(checkpoint));
-    check_money(replica.state());
+    check_money(replica.of(first_group).state());
     invariant(Replica(venue, {}).restore(certified_snapshot(venue, replica)).has_value());
   }
   invariant(taken.front() == taken.back());

@@ -12,12 +12,15 @@ constexpr u8 is_a_detour = 2;
 
 Tip sealed_tip() {
   Tip tip = world().replica.tip();
-  tip.plan.go = {.move = tip.schedule(world().venue).next_move(tip.time), .anchor = {1}, .round = tip.round};
-  tip.advance(world().venue, forced_seal(tip).header);
+  tip.plan.go = {
+      .move = tip.schedule(world().venue).next_move(tip.time()), .anchor = {1}, .round = tip.round};
+  GroupTip& group = tip.of(first_group);
+  group.seal_time = tip.seal_time();
+  group.advance(world().venue, forced_seal(group).header);
   return tip;
 }
 
-Time stranded_time() { return sealed_tip().time + seconds(100); }
+Time stranded_time() { return sealed_tip().time() + seconds(100); }
 
 class Stranded final : private Ledger, private PeerSender {
  private:
@@ -71,20 +74,19 @@ std::vector<Bytes> reassignment_seeds() {
   const Venue& venue = world().venue;
   const HandoffRecord handoff = sealed_tip().handoff_record(venue, {});
   Passage passage{.handoff = {.record = handoff, .signatures = quorum_for(venue, handoff)}};
-  Tip window = sealed_tip().window(venue);
+  const GroupTip window = sealed_tip().window(venue).of(first_group);
   const Chain carried{
       std::make_shared<const Block>(window.next_header({}, window.time + millis(1), Phase::window))};
   Decision proof{
       .block = {.epoch = window.epoch, .ranges = {{.first = {1}, .last = {.header = carried[0]->header}}}}};
   certify(venue, proof);
-  window.advance(venue, carried[0]->header);
   Reassignment record = sealed_tip().reassignment(venue, window.epoch, {});
-  record.head = proven_head(venue, passage, proof).value();
+  record.heads = proven_heads(venue, passage, {proof}).value();
 
   std::vector<Part> parts;
   const auto add_order = [&](FenceStep step) {
     const FenceOrder order{
-        .step = step, .time = stranded_time(), .passage = passage, .record = record, .proof = proof};
+        .step = step, .time = stranded_time(), .passage = passage, .record = record, .proofs = {proof}};
     parts.push_back(
         {0, encode(SignedFenceOrder{.order = order, .signature = venue.sign(key_of(admin), order)})});
   };

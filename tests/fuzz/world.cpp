@@ -110,16 +110,17 @@ World::World() : venue(small_venue(small_limits)), replica(venue, {}) {
   const Tip& tip = replica.tip();
   replica.apply(commit_after(venue, tip, {},
                              {.transactions = {create_account(venue, 1), create_account(venue, 2)},
-                              .failover = Failover{.group = first_group, .tenure = {1}}}));
+                              .failovers = {Failover{.group = first_group, .tenure = {1}}}}));
   Author author(*this);
   open_the_market(*this, author);
-  replica.apply(commit_after(venue, tip, {block_after(tip, std::exchange(author.entries, {}))}));
-  replica.apply(commit_after(venue, tip, {}, {.failover = Failover{.group = first_group, .tenure = {2}}}));
-  invariant(replica.state().order_count() == 3);
+  replica.apply(
+      commit_after(venue, tip, {block_after(tip.of(first_group), std::exchange(author.entries, {}))}));
+  replica.apply(commit_after(venue, tip, {}, {.failovers = {Failover{.group = first_group, .tenure = {2}}}}));
+  invariant(replica.of(first_group).state().order_count() == 3);
   snapshot = certified_snapshot(venue, replica);
   write_next_steps(*this, author);
-  commit =
-      commit_after(venue, tip, {block_after(tip, entries)}, {.transactions = {create_account(venue, 3)}});
+  commit = commit_after(venue, tip, {block_after(tip.of(first_group), entries)},
+                        {.transactions = {create_account(venue, 3)}});
 }
 
 const World& world() {

@@ -32,7 +32,7 @@ const World& world();
 // An engine that starts with a copy of a state.
 class Fork final : private EventSink {
  public:
-  explicit Fork(const EngineState& state = world().replica.state());
+  explicit Fork(const EngineState& state = world().replica.of(first_group).state());
 
   Engine engine;
 

@@ -94,7 +94,8 @@ Cluster::Json Cluster::status(NodeId node) {
 NodeId Cluster::sequencer() {
   std::vector<NodeId> leaders;
   await("a sequencer", [&] {
-    leaders = nodes_where([](const NodeIdentity& node) { return can_sequence(node.role); });
+    leaders =
+        nodes_where([&](const NodeIdentity& node) { return can_sequence(node.role) && node.group == group; });
     std::erase_if(leaders, [&](NodeId node) { return status(node).at("role") != "sequencer"; });
     return leaders.size() == 1;
   });
@@ -129,8 +130,10 @@ void Cluster::trade(u32 rows, const std::function<void()>& fault) {
   // Every account has a turn, since `send` hears the fills of only those that its script names.
   const u32 turn = std::min(400U, rows / 4);
   for (u32 i = 0; i < rows; ++i) part += random_row(random, i / turn % 4, ++rows_);
-  script_ += part;
-  Command command{"send", file("part.csv", std::string(script_header) + part), "--dir", dir};
+  scripts_[group] += part;
+  Command command{"send",    file("part.csv", std::string(script_header) + part),
+                  "--dir",   dir,
+                  "--group", std::to_string(group.value)};
   if (fault) command.append_range(Command{"--rate", "20000"});
   Child sender(scratch.path(), command);
   if (fault) {
@@ -139,12 +142,13 @@ void Cluster::trade(u32 rows, const std::function<void()>& fault) {
     fault();
   }
   if (sender.finish() != 0) throw std::runtime_error(sender.errors());
-  events_ += without_header(sender.out());
+  events_[group] += without_header(sender.out());
 }
 
 void Cluster::expect_the_events_of_match() {
-  const std::string matched = succeed({"match", file("whole.csv", std::string(script_header) + script_)});
-  auto sent = by_account(events_);
+  const std::string matched =
+      succeed({"match", file("whole.csv", std::string(script_header) + scripts_[group])});
+  auto sent = by_account(events_[group]);
   for (const auto& [account, expected] : by_account(without_header(matched))) {
     const std::string got = std::exchange(sent[account], {});
     const size_t line = expected.rfind('\n', static_cast<size_t>(std::ranges::mismatch(expected, got).in1 -

@@ -39,7 +39,7 @@ class Cluster : public Program {
   void await(std::string_view what, const std::function<bool()>& condition);
   Json status(NodeId node);
   u64 figure(NodeId node, const char* name) { return status(node).at(name); }
-  // The one that leads now.
+  // The one that leads `group` now.
   NodeId sequencer();
   void await_ready();
   // Until every node has one root at one height, past all that is final now. Returns a status that shows it.
@@ -51,11 +51,12 @@ class Cluster : public Program {
 
   std::optional<Devnet> running;
   Random random{1};
+  GroupId group;  // that the calls above are for
 
  private:
   std::vector<NodeConfig> configs_;
-  std::string script_;
-  std::string events_;
+  std::map<GroupId, std::string> scripts_;
+  std::map<GroupId, std::string> events_;
   u32 rows_ = 0;
 };
 

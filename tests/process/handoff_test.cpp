@@ -101,7 +101,7 @@ class Handoffs : public Cluster {
     for (const Json& handoff : handoffs_of(node, epoch)) {
       auto& [first, witnesses] =
           agreed.try_emplace(handoff.at("epoch").get<u64>(), handoff, std::set<std::string>{}).first->second;
-      for (const char* key : {"seal", "log_hash", "state_root", "next_epoch", "next_home"})
+      for (const char* key : {"seals", "log_hash", "state_root", "next_epoch", "next_home"})
         EXPECT_EQ(handoff.at(key), first.at(key)) << node.text() << ": " << handoff;
       witnesses.insert(node.text());
     }

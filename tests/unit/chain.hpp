@@ -51,7 +51,7 @@ inline void add_entry(Bytes& entries, const Entry& entry) {
 }
 
 // Adds the next block, closed just after its last entry, and moves the tip past it.
-inline void add_block(const Venue& venue, Tip& tip, Chain& chain, const Bytes& entries) {
+inline void add_block(const Venue& venue, GroupTip& tip, Chain& chain, const Bytes& entries) {
   const auto cut = cut_block(tip, entries);
   const BlockHeader header =
       tip.next_header(entries, (cut ? cut->header.time : tip.time) + Duration{1}, Phase::trading);
@@ -64,15 +64,17 @@ inline Commit commit_after(const Venue& venue, const Tip& tip, Chain blocks, Con
   content.height = tip.height + 1;
   content.round = tip.round + 1;
   content.parent = tip.decision;
-  if (content.failover) {
-    const Report report{.tenure = tip.term.tenure, .attempt = content.round};
+  if (!content.failovers.empty()) {
+    const Report report{.tenure = tip.of(first_group).term.tenure, .attempt = content.round};
     content.reports = {
         {.voter = {1}, .report = report, .signature = venue.sign(keys_of({1}).signing, report)}};
   }
   if (!blocks.empty()) {
     const BlockHeader& last = blocks.back()->header;
-    const Signature signature = content.failover ? Signature{} : venue.sign(keys_of({0}).signing, last);
-    content.ranges = {{.first = tip.block + 1, .last = {.header = last, .signature = signature}}};
+    const Signature signature =
+        !content.failovers.empty() ? Signature{} : venue.sign(keys_of({0}).signing, last);
+    content.ranges = {
+        {.first = tip.of(first_group).block + 1, .last = {.header = last, .signature = signature}}};
   }
   return {.decision = decided_by(venue, {1}, content), .blocks = std::move(blocks)};
 }

@@ -60,11 +60,12 @@ TEST(EntriesRoot, ProvesEveryLeafAndNothingAltered) {
 class CheckCommit : public ::testing::Test {
  protected:
   CheckCommit() {
-    tip.advance(venue, commit_after(venue, tip, {}, {.failover = Failover{.tenure = {1}}}).decision.block);
+    tip.advance(venue, commit_after(venue, tip, {}, {.failovers = {Failover{.tenure = {1}}}}).decision.block);
     Chain blocks;
-    for (Tip end = tip; blocks.size() < 2;) add_block(venue, end, blocks, some_entries(2, end.time));
+    for (GroupTip end = tip.of(first_group); blocks.size() < 2;)
+      add_block(venue, end, blocks, some_entries(2, end.time));
     good = commit_after(venue, tip, blocks, {.transactions = {creation(admin, 1)}});
-    failover = commit_after(venue, tip, blocks, {.failover = Failover{.tenure = {2}}});
+    failover = commit_after(venue, tip, blocks, {.failovers = {Failover{.tenure = {2}}}});
   }
 
   [[nodiscard]] Transaction creation(AccountId signer, u64 nonce) const {
@@ -93,7 +94,7 @@ class CheckCommit : public ::testing::Test {
   }
 
   Venue venue = venue_with_voters(1);
-  Tip tip;
+  Tip tip = Tip::first(venue);
   Commit good;
   Commit failover;
 };
@@ -134,9 +135,10 @@ TEST_F(CheckCommit, RefusesBadDecisionsThoughCertified) {
 TEST_F(CheckCommit, RefusesBadFailoversThoughCertified) {
   using Decided = ConsensusBlock;
   expect("valid", failover);
-  expect_certified("wrong tenure or node", failover, [](Decided& block) { ++block.failover->tenure; });
-  expect_certified("wrong tenure or node", failover, [](Decided& block) { block.failover->group = {1}; });
-  expect_certified("wrong tenure or node", failover, [](Decided& block) { block.failover->sequencer = {1}; });
+  expect_certified("wrong tenure or node", failover, [](Decided& block) { ++block.failovers[0].tenure; });
+  expect_certified("of no group", failover, [](Decided& block) { block.failovers[0].group = {1}; });
+  expect_certified("wrong tenure or node", failover,
+                   [](Decided& block) { block.failovers[0].sequencer = {1}; });
   expect_certified("quorum of reports", failover, [](Decided& block) { block.reports.clear(); });
   expect_certified("quorum of reports", failover, [](Decided& block) { ++block.round; });
   expect_certified("quorum of reports", failover, [](Decided& block) { ++block.reports[0].report.tenure; });
@@ -159,7 +161,7 @@ TEST_F(CheckCommit, RefusesBadBlocksThoughSigned) {
   });
   expect_signed("too large",
                 [](BlockHeader& header, Bytes& entries) { entries = some_entries(2049, header.time); });
-  tip = {};
+  tip = Tip::first(venue);
   expect("before any tenure", commit_after(venue, tip, good.blocks));
 }
 

@@ -94,7 +94,7 @@ TEST(Codec, RoundTripsAndRefusesEveryOtherLength) {
   const Decision decision{.block = {.ranges = {{.first = {3}}},
                                     .transactions = {credit, {}},
                                     .reports = {{.voter = {1}}},
-                                    .failover = Failover{.run = 8}},
+                                    .failovers = {Failover{.run = 8}}},
                           .certificate = {1, 2}};
   const Chain blocks{std::make_shared<Block>(BlockHeader{}, Bytes{1, 2, 3}), std::make_shared<Block>()};
   expect_only_the_whole_decodes(credit);

@@ -10,26 +10,26 @@ namespace {
 class Openings : public testing::Test {
  protected:
   Openings() {
-    take(next(replica.tip(), {}, {.failover = Failover{.tenure = {1}}}));
+    take(next(replica.tip(), {}, {.failovers = {Failover{.tenure = {1}}}}));
     before_go = replica.tip();
     const Time time = boundary - seconds(8);
     go = go_with(venue, before_go.schedule(venue).next_move(time), time, {6, 7, 8, 9, 11});
     take(next(before_go, {block(before_go, Phase::trading, time)}, {.go = go}));
     with_go = replica.tip();
-    take(next(with_go, {std::make_shared<const Block>(forced_seal(with_go))}));
+    take(next(with_go, {std::make_shared<const Block>(forced_seal(with_go.of(first_group)))}));
     sealed = replica.tip();
     passage.handoff = attested(venue, {1, 2, 4}, sealed.handoff_record(venue, replica.state_root()));
     collect({6});
   }
 
   static BlockPtr block(const Tip& tip, Phase phase, Time time, const Bytes& entries = {}) {
-    return std::make_shared<const Block>(tip.next_header(entries, time, phase), entries);
+    return std::make_shared<const Block>(tip.of(first_group).next_header(entries, time, phase), entries);
   }
 
   static BlockPtr block_of(const Tip& tip, Phase phase, EntryKind kind, const Bytes& payload) {
     Bytes entries;
-    add_entry(entries, {.stamp = tip.time + millis(1), .kind = kind, .payload = payload});
-    return block(tip, phase, tip.time + millis(1), entries);
+    add_entry(entries, {.stamp = tip.of(first_group).time + millis(1), .kind = kind, .payload = payload});
+    return block(tip, phase, tip.of(first_group).time + millis(1), entries);
   }
 
   static BlockPtr block_of(const Tip& tip, Phase phase, const Control& control) {
@@ -43,16 +43,18 @@ class Openings : public testing::Test {
     content.height = (content.opening ? sealed : tip).height + 1;
     content.round = tip.round + 1;
     content.parent = tip.decision;
-    if (content.failover) {
-      const Report report{.epoch = tip.epoch, .tenure = tip.term.tenure, .attempt = content.round};
+    if (!content.failovers.empty()) {
+      const Report report{
+          .epoch = tip.epoch, .tenure = tip.of(first_group).term.tenure, .attempt = content.round};
       for (const auto& [voter, signature] : signatures_of(venue, voters, report))
         content.reports.push_back({.voter = voter, .report = report, .signature = signature});
     }
     if (!blocks.empty()) {
       const BlockHeader& last = blocks.back()->header;
       content.ranges = {
-          {.first = tip.block + 1,
-           .last = {.header = last, .signature = venue.sign(keys_of(tip.term.sequencer).signing, last)}}};
+          {.first = tip.of(first_group).block + 1,
+           .last = {.header = last,
+                    .signature = venue.sign(keys_of(tip.of(first_group).term.sequencer).signing, last)}}};
     }
     return {.decision = decided_by(venue, voters, content), .blocks = std::move(blocks)};
   }
@@ -65,23 +67,24 @@ class Openings : public testing::Test {
   // Begins the passage's last window, and makes two of its blocks final.
   void collect(NodeId sequencer) {
     window = sealed.window(venue, passage.reassignments);
-    window.advance(venue, next(window, {}, {.failover = Failover{.tenure = {1}, .sequencer = sequencer}}));
+    window.advance(venue, next(window, {}, {.failovers = {Failover{.tenure = {1}, .sequencer = sequencer}}}));
     for (const WindowStep step : {WindowStep::collect, WindowStep::halt})
       window.advance(venue, next(window, {collected.emplace_back(block_of(window, Phase::window, step))}));
   }
 
   void reassign() {
     Reassignment record = sealed.reassignment(venue, window.epoch, new_york);
-    record.head = {.block = window.block,
-                   .header = window.header,
-                   .time = window.time,
-                   .window_size = window.window_size};
+    record.heads = {{.block = window.of(first_group).block,
+                     .header = window.of(first_group).header,
+                     .time = window.of(first_group).time,
+                     .window_size = window.of(first_group).window_size}};
     passage.reassignments = {attested(venue, {7, 8, 9}, record)};
     collect({12});
   }
 
   [[nodiscard]] Commit opening(const Control& first = WindowStep::open) const {
-    const Opening joint{.log_hash = sealed.decision, .venue_nonce = sealed.venue_nonce, .term = window.term};
+    const Opening joint{
+        .log_hash = sealed.decision, .venue_nonce = sealed.venue_nonce, .terms = window.terms()};
     Commit commit = next(window, {block_of(window, Phase::trading, first)}, {.opening = joint});
     commit.blocks.insert_range(commit.blocks.begin(), collected);
     commit.passage = passage;
@@ -120,7 +123,7 @@ TEST_F(Openings, AreTakenOnceAndOnlyAfterTheSeal) {
   EXPECT_EQ(replica.tip().epoch, Epoch{1});
   EXPECT_EQ(replica.tip().height, sealed.height + 1);
   EXPECT_EQ(replica.tip().crew(venue).home, london);
-  EXPECT_EQ(replica.tip().term.sequencer, NodeId{6});
+  EXPECT_EQ(replica.tip().of(first_group).term.sequencer, NodeId{6});
   EXPECT_EQ(replica.handoffs().at(0).record, passage.handoff.record);
   expect("before the last is sealed", replica.tip(), commit);
   take(next(replica.tip(), {block_of(replica.tip(), Phase::trading, Uncross{})}));
@@ -196,7 +199,7 @@ TEST_F(Openings, MustJoinTheSealedLogAndTheWholeWindow) {
   expect_certified("only by its opening", [](Decided& block) { block.ranges.clear(); });
   expect_certified("does not follow", [](Decided& block) { ++block.epoch; });
   expect_certified("does not follow", [&](Decided& block) { block.round = sealed.round + 1; });
-  expect_certified("does not match its place", [](Decided& block) { ++block.opening->term.tenure; });
+  expect_certified("does not match its place", [](Decided& block) { ++block.opening->terms[0].tenure; });
   expect_certified("needs the sealed log", [](Decided& block) { block.transactions.emplace_back(); });
   expect_certified("needs the sealed log", [&](Decided& block) { block.go = go; });
   expect("must end with one opening", sealed, opening(Uncross{}));
@@ -231,7 +234,7 @@ TEST_F(Openings, AReassignmentCarriesTheWindowToAnotherHome) {
                 [](Reassignment& record) { record.next.members.pop_back(); });
 
   take(opening());
-  EXPECT_EQ(replica.tip().block, BlockHeight{5});
+  EXPECT_EQ(replica.tip().of(first_group).block, BlockHeight{5});
   EXPECT_EQ(replica.handoffs().at(0).opened, Epoch{2});
   EXPECT_EQ(replica.tip().crew(venue).home, new_york);
 }
@@ -252,15 +255,15 @@ TEST_F(Openings, AnEpochHasOneSignedGoAndEndsAtItsTime) {
   expect("not for the move that is due", before_go, next(before_go, {}, {.go = go}));
   go.readies[1].signature = {};
   expect("a ready has a bad signature", before_go,
-         next(before_go, {block(before_go, Phase::trading, with_go.time)}, {.go = go}));
+         next(before_go, {block(before_go, Phase::trading, with_go.of(first_group).time)}, {.go = go}));
 }
 
 TEST_F(Openings, NothingFollowsASeal) {
   const BlockPtr later = block(sealed, Phase::trading, boundary);
   const Failover failover{.tenure = {2}, .sequencer = {5}};
-  EXPECT_EQ(verdict(check_link(sealed, *later)), "a block follows a seal");
+  EXPECT_EQ(verdict(check_link(sealed.of(first_group), *later)), "a block follows a seal");
   for (const Commit& commit : {next(sealed, {later}), next(sealed, {}, {.transactions = {Transaction{}}}),
-                               next(sealed, {}, {.go = go}), next(sealed, {}, {.failover = failover})}) {
+                               next(sealed, {}, {.go = go}), next(sealed, {}, {.failovers = {failover}})}) {
     EXPECT_EQ(verdict(check_shape(venue, sealed, commit.decision.block)), "something follows a seal");
     expect("only by its opening", sealed, commit);
   }
@@ -268,7 +271,8 @@ TEST_F(Openings, NothingFollowsASeal) {
   EXPECT_EQ(verdict(check_shape(venue, sealed, next(sealed, {}).decision.block)), "valid");
   expect("only by its opening", sealed, next(sealed, {}));
   expect("a failover follows a seal", with_go,
-         next(with_go, {std::make_shared<const Block>(forced_seal(with_go))}, {.failover = failover}));
+         next(with_go, {std::make_shared<const Block>(forced_seal(with_go.of(first_group)))},
+              {.failovers = {failover}}));
 }
 
 TEST_F(Openings, OnlyAWindowCollectsAndItNeverTrades) {
@@ -295,10 +299,11 @@ TEST_F(Openings, OnlyAWindowCollectsAndItNeverTrades) {
 }
 
 TEST_F(Openings, AWindowHasALargestSize) {
-  window.window_size = static_cast<u32>(max_window_size - encoded_size(Block{}));
-  EXPECT_EQ(verdict(check_link(window, *block(window, Phase::window, boundary + seconds(1)))), "valid");
-  ++window.window_size;
-  EXPECT_FALSE(check_link(window, *block(window, Phase::window, boundary + seconds(1))));
+  window.of(first_group).window_size = static_cast<u32>(max_window_size - encoded_size(Block{}));
+  EXPECT_EQ(verdict(check_link(window.of(first_group), *block(window, Phase::window, boundary + seconds(1)))),
+            "valid");
+  ++window.of(first_group).window_size;
+  EXPECT_FALSE(check_link(window.of(first_group), *block(window, Phase::window, boundary + seconds(1))));
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ class Salvaging : public testing::Test {
   // What a voter reports once it has received this much.
   [[nodiscard]] Chain holding(std::string_view stream) const {
     Chain chain;
-    Tip tip = parent;
+    GroupTip tip = parent;
     Bytes entries;
     Time stamp;
     for (const char symbol : stream) {
@@ -37,7 +37,7 @@ class Salvaging : public testing::Test {
     const Salvage result = salvage(venue, parent, holdings, support);
     EXPECT_TRUE(result.complete);
     std::string text;
-    for (Tip tip = parent; const BlockPtr& block : result.blocks) {
+    for (GroupTip tip = parent; const BlockPtr& block : result.blocks) {
       EXPECT_EQ(verdict(check_entries(*block)), "valid");
       EXPECT_EQ(verdict(check_link(tip, *block)), "valid");
       tip.advance(venue, block->header);
@@ -60,7 +60,7 @@ class Salvaging : public testing::Test {
   }
 
   Venue venue = venue_with_voters(4);
-  Tip parent{.term = {.tenure = {1}}};
+  GroupTip parent{.term = {.tenure = {1}}};
 };
 
 TEST_F(Salvaging, SavesWhatEnoughVotersHold) {
@@ -97,7 +97,7 @@ TEST_F(Salvaging, VotersThatAreEquallyFarBehindDoNotShortenIt) {
 
 TEST_F(Salvaging, LeavesForALaterCommitWhatOneCannotHold) {
   Chain chain;
-  for (Tip tip = parent; chain.size() < 8;) {
+  for (GroupTip tip = parent; chain.size() < 8;) {
     Bytes entries;
     for (u64 i = 1; i <= 1900; ++i)
       add_entry(entries, {.stamp = tip.time + Duration{i}, .payload = Bytes(512)});

@@ -16,12 +16,12 @@ constexpr Limits limits{
 class Snapshots : public testing::Test {
  protected:
   Snapshots() {
-    ConsensusBlock first{.failover = Failover{.tenure = {1}}};
+    ConsensusBlock first{.failovers = {Failover{.tenure = {1}}}};
     for (u32 id = 1; id <= traders; ++id) {
       const CreateAccount account{.name = *Name::from(std::to_string(id)), .owner = key_of({id}).public_key};
       first.transactions.push_back(make_transaction(venue, key_of(admin), admin, id, account));
     }
-    apply(commit_after(venue, {}, {}, first));
+    apply(commit_after(venue, Tip::first(venue), {}, first));
     log(DateRoll{date_of(stamp)});
     by_admin(CreateAsset{*Symbol::from("BASE")});
     by_admin(CreateAsset{*Symbol::from("QUOTE")});
@@ -62,7 +62,7 @@ class Snapshots : public testing::Test {
   }
 
   void commit() {
-    Tip end = fast().tip();
+    GroupTip end = fast().tip().of(first_group);
     Chain blocks;
     add_block(venue, end, blocks, std::exchange(entries, {}));
     apply(commit_after(venue, fast().tip(), blocks));
@@ -85,7 +85,7 @@ class Snapshots : public testing::Test {
     for (const size_t source : {0U, 1U}) {
       for (const EngineKind kind : {EngineKind::fast, EngineKind::reference}) {
         const Bytes snapshot = snapshot_of(replicas[source]);
-        EXPECT_LE(snapshot.size(), most_snapshot_bytes(limits));
+        EXPECT_LE(snapshot.size(), most_snapshot_bytes(venue.genesis()));
         const ReplicaOptions options{.engine = {.hash_seed = random.next()}, .kind = kind};
         ASSERT_EQ(verdict(replicas.emplace_back(venue, options).restore(snapshot)), "valid");
       }
@@ -96,7 +96,8 @@ class Snapshots : public testing::Test {
     for (Replica& replica : replicas) {
       EXPECT_EQ(encode(replica.checkpoint()), encode(fast().checkpoint()));
       for (const SessionId session : sessions)
-        EXPECT_EQ(replica.history().span(session), fast().history().span(session));
+        EXPECT_EQ(replica.of(first_group).history().span(session),
+                  fast().of(first_group).history().span(session));
     }
   }
 
@@ -119,8 +120,8 @@ class Snapshots : public testing::Test {
 };
 
 TEST_F(Snapshots, EitherEngineRestoresEithersAndGoesOnAlike) {
-  ASSERT_GT(fast().state().order_count(), 0U);
-  ASSERT_GT(fast().tape({1}).count, 0U);
+  ASSERT_GT(fast().of(first_group).state().order_count(), 0U);
+  ASSERT_GT(fast().of(first_group).tape({1}).count, 0U);
   restore_each_kind_from_each();
   trade(50);
   expect_all_alike();
@@ -128,26 +129,26 @@ TEST_F(Snapshots, EitherEngineRestoresEithersAndGoesOnAlike) {
   by_admin(HaltBook{{1}});
   by_admin(ResumeBook{.book = {1}, .collect_ms = 30});
   trade(20);
-  ASSERT_TRUE(fast().state().book({1}).collecting());
+  ASSERT_TRUE(fast().of(first_group).state().book({1}).collecting());
   restore_each_kind_from_each();
   trade(20);
   log(Uncross{{1}});
   trade(20);
-  EXPECT_FALSE(fast().state().book({1}).collecting());
+  EXPECT_FALSE(fast().of(first_group).state().book({1}).collecting());
   expect_all_alike();
 }
 
 TEST_F(Snapshots, ARestoredHistoryEvictsAsTheOriginalDoes) {
-  for (int round = 0; round < 20 && fast().history().evicted() == 0; ++round) trade(200);
+  for (int round = 0; round < 20 && fast().of(first_group).history().evicted() == 0; ++round) trade(200);
   for (int round = 0; round < 4 && !HasFailure(); ++round) {
-    const u64 evicted = fast().history().evicted();
+    const u64 evicted = fast().of(first_group).history().evicted();
     ASSERT_GT(evicted, 0U);
     restore_each_kind_from_each();
     for (int step = 0; step < 10; ++step) {
       trade(20);
       expect_all_alike();
     }
-    EXPECT_GT(fast().history().evicted(), evicted);
+    EXPECT_GT(fast().of(first_group).history().evicted(), evicted);
   }
 }
 

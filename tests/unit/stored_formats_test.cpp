@@ -78,7 +78,7 @@ TEST(FixedBytes, CommitWithItsCertificate) {
                               .height = {10},
                               .header = filled<Hash>(0xcc)},
                    .signature = filled<Signature>(0xdd)}},
-      .failover = Failover{.group = {11}, .tenure = {12}, .sequencer = {13}, .run = 14}};
+      .failovers = {Failover{.group = {11}, .tenure = {12}, .sequencer = {13}, .run = 14}}};
   const simplex::Finality proof{.view = 15,
                                 .height = {20},
                                 .descendants = {filled<Hash>(0xee)},
@@ -90,7 +90,7 @@ TEST(FixedBytes, CommitWithItsCertificate) {
   const std::string ranges = "01000000 0400000000000000" + to_hex(encode(header)) + repeated("bb", 64);
   const std::string reports = "01000000 06 0700 13000000 08000000 0900000000000000 0a00000000000000" +
                               repeated("cc", 32) + repeated("dd", 64);
-  const std::string failover = "01 0b00 0c000000 0d 0e00000000000000";
+  const std::string failover = "01000000 0b00 0c000000 0d 0e00000000000000";
   const std::string certificate = "7a000000 00 0f00000000000000 1400000000000000 01000000" +
                                   repeated("ee", 32) + "01000000 10" + repeated("ff", 64);
   const std::string blocks = "01000000" + to_hex(encode(header)) + "02000000 1112";

@@ -87,7 +87,7 @@ TEST(Failover, ADeposedSequencerReturnsAsStandbyAndCanLeadAgain) {
   trader.wake();
   world.settle();
   EXPECT_TRUE(world.primary.leading());
-  EXPECT_EQ(world.voter.node->log().tip().term.tenure, Tenure{3});
+  EXPECT_EQ(world.voter.node->log().tip().of(first_group).term.tenure, Tenure{3});
   EXPECT_EQ(describe(trader.final), "opened; ack 1 100 5");
   EXPECT_EQ(trader.voided, 1U);
 }
@@ -118,7 +118,9 @@ class LargeFailover : public testing::Test {
     world.network.blocks = {};
     world.settle();
     EXPECT_TRUE(world.hosts.back().leading());
-    EXPECT_EQ(world.voter.node->state().replica().state().session(filler.id).next_packet.value, packets + 1);
+    EXPECT_EQ(
+        world.voter.node->state().replica().of(first_group).state().session(filler.id).next_packet.value,
+        packets + 1);
     EXPECT_EQ(describe(trader.final), "opened; ack 1 100 5");
     EXPECT_EQ(trader.voided, 0U);
   }
@@ -137,7 +139,7 @@ TEST_F(LargeFailover, SavesInSeveralCommitsWhatOnlyReportsVouchFor) {
   world.primary.node->shared().membership.keys.signing = key_of({99});
   fill_and_fail_over();
   EXPECT_TRUE(std::ranges::any_of(world.stored_log(world.voter), [](const Commit& commit) {
-    return !commit.decision.block.reports.empty() && !commit.decision.block.failover;
+    return !commit.decision.block.reports.empty() && commit.decision.block.failovers.empty();
   }));
 }
 

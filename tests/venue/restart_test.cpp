@@ -35,7 +35,7 @@ TEST(Restart, AnAnswerWhoseFrameReachedTheVoterStands) {
   restart(world.primary);
   world.run_until("a new tenure", [&] { return world.primary.leading(); });
   world.run_for(millis(10));
-  EXPECT_EQ(world.voter.node->state().replica().state().order_count(), 1U);
+  EXPECT_EQ(world.voter.node->state().replica().of(first_group).state().order_count(), 1U);
   world.network.blocks = {};
   trader.wake();
   world.settle();
@@ -75,7 +75,7 @@ TEST(Restart, OnlyTheSequencersOwnRestartBeginsATenure) {
     restart(host);
     trader.submit(Message::cancel_all());
     world.settle();
-    return world.voter.node->log().tip().term.tenure.value;
+    return world.voter.node->log().tip().of(first_group).term.tenure.value;
   };
   EXPECT_EQ(tenure_after(world.voter), 1U);
   EXPECT_EQ(tenure_after(world.primary), 2U);
@@ -94,7 +94,7 @@ TEST(Restart, ASequencersClockInTheFutureNeverReachesTheFinalLog) {
   world.primary.clock_error = {};
   restart(world.primary);
   world.settle();
-  EXPECT_LE(world.voter.node->log().tip().time, world.now());
+  EXPECT_LE(world.voter.node->log().tip().time(), world.now());
   EXPECT_EQ(describe(trader.final), "opened; ack 1 100 5; ack 2 100 5");
 }
 
@@ -155,7 +155,7 @@ TEST(Restart, ADamagedLogIsSetAsideAndFetchedAgain) {
   EXPECT_EQ(describe(trader.final), "opened; ack 1 100 5; out 1 100 5 cancel");
   std::vector<Commit> after = world.stored_log(world.voter);
   after.resize(before.size());
-  Tip tip;
+  Tip tip = Tip::first(world.venue);
   for (auto [fetched, lost] : std::views::zip(after, before)) {
     EXPECT_TRUE(audit_commit(world.venue, tip, fetched).has_value());
     tip.advance(world.venue, fetched);

@@ -131,9 +131,9 @@ TEST(Sessions, DayOrdersExpireAtMidnight) {
 
 TEST(Sessions, AnIdleVenueClosesTenBlocksASecond) {
   World world;
-  const BlockHeight before = world.voter.node->log().tip().block;
+  const BlockHeight before = world.voter.node->log().tip().of(first_group).block;
   world.run_for(millis(2050));
-  EXPECT_EQ(world.voter.node->log().tip().block - before, 20U);
+  EXPECT_EQ(world.voter.node->log().tip().of(first_group).block - before, 20U);
 }
 
 TEST(Sessions, ALongAnswerArrivesWholeOverALossyNetwork) {

@@ -80,7 +80,8 @@ AccountId World::add_account() {
   const AccountId id{++accounts_};
   transact(admin, CreateAccount{.name = *Name::from(fmt::format("account {}", id.value)),
                                 .owner = key_of(id).public_key});
-  run_until("an account is admitted", [&] { return voter.node->state().replica().state().has_account(id); });
+  run_until("an account is admitted",
+            [&] { return voter.node->state().replica().of(first_group).state().has_account(id); });
   for (const AssetId asset : {AssetId{1}, AssetId{2}}) {
     EXPECT_EQ(transact(admin, Credit{.account = id, .asset = asset, .amount = {1'000'000'000}}).reason,
               Reason::ok);
