@@ -72,7 +72,13 @@ void enrol(AdminDesk& desk, const Options& options) {
   };
   if (!hears_clients(role) && !options.orders.empty())
     throw InputError("--orders is for a sequencer, a standby or a data node");
-  desk.submit(EnrolNode{{.node = node_argument(options.node, role).in(desk.venue().venue().genesis()),
+  NodeArgument node = node_argument(options.node, role);
+  if (options.target.group != max_groups) {
+    if (options.node.substr(0, options.node.find('=')).contains('@') || !hears_clients(role))
+      throw InputError("--group is for a sequencer, a standby or a data node that has no @GROUP");
+    node.node.group = desk.venue().group();
+  }
+  desk.submit(EnrolNode{{.node = node.in(desk.venue().venue().genesis()),
                          .addresses = {.peer = address("--peer", options.peer, true),
                                        .second = address("--second", options.second, false),
                                        .orders = address("--orders", options.orders, hears_clients(role))}}});

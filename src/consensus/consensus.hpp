@@ -18,7 +18,8 @@ struct Anchor {
 // The blocks between the anchor and a new one, oldest first.
 using Pending = std::vector<const ConsensusBlock*>;
 
-enum class Verdict : u8 { valid, invalid, waiting };
+// `hopeless`: this voter will never support it, though its leader is not at fault.
+enum class Verdict : u8 { valid, invalid, waiting, hopeless };
 
 // What an engine needs of its node. It asks again at every tick for whatever was not ready.
 class ConsensusHost : public Interface {

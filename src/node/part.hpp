@@ -51,21 +51,9 @@ class Post {
 class LocalStream {
  public:
   // Drops the message if the stream is full, as a network would.
-  void push(const PeerMessage& message) {
-    std::array<u8, max_datagram> buffer;
-    const auto size = static_cast<u16>(encoded_size(message));
-    encode_at(encode_at(buffer.data(), size), message);
-    if (queue_.write_available() >= sizeof size + size) queue_.push(buffer.data(), sizeof size + size);
-  }
+  void push(const PeerMessage& message);
 
-  template <class Handle>
-  void drain(Handle handle) {
-    std::array<u8, max_datagram> buffer;
-    while (queue_.pop(buffer.data(), sizeof(u16)) != 0) {
-      const size_t size = queue_.pop(buffer.data(), load<u16>(buffer.data()));
-      handle(decode<PeerMessage>({buffer.data(), size}).value());
-    }
-  }
+  void drain(const std::function<void(const PeerMessage&)>& handle);
 
  private:
   boost::lockfree::spsc_queue<u8> queue_{size_t{4} << 20U};
@@ -79,12 +67,7 @@ class Batch {
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
 
-  void add(CommitPtr commit) {
-    const size_t size = encoded_size(*commit);
-    bytes_ += size;
-    backlog_ += size;
-    commits_.push_back(std::move(commit));
-  }
+  void add(CommitPtr commit);
 
   [[nodiscard]] const std::vector<CommitPtr>& commits() const { return commits_; }
   [[nodiscard]] u64 bytes() const { return bytes_; }

@@ -47,7 +47,7 @@ std::string genesis_text(const Genesis& genesis) {
   for (const NodeIdentity& node : genesis.nodes) {
     text += fmt::format("\n[[nodes]]\nname = \"{}\"\nrole = \"{}\"\nhome = \"{}\"\n{}", node.name.view(),
                         name_of(node.role), genesis.name_of(node.home), key_lines(node));
-    if (hears_clients(node.role)) text += fmt::format("group = {}\n", node.group.value);
+    if (node.group != first_group) text += fmt::format("group = {}\n", node.group.value);
   }
   return text;
 }
@@ -75,7 +75,7 @@ Genesis read_genesis(const std::filesystem::path& file) {
                   .epoch_origin = {settings.number("epoch_origin", 0, never.value / 2)},
                   .epoch_seconds = static_cast<u32>(
                       settings.number("epoch_seconds", shortest_epoch_seconds, longest_epoch_seconds)),
-                  .group_count = static_cast<u16>(settings.number("groups", 1, max_groups)),
+                  .group_count = static_cast<u16>(settings.number("groups", 1, max_groups, 1)),
                   .homes = {read_name(settings, "homes.0.name")}};
   for (size_t i = 1; settings.has(fmt::format("homes.{}.name", i)); ++i)
     genesis.homes.push_back(read_name(settings, fmt::format("homes.{}.name", i)));

@@ -105,10 +105,7 @@ const Item* find_group(const std::vector<Item>& items, GroupId group) {
 }
 
 // Puts each group's later blocks after its earlier ones.
-inline void extend(Chain& chain, const Chain& later) {
-  const auto middle = chain.insert(chain.end(), later.begin(), later.end());
-  std::ranges::inplace_merge(chain, middle, {}, by_group);
-}
+void extend(Chain& chain, const Chain& later);
 
 // Joins a window to the sealed log before it.
 struct Opening {
@@ -144,9 +141,7 @@ struct BlockLink {
   Hash content{};
 };
 
-inline Hash id_of(const Venue& venue, const ConsensusBlock& block) {
-  return venue.digest(BlockLink{.parent = block.parent, .content = venue.digest(block)});
-}
+Hash id_of(const Venue& venue, const ConsensusBlock& block);
 
 struct Decision {
   ConsensusBlock block;

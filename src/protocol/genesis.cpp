@@ -32,7 +32,10 @@ std::optional<std::string> find_fault(const Genesis& genesis, HomeId home, Group
   const std::string place =
       fmt::format("in {}{}", genesis.name_of(home),
                   genesis.group_count > 1 ? fmt::format(", for group {}", group.value) : "");
-  if (count(Role::sequencer, group) != 1 || count(Role::voter, {}) == 0)
+  if (count(Role::sequencer, group) > 1)
+    return fmt::format("nodes must include only one sequencer {}; another is a standby, or of another group",
+                       place);
+  if (count(Role::sequencer, group) == 0 || count(Role::voter, {}) == 0)
     return "nodes must include one sequencer and at least one voter " + place;
   if (count(Role::standby, group) >= max_sequencing_nodes)
     return fmt::format("nodes must include fewer than {} standbys {}", max_sequencing_nodes, place);

@@ -20,9 +20,7 @@ struct CheckpointId {
   auto operator<=>(const CheckpointId&) const = default;
 };
 
-inline CheckpointId id_of(const Venue& venue, const Checkpoint& checkpoint) {
-  return {.height = checkpoint.tip.height, .digest = venue.digest(checkpoint)};
-}
+CheckpointId id_of(const Venue& venue, const Checkpoint& checkpoint);
 
 // A snapshot begins with one.
 struct CertifiedCheckpoint {

@@ -45,6 +45,9 @@ void Replica::cross(const Commit& opening) {
   lineage_.add(passage);
 
   for (const BlockPtr& block : opening.blocks) {
+    // The voters' own opening has no clock behind it, but the other groups' blocks went on meanwhile.
+    if (!opening.decision.block.reports.empty() && groups_.size() > 1)
+      summary.window = std::max(summary.window, block->header.time - summary.record.at);
     for (ByteView rest = block->entries; const auto entry = take_entry(rest);) {
       if (control_of<WindowStep>(*entry) == WindowStep::open)
         summary.window = std::max(summary.window, entry->stamp - summary.record.at);

@@ -26,14 +26,15 @@ void FailoverDesk::receive(NodeId from, const SignedReport& report) {
 void FailoverDesk::hear(NodeId from, const std::optional<Claim>& claim, Time now) {
   if (claim && claim->epoch == roster_.epoch && context_.venue.can_sequence(from)) {
     claims_[from] = {*claim, now};
+    claimed_[from] = std::max(claimed_[from], claim->tenure);
   } else {
     claims_.erase(from);
   }
 }
 
 bool FailoverDesk::resigned(const Failover& term) const {
-  const auto claim = claims_.find(term.sequencer);
-  return claim != claims_.end() && claim->second.first.tenure == term.tenure + 1;
+  const auto claim = claimed_.find(term.sequencer);
+  return claim != claimed_.end() && claim->second > term.tenure;
 }
 
 // The next in turn that is ready, which is the same node again only if no other is.
@@ -88,6 +89,11 @@ bool FailoverDesk::stop(const BlockReceiver& receiver, GroupTip final_tip, u64 a
 
 bool FailoverDesk::stopped_for(Tenure tenure, u64 attempt) const {
   return stopped_ && is_for(reports_.at(context_.membership.self).report.report, tenure, attempt);
+}
+
+bool FailoverDesk::has_withdrawn(Tenure tenure, u64 attempt) const {
+  const auto own = reports_.find(context_.membership.self);
+  return !stopped_ && own != reports_.end() && is_for(own->second.report.report, tenure, attempt);
 }
 
 bool FailoverDesk::is_gathering(Tenure tenure, u64 attempt, Time now) const {

@@ -34,6 +34,8 @@ class FailoverDesk {
   bool stop(const BlockReceiver& receiver, GroupTip final_tip, u64 attempt, Time latest, Time now);
   void resume() { stopped_ = false; }
   [[nodiscard]] bool stopped_for(Tenure tenure, u64 attempt) const;
+  // It has reported for this attempt, and has since heard the sequencer again.
+  [[nodiscard]] bool has_withdrawn(Tenure tenure, u64 attempt) const;
   // Whether a leader should hold its proposal back, since this round's reports may still be on their way.
   [[nodiscard]] bool is_gathering(Tenure tenure, u64 attempt, Time now) const;
   // It has stopped for this attempt, and has waited in vain for a quorum to.
@@ -65,6 +67,7 @@ class FailoverDesk {
   ChainFetcher& fetcher_;
   std::map<NodeId, Filed> reports_;  // each voter's latest
   std::map<NodeId, std::pair<Claim, Time>> claims_;
+  std::map<NodeId, Tenure> claimed_;  // the highest, since a node cannot take back that it has resigned
   bool stopped_ = false;
   Chain reported_;  // kept for whoever needs to download it
   Time gathers_until_;

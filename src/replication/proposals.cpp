@@ -6,6 +6,11 @@ namespace {
 
 constexpr u64 most_nonces_ahead = 1024;
 
+ConsensusBlock empty_block(const Proposals::Slot& slot) {
+  const Tip& parent = slot.parent;
+  return {.epoch = parent.epoch, .height = parent.height + 1, .round = slot.round, .parent = parent.decision};
+}
+
 }  // namespace
 
 void Proposals::add(const Transaction& transaction, u64 final_nonce) {
@@ -120,8 +125,7 @@ bool Proposals::add_part(const Place& place, ConsensusBlock& block) {
 // enough for a failover, so the leader gives nothing while it waits for them.
 std::optional<ConsensusBlock> Proposals::with_parts(const Slot& slot, bool opens, bool may_wait) {
   const Tip& parent = slot.parent;
-  ConsensusBlock block{
-      .epoch = parent.epoch, .height = parent.height + 1, .round = slot.round, .parent = parent.decision};
+  ConsensusBlock block = empty_block(slot);
   for (const GroupTip& group : parent.groups) {
     const Place place = place_of(slot, group, opens);
     if (!add_part(place, block) && may_wait &&
@@ -132,9 +136,26 @@ std::optional<ConsensusBlock> Proposals::with_parts(const Slot& slot, bool opens
   return block;
 }
 
+// One group's failover can make a round fail for all. After a failed round the other groups therefore go
+// first, if they have anything. Nothing if no group is suspected.
+std::optional<ConsensusBlock> Proposals::without_failovers(const Slot& slot) {
+  ConsensusBlock block = empty_block(slot);
+  bool suspects = false;
+  for (const GroupTip& group : slot.parent.groups) {
+    const Place place = place_of(slot, group, false);
+    if (place.warden.suspects(slot.now)) {
+      suspects = true;
+    } else if (const auto range = next_range(place)) {
+      block.ranges.push_back(*range);
+    }
+  }
+  return suspects && !block.empty() ? std::optional(std::move(block)) : std::nullopt;
+}
+
 std::optional<ConsensusBlock> Proposals::build(const Slot& slot, bool even_empty) {
   const Tip& parent = slot.parent;
-  auto block = with_parts(slot, may_open(slot), !even_empty);
+  auto block = slot.round > parent.round + 1 && wardens_.size() > 1 ? without_failovers(slot) : std::nullopt;
+  if (!block) block = with_parts(slot, may_open(slot), !even_empty);
   if (!block) return std::nullopt;
   if (parent.phase() == Phase::trading) {
     for (auto next = transactions_.find(parent.venue_nonce + 1);
@@ -176,9 +197,8 @@ Verdict Proposals::verify(const Slot& slot, const ConsensusBlock& block, NodeId 
   for (const GroupTip& group : slot.parent.groups) {
     Chain part;
     const Verdict gathered = gather(place_of(slot, group, armed()), block, leader, part);
-    if (gathered == Verdict::invalid ||
-        (gathered == Verdict::valid && !check_chain(venue_, group, block, part)))
-      return Verdict::invalid;
+    if (gathered == Verdict::invalid || gathered == Verdict::hopeless) return gathered;
+    if (gathered == Verdict::valid && !check_chain(venue_, group, block, part)) return Verdict::invalid;
     waiting =
         waiting || gathered == Verdict::waiting || (!part.empty() && part.back()->header.time > slot.latest);
     blocks.append_range(part);
@@ -195,6 +215,7 @@ Verdict Proposals::gather_saved(const Place& place, const ConsensusBlock& block,
   const GroupTip& parent = place.parent;
   const Time now = place.slot.now;
   FailoverDesk& desk = place.warden.failovers();
+  if (desk.has_withdrawn(parent.term.tenure, block.round)) return Verdict::hopeless;
   if (!desk.stopped_for(parent.term.tenure, block.round)) return Verdict::waiting;
   auto saved = desk.follow(parent, of_group(block.reports, parent.group), leader, now);
   if (!saved) return Verdict::waiting;

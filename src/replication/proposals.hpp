@@ -63,6 +63,7 @@ class Proposals {
   std::optional<BlockRange> next_range(const Place& place);
   bool add_part(const Place& place, ConsensusBlock& block);
   std::optional<ConsensusBlock> with_parts(const Slot& slot, bool opens, bool may_wait);
+  std::optional<ConsensusBlock> without_failovers(const Slot& slot);
   [[nodiscard]] Verdict check_opening(const ConsensusBlock& block) const;
   Verdict gather_saved(const Place& place, const ConsensusBlock& block, NodeId leader, Chain& blocks);
   Verdict gather(const Place& place, const ConsensusBlock& block, NodeId leader, Chain& blocks);

@@ -9,18 +9,19 @@ void Warden::follow(const GroupTip& final_tip) {
   receiver_.rebase(final_);
 }
 
-// A window has no idle blocks. All that its sequencer owes is the opening, once that can be voted for.
+// A window has no idle blocks. All that its sequencer owes is the opening, once that can be voted for,
+// and more blocks of the window are no excuse.
 Time Warden::watch(bool armed, Time latest, Time now) {
   const GroupTip& stream = receiver_.tip();
   const StreamPosition end{.tenure = stream.term.tenure, .block = stream.block};
   const auto& held = receiver_.blocks();
-  const bool owes_opening = stream.phase == Phase::window && armed && now > final_.time;
+  const bool owes_opening = stream.phase == Phase::window && armed && now > first_time_;
   if (std::exchange(seen_block_, end) != end && !held.empty() && !owes_opening)
     watch_.closed(stream.time, latest, now);
 
   const BlockHeader* first = held.empty() ? nullptr : &held.front().block->header;
   const bool waiting = first != nullptr && first->time <= latest && check_boundary(final_, *first);
-  const Time due = watch_.tick(waiting || (stream.phase == Phase::window && !owes_opening), now);
+  const Time due = watch_.tick(!owes_opening && (waiting || stream.phase == Phase::window), now);
   return now < seal_deadline() ? std::min(due, seal_deadline()) : due;
 }
 

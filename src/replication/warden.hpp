@@ -59,6 +59,7 @@ class Warden {
   FailoverDesk failovers_;
   SequencerWatch watch_{context_.timing};
   GroupTip final_;
+  Time first_time_ = final_.time;  // a window's is its boundary, which no later block can put off
   StreamPosition seen_block_;
 };
 

@@ -160,8 +160,9 @@ std::vector<Outcome> NodeClient::transact(std::span<const Intent> intents) {
       left = again;
     }
   }
-  // Accounts are admitted in order, so the last stands for all.
-  for (size_t i = intents.size(); i-- > 0;) {
+  // Accounts are admitted in order, so the last stands for all. With several groups none is waited for, since
+  // any may be down.
+  for (size_t i = intents.size(); i-- > 0 && venue_->genesis().group_count == 1;) {
     if (const auto* create = std::get_if<CreateAccount>(&intents[i].action);
         create != nullptr && outcomes[i].reason == Reason::ok) {
       await_account(create->name.view());

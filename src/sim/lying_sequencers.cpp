@@ -127,11 +127,38 @@ class WindowStuffer final : public Traitor {
   bool silent_ = false;
 };
 
+// It never opens. In place of its window it sends empty blocks, as far ahead of the clock as voters allow.
+class Staller final : public Traitor {
+ public:
+  using Traitor::Traitor;
+
+ private:
+  void outgoing(NodeId to, const PeerMessage& message) override {
+    if (!std::holds_alternative<Frame>(message) && !std::holds_alternative<SignedHeader>(message))
+      return send(to, message);
+    const Window* window = host_.node->log().duties().window();
+    if (window == nullptr) return;
+    if (!tip_) tip_ = window->track().tip().of(host_.group());
+    if (const Time time = host_.clock() + clock_tolerance / 2;
+        time > tip_->time + world_.shape.timing.heartbeat()) {
+      const BlockHeader header = tip_->next_header({}, time, Phase::window);
+      head_ = {.header = header, .signature = venue_.sign(host_.keys.signing, header)};
+      tip_->advance(venue_, header);
+    }
+    send(to, Frame{.at = {.epoch = tip_->epoch, .tenure = tip_->term.tenure}});
+    if (head_) send(to, *head_);
+  }
+
+  std::optional<GroupTip> tip_;
+  std::optional<SignedHeader> head_;
+};
+
 }  // namespace
 
 std::unique_ptr<Traitor> make_lying_sequencer(World& world, Host& host, Treason treason) {
   if (treason == Treason::equivocating_sequencer) return std::make_unique<EquivocatingSequencer>(world, host);
   if (treason == Treason::mute_sequencer) return std::make_unique<MuteSequencer>(world, host);
+  if (treason == Treason::endless_window) return std::make_unique<Staller>(world, host);
   if (treason == Treason::stuffed_window) return std::make_unique<WindowStuffer>(world, host);
   return std::make_unique<FalseSealer>(world, host, treason);
 }

@@ -58,6 +58,8 @@ void one_group_is_down(Director& d);
 void one_group_misses_the_seal(Director& d);
 void one_group_misses_the_opening(Director& d);
 void one_group_is_not_ready(Director& d);
+void one_group_never_opens(Director& d);
+void one_groups_failover_keeps_failing(Director& d);
 
 // Stops the traffic and empties the book, for a plot that places its own orders.
 void clear_book(Director& d);

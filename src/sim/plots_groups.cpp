@@ -81,6 +81,29 @@ void one_group_misses_the_opening(Director& d) {
   expect_untouched(d, group_after(d, group));
 }
 
+void one_group_never_opens(Director& d) {
+  const GroupId group = d.world.any_group();
+  d.betray(d.sequencer(new_home, group), Treason::endless_window);
+  d.rush_at(d.boundary);
+  d.wait_until(d.boundary + seconds(2));
+  Director::expect(d.oracle().tip().epoch == second_epoch, "the epoch has opened without that sequencer");
+  expect_trading(d, group_after(d, group));
+}
+
+// As if its sequencer made some voters withdraw their reports each time.
+void one_groups_failover_keeps_failing(Director& d) {
+  const GroupId group = d.world.any_group();
+  d.mischief.lose_votes(
+      [](const simplex::Message& message) {
+        const auto* block = std::get_if<ConsensusBlock>(&message);
+        return block != nullptr && !block->failovers.empty();
+      },
+      Director::for_good);
+  d.kill(d.sequencer(old_home, group));
+  d.wait(d.silence() * 4);
+  expect_trading(d, group_after(d, group));
+}
+
 void one_group_is_not_ready(Director& d) {
   d.kill(d.standby(new_home, d.world.any_group()));
   d.expect_hold();

@@ -11,7 +11,7 @@ SUNBOOK_ENUM(Treason,
              false_archive, garbage, two_records, no_go, old_votes,
              // The first sequencer.
              equivocating_sequencer, mute_sequencer, two_seals, withheld_seal, lone_seal, trading_on,
-             stuffed_window)
+             stuffed_window, endless_window)
 
 // A real node, with something between it and the network that has its keys. By itself it changes nothing.
 class Traitor : public Interface {

@@ -63,9 +63,9 @@ bool fuzz_packets(ByteView input) {
   const std::vector<DatagramSink*> lanes(1 + input.size() % 2, &clients);
   Sequencer sequencer(membership,
                       {.tip = start.tip(),
-                       .state = start.state(),
+                       .state = start.of(first_group).state(),
                        .directory = start.directory(),
-                       .history = start.history()},
+                       .history = start.of(first_group).history()},
                       {.engine = {.lanes = {.count = static_cast<u32>(lanes.size())}}, .prefault = false},
                       {.clients = lanes, .peers = log});
   sequencer.lead();

@@ -15,11 +15,11 @@ bool fuzz_entries(ByteView input) {
   fold_changes(state, root);
   const Bytes before = rows_of(state);
   // Whichever phase takes more of them.
-  Tip in_window = world().replica.tip();
+  const GroupTip& tip = world().replica.tip().of(first_group);
+  GroupTip in_window = tip;
   in_window.phase = Phase::window;
-  const BlockPtr block =
-      std::ranges::max({block_after(world().replica.tip(), input), block_after(in_window, input)}, {},
-                       [](const BlockPtr& one) { return one->entries.size(); });
+  const BlockPtr block = std::ranges::max({block_after(tip, input), block_after(in_window, input)}, {},
+                                          [](const BlockPtr& one) { return one->entries.size(); });
   for (ByteView rest = block->entries; !rest.empty();) {
     fork.engine.apply(take_entry(rest).value());
     check_money(state);

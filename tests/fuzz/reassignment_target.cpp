@@ -74,7 +74,7 @@ std::vector<Bytes> reassignment_seeds() {
   const Venue& venue = world().venue;
   const HandoffRecord handoff = sealed_tip().handoff_record(venue, {});
   Passage passage{.handoff = {.record = handoff, .signatures = quorum_for(venue, handoff)}};
-  const GroupTip window = sealed_tip().window(venue).of(first_group);
+  const GroupTip window = sealed_tip().window(venue).groups.front();
   const Chain carried{
       std::make_shared<const Block>(window.next_header({}, window.time + millis(1), Phase::window))};
   Decision proof{

@@ -103,11 +103,11 @@ TEST(FixedBytes, SignedDigests) {
   const Venue venue = venue_with_voters(1);
   const ConsensusBlock block{.height = {1}, .round = 2};
   const Checkpoint checkpoint{.tip = {.height = {1}, .round = 2}, .state_root = {3}, .answers = {4}};
-  expect_hex(venue.id(), "c8e1c757692a7fdb1ae95ce9ef09f6e47e30f94b1611a19496c7d1962a5e72ed");
+  expect_hex(venue.id(), "0b7e5d7e6875382d7cef94fa85db4e0fd2110dd020a470a7b00a4bc7fe775b03");
   expect_hex(venue.digest(finalize_vote(venue, block)),
-             "eaa733c4971e98afebbf7957b1a07f1b774fe463562d058fdae17bfca353fc42");
+             "da4703a738534c4a35a28d7add58c26792414b2c6438f0b0c247413f61097c29");
   expect_hex(venue.digest(id_of(venue, checkpoint)),
-             "92abf059177e3882bd0f8e2157d4bc6a52774ce4f7f6e5b291026d9f6907a5c0");
+             "640b88ef86d476c02ecc69a929b7726b0272d768f3c4b8bdfe761993c225d58c");
 }
 
 }  // namespace

@@ -102,8 +102,8 @@ TEST_F(Packets, AnotherEpochIsRefused) {
 
 TEST_F(Packets, ALatePacketIsBusyAndKeepsItsNumber) {
   const Bytes bytes = request(1, buy(1, 100, 5));
-  expect_notice(bytes, ResponseKind::busy, 1, millis(101));
-  EXPECT_EQ(ask(bytes, home, millis(100)).at(0).header.kind, ResponseKind::records);
+  expect_notice(bytes, ResponseKind::busy, 1, millis(76));
+  EXPECT_EQ(ask(bytes, home, millis(75)).at(0).header.kind, ResponseKind::records);
 }
 
 TEST_F(Packets, AClosedSessionIsToldSoOnceThatIsFinal) {

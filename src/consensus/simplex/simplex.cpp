@@ -112,7 +112,8 @@ Time Simplex::act(Time now) {
       if (host_.has_work(*pending, view_, now)) progress_.work_since = std::min(progress_.work_since, now);
       if (leader(view_) == setup_.self && !give_up) due = propose(*pending, now);
     }
-    if (proposals_.contains(view_) && consider_proposal(now) == Verdict::invalid) give_up = true;
+    const Verdict verdict = proposals_.contains(view_) ? consider_proposal(now) : Verdict::waiting;
+    if (verdict == Verdict::invalid || verdict == Verdict::hopeless) give_up = true;
   } else if (tally_.vote(setup_.self, view_, VoteKind::notarize) == nullptr) {
     give_up = true;  // it cannot help this view, and should not make the others wait
   }

@@ -1,0 +1,9 @@
+#include "replica/checkpoint.hpp"
+
+namespace sunbook {
+
+CheckpointId id_of(const Venue& venue, const Checkpoint& checkpoint) {
+  return {.height = checkpoint.tip.height, .digest = venue.digest(checkpoint)};
+}
+
+}  // namespace sunbook
