@@ -10,19 +10,25 @@ option(SUNBOOK_FUZZ "Build the libFuzzer program" OFF)
 include(cmake/dependencies.cmake)
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Werror -Wno-missing-field-initializers)
 
+# With Clang, Boost.PFR would use a C++26 extension on which clang-tidy 22 crashes.
+add_compile_definitions(BOOST_PFR_USE_CPP26=0)
+include(cmake/precompiled.cmake)
+sunbook_precompile(source_headers nlohmann_json::nlohmann_json)
+
 # One static library for each folder, from all of its sources.
 function(sunbook_library folder)
   cmake_path(GET folder FILENAME name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_library(sunbook_${name} STATIC ${sources})
   target_link_libraries(sunbook_${name} PUBLIC ${ARGN})
+  if(NOT name MATCHES "^(core|crypto)$")
+    target_precompile_headers(sunbook_${name} REUSE_FROM source_headers)
+  endif()
 endfunction()
 
 sunbook_library(src/core fmt::fmt)
 target_include_directories(sunbook_core PUBLIC src)
 target_include_directories(sunbook_core SYSTEM PUBLIC ${BOOST_INCLUDE_DIR})
-# With Clang, Boost.PFR would use a C++26 extension on which clang-tidy 22 crashes.
-target_compile_definitions(sunbook_core PUBLIC BOOST_PFR_USE_CPP26=0)
 sunbook_library(src/crypto sunbook_core hwy::hwy ${SODIUM_LIBRARY} ${BLAKE3_LIBRARY})
 # GCC's reordering of the sums would lengthen the rounds' critical path.
 set_source_files_properties(src/crypto/wide_hash.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-reassoc>)
@@ -45,15 +51,20 @@ sunbook_library(src/client sunbook_protocol)
 sunbook_library(src/node sunbook_handoff sunbook_sequencer nlohmann_json::nlohmann_json
                 prometheus-cpp::core spdlog::spdlog tomlplusplus::tomlplusplus)
 sunbook_library(src/sim sunbook_node sunbook_client)
-sunbook_library(src/runtime sunbook_node Threads::Threads)
+sunbook_library(src/runtime sunbook_node OpenSSL::SSL Threads::Threads)
 sunbook_library(src/sdk sunbook_client sunbook_runtime)
-sunbook_library(src/devnet sunbook_sdk sunbook_script hdr_histogram::hdr_histogram)
+sunbook_library(src/market sunbook_replica sunbook_script)
+sunbook_library(src/history sunbook_market ${SQLITE_LIBRARY})
+sunbook_library(src/gateway sunbook_history sunbook_sdk ${QUICKFIX_LIBRARY})
+include(cmake/assets.cmake)
+sunbook_library(src/devnet sunbook_gateway hdr_histogram::hdr_histogram)
 sunbook_library(bench sunbook_devnet)
 target_include_directories(sunbook_bench PUBLIC bench)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(sunbook ${cli_sources})
 target_link_libraries(sunbook PRIVATE sunbook_bench sunbook_sim CLI11::CLI11)
+target_precompile_headers(sunbook REUSE_FROM source_headers)
 set_source_files_properties(src/cli/arguments.cpp PROPERTIES COMPILE_DEFINITIONS SUNBOOK_VERSION="${PROJECT_VERSION}")
 
 add_executable(example_trade examples/trade.cpp)

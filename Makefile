@@ -2,6 +2,7 @@
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sunbook
 LOCK := toolchain/conda-linux-64.lock
 TOOLS := $(CACHE)/env-$(shell sha256sum $(LOCK) | cut -c1-12)
+WEB := web/node_modules/.package-lock.json
 PRESET ?= release
 SECONDS_EACH ?= 60
 MINUTES ?= 10
@@ -13,6 +14,8 @@ export PATH := $(TOOLS)/bin:$(PATH)
 export CCACHE_DIR := $(CACHE)/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
+export CCACHE_SLOPPINESS := pch_defines,time_macros
+export CCACHE_PCH_EXTSUM := 1
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell nproc)
 
 .PHONY: build run test soak mutants lint format fuzz lock clean configure
@@ -30,20 +33,22 @@ test: configure
 soak: build
 	build/$(PRESET)/sunbook sim --seeds $(FIRST_SEED)..4294967295 --seconds $$(($(MINUTES) * 60))
 
-mutants: $(TOOLS)/.ready
+mutants: $(TOOLS)/.ready $(WEB)
 	tools/mutants build/mutants $(sort $(wildcard tests/mutants/$(or $(MUTANT),*).patch))
 
-lint: $(TOOLS)/.ready
+lint: $(TOOLS)/.ready $(WEB)
+	cd web && npx tsc && npx eslint --max-warnings 0 .
 	clang-format --dry-run --Werror $(SOURCES)
 	tools/check-includes
 	for patch in tests/mutants/*.patch; do git apply --check $$patch || exit 1; done
-	cmake --preset sanitize --log-level=WARNING
-	tools/tidy build/sanitize "$(CACHE)/tidy"
+	cmake --preset lint --log-level=WARNING
+	cmake --build build/lint --target assets
+	tools/tidy build/lint "$(CACHE)/tidy"
 
 format: $(TOOLS)/.ready
 	clang-format -i $(SOURCES)
 
-fuzz: $(TOOLS)/.ready
+fuzz: $(TOOLS)/.ready $(WEB)
 	cmake --preset fuzz --log-level=WARNING
 	cmake --build --preset fuzz --target sunbook_fuzz
 	tools/fuzz build/fuzz $(SECONDS_EACH)
@@ -52,11 +57,14 @@ lock:
 	tools/lock toolchain/environment.yml $(LOCK)
 
 clean:
-	rm -rf build/release build/sanitize build/threads build/clang build/fuzz build/mutants
+	rm -rf build/release build/sanitize build/threads build/clang build/fuzz build/lint build/mutants
 
-configure: $(TOOLS)/.ready
+configure: $(TOOLS)/.ready $(WEB)
 	@grep -qsF "$(TOOLS)/" build/$(PRESET)/CMakeCache.txt && test -f build/$(PRESET)/build.ninja || \
 	  cmake --preset $(PRESET) --fresh --log-level=WARNING
+
+$(WEB): web/package-lock.json | $(TOOLS)/.ready
+	cd web && npm ci --silent
 
 $(TOOLS)/.ready:
 	@command -v micromamba >/dev/null || { \

@@ -11,7 +11,7 @@ struct Settings {
   u64 rate = 100'000;        // messages a second, through handoffs
   u32 data_nodes = 0;        // of the cluster
   std::string only = "all";  // workload
-  std::string part = "all";  // of the cluster or the handoff benchmark
+  std::string part = "all";  // of a benchmark that has several
   std::optional<LoadedScript> script;
 
   [[nodiscard]] bool includes(std::string_view name) const { return part == "all" || part == name; }
@@ -61,6 +61,7 @@ void book(const Settings& settings, Figures& figures);
 void engine(const Settings& settings, Figures& figures);
 void auction(const Settings& settings, Figures& figures);
 void cluster(const Settings& settings, Figures& figures);
+void gateway(const Settings& settings, Figures& figures);
 void handoff(const Settings& settings, Figures& figures);
 void lanes(const Settings& settings, Figures& figures);
 void overload(const Settings& settings, Figures& figures);

@@ -4,6 +4,8 @@ add_library(test_support INTERFACE)
 target_include_directories(test_support INTERFACE .)
 target_compile_definitions(test_support INTERFACE SUNBOOK_SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}")
 
+sunbook_precompile(test_headers GTest::gtest <gtest/gtest.h>)
+
 # Each of these starts eighteen nodes.
 set(alone "Handoffs.*")
 
@@ -12,18 +14,29 @@ function(sunbook_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${folder} ${sources})
   target_link_libraries(test_${folder} PRIVATE test_support GTest::gtest_main ${ARGN})
+  target_precompile_headers(test_${folder} REUSE_FROM test_headers)
   gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "-${alone}")
 endfunction()
 
 sunbook_tests(unit sunbook_script sunbook_sim)
+sunbook_tests(market sunbook_gateway sunbook_sim)
+target_sources(test_market PRIVATE venue/world.cpp)
 sunbook_tests(engine sunbook_engine sunbook_reference)
 sunbook_tests(venue sunbook_sim)
 sunbook_tests(sim sunbook_sim)
 sunbook_tests(allocation sunbook_bench)
 sunbook_tests(threads sunbook_bench)
-sunbook_tests(process sunbook_devnet)
+sunbook_tests(process sunbook_bench)
 target_compile_definitions(test_process PRIVATE SUNBOOK_PROGRAM="$<TARGET_FILE:sunbook>"
-                                                SUNBOOK_EXAMPLE="$<TARGET_FILE:example_trade>")
+                                                SUNBOOK_EXAMPLE="$<TARGET_FILE:example_trade>"
+                                                SUNBOOK_TOOLS="${CMAKE_PREFIX_PATH}")
 add_dependencies(test_process sunbook example_trade)
 gtest_discover_tests(test_process DISCOVERY_MODE PRE_TEST TEST_FILTER "${alone}" PROPERTIES RUN_SERIAL TRUE)
+
+# The gateway, through the clients that its users have.
+foreach(name ccxt console limits orders)
+  add_test(NAME Web.${name} COMMAND node ${PROJECT_SOURCE_DIR}/web/tests/${name}.test.js)
+  set_tests_properties(Web.${name} PROPERTIES ENVIRONMENT SUNBOOK_PROGRAM=$<TARGET_FILE:sunbook> SKIP_RETURN_CODE 77)
+endforeach()
+set_tests_properties(Web.ccxt PROPERTIES RUN_SERIAL TRUE)
 add_subdirectory(fuzz)

@@ -24,3 +24,7 @@ dependencies:
   - libhwy
   - gtest
   - gmock
+  - openssl=3.6.*
+  - libsqlite
+  - libquickfix
+  - nodejs=24.*

@@ -158,7 +158,7 @@ void add_epoch_commands(Arguments parent) {
   Arguments join = add("enrol", "Let a new node follow the log",
                        "LDN/ldn-voter-4=new.key.pub --peer 10.0.1.9:9000", enrol);
   join.required("node", options->node, "HOME/NAME=FILE.pub, or HOME/NAME@GROUP=FILE.pub for a later group");
-  join.choice("--role", options->role, {"voter", "sequencer", "standby", "observer", "data"},
+  join.choice("--role", options->role, {"voter", "sequencer", "standby", "observer", "data", "gateway"},
               "What it does. A voter, a sequencer or a standby only follows until a crew lists it");
   join.text("--peer", options->peer, "Where other nodes reach it");
   join.text("--second", options->second, "Where other homes reach it by the second path");

@@ -8,8 +8,10 @@ namespace sunbook {
 inline constexpr std::string_view default_devnet = "build/devnet";
 
 void add_admin(Arguments program);
+void add_apikey(Arguments program);
 void add_bench(Arguments program);
 void add_devnet(Arguments program);
+void add_export(Arguments program);
 void add_genesis(Arguments program);
 void add_keygen(Arguments program);
 void add_match(Arguments program);

@@ -25,6 +25,7 @@ struct Options {
   u64 lanes = 0;
   u64 duration = 0;
   bool no_bots = false;
+  bool no_gateway = false;
 };
 
 DevnetShape shape_of(const Options& options) {
@@ -38,6 +39,7 @@ DevnetShape shape_of(const Options& options) {
       .standbys = static_cast<u32>(options.standbys),
       .observers = static_cast<u32>(options.observers),
       .data_nodes = static_cast<u32>(options.data_nodes),
+      .gateways = options.no_gateway ? 0U : 1U,
       .lanes = std::max(static_cast<u32>(options.lanes), 1U)};
   if (options.homes == 2) throw InputError("--homes must be 1 or 3");
   const DevnetLayout layout(options.directory);
@@ -60,7 +62,8 @@ DevnetShape shape_of(const Options& options) {
     agrees("--epoch-seconds", options.epoch_seconds, genesis.epoch_seconds);
   }
   if (u64{shape.homes} *
-          (shape.voters + shape.observers + shape.groups * (1 + shape.standbys + shape.data_nodes)) >
+              (shape.voters + shape.observers + shape.groups * (1 + shape.standbys + shape.data_nodes)) +
+          shape.gateways >
       max_nodes)
     throw InputError(fmt::format("a devnet has at most {} nodes", max_nodes));
   if (shape.reference_voters > shape.voters)
@@ -75,6 +78,10 @@ void run(const Options& options) {
   const Time end = options.duration == 0 ? never : clock_now() + seconds(options.duration);
   for (const NodeConfig& node : layout.configs())
     fmt::println("{:<15} http://{}", node.identity.name.view(), node.http.text());
+  // The part after the # never leaves the browser.
+  for (const auto& [account, key] : devnet.api_keys())
+    fmt::println("The console, as {}: {}/#key={}&secret={}", account, layout.gateway_url().text(), key.key,
+                 key.secret);
   fmt::println("The devnet in {} takes orders. Ctrl-C stops it.", layout.directory().string());
 
   std::optional<Bots> bots;
@@ -117,6 +124,8 @@ void add_devnet(Arguments program) {
                  "Lanes of a new devnet's sequencers and standbys; 1 unless given");
   command.choice("--mode", options->mode, {"base"}, "One firm runs the venue");
   command.number("--duration", options->duration, 1, 1'000'000'000, "Stop after this many seconds");
+  command.flag("--no-gateway", options->no_gateway,
+               "A new devnet has no gateway, and so no REST, FIX or console");
   command.flag("--no-bots", options->no_bots, "Leave the demo book to you");
   command.on_run([options] { run(*options); });
 }

@@ -24,6 +24,7 @@ struct Options {
   std::vector<std::string> standbys;
   std::vector<std::string> observers;
   std::vector<std::string> data_nodes;
+  std::vector<std::string> gateways;
   std::array<u64, boost::pfr::tuple_size_v<Limits>> limits{};
   bool json = false;
 };
@@ -56,6 +57,7 @@ void run(const Options& options) {
   for (const std::string& node : options.standbys) genesis.nodes.push_back(read_node(node, Role::standby));
   for (const std::string& node : options.observers) genesis.nodes.push_back(read_node(node, Role::observer));
   for (const std::string& node : options.data_nodes) genesis.nodes.push_back(read_node(node, Role::data));
+  for (const std::string& node : options.gateways) genesis.nodes.push_back(read_node(node, Role::gateway));
   boost::pfr::for_each_field(
       genesis.limits, [&](u32& limit, size_t index) { limit = static_cast<u32>(options.limits[index]); });
   // Enough that an uncross of every order fits, twice over.
@@ -86,6 +88,7 @@ void add_genesis(Arguments program) {
   command.list("--voter", options->voters, "NAME=FILE.pub, once for each; four tolerate one faulty voter");
   command.list("--standby", options->standbys, "NAME=FILE.pub, once for each");
   command.list("--observer", options->observers, "NAME=FILE.pub, once for each");
+  command.list("--gateway", options->gateways, "NAME=FILE.pub, once for each");
   command.list("--data-node", options->data_nodes,
                "NAME=FILE.pub, once for each; a home with any has a data tier");
   size_t index = 0;

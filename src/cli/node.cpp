@@ -1,5 +1,5 @@
 #include "cli/commands.hpp"
-#include "runtime/run_node.hpp"
+#include "gateway/gateway.hpp"
 
 namespace sunbook {
 
@@ -8,7 +8,10 @@ void add_node(Arguments program) {
   Arguments command =
       program.command("node", "Run one node", "sunbook node --config demo/tyo-voter-0/node.toml");
   command.required("--config", *file, "The node's TOML file");
-  command.on_run([file] { run_node(read_config(*file)); });
+  command.on_run([file] {
+    const NodeConfig config = read_config(*file);
+    run_node(config, config.gateway ? make_gateway(config).get() : nullptr);
+  });
 }
 
 }  // namespace sunbook

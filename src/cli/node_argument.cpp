@@ -26,7 +26,7 @@ NodeArgument node_argument(const std::string& text, Role role) {
   if (at != equals) {
     const std::string number = text.substr(at + 1, equals - at - 1);
     if (!hears_clients(role))
-      throw InputError(fmt::format("a {} serves every group, and takes no @GROUP", name_of(role)));
+      throw InputError(fmt::format("a {} follows every group, and takes no @GROUP", name_of(role)));
     node.group = {static_cast<u16>(number.size() == 1 ? number[0] - '0' : -1)};
     if (node.group.value >= max_groups)
       throw InputError(fmt::format("a group is a number from 0 to {}, not {:?}", max_groups - 1, number));

@@ -29,6 +29,8 @@ std::string Address::host() const {
   return inet_ntop(version == 6 ? AF_INET6 : AF_INET, ip.data(), buffer.data(), buffer.size());
 }
 
+bool Address::is_loopback() const { return version == 4 ? ip[0] == 127 : host() == "::1"; }
+
 std::string Address::text() const {
   return version == 6 ? fmt::format("[{}]:{}", host(), port) : fmt::format("{}:{}", host(), port);
 }

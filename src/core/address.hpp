@@ -20,6 +20,7 @@ struct Address {
   static Address loopback(u16 port) { return {.ip = {127, 0, 0, 1}, .port = port, .version = 4}; }
 
   [[nodiscard]] bool known() const { return version != 0; }
+  [[nodiscard]] bool is_loopback() const;
   [[nodiscard]] std::string host() const;
   [[nodiscard]] std::string text() const;
   bool operator==(const Address&) const = default;

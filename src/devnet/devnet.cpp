@@ -78,6 +78,18 @@ Devnet::Devnet(const fs::path& directory, const fs::path& program, const DevnetS
     // Has no effect, but becomes final only when the sequencer has taken up its tenure.
     expect_ok(venue.transact(accounts.front().intent(CloseSession{})), "a first transaction");
   }
+  if (layout_.gateway()) make_api_keys();
+}
+
+void Devnet::make_api_keys() {
+  DevnetWallet wallet(layout_, *venue_);
+  std::vector<DevnetWallet::Funding> funding = test_funding(*venue_);
+  funding.push_back({.asset = venue_->find_asset("BTC").value().id, .amount = {u128{100} * 100'000'000}});
+  funding.push_back({.asset = venue_->find_asset("USDT").value().id, .amount = {u128{10'000'000} * million}});
+  const std::vector<Owner> owners = wallet.accounts(first_accounts());
+  for (const auto& [owner, session] :
+       wallet.traders(std::span(owners).subspan(1), funding, "gateway", {.disconnect_ms = 0}))
+    api_keys_[owner.name] = register_key(layout_.gateway_url(), session, false, seconds(600));
 }
 
 Devnet::~Devnet() {
@@ -145,8 +157,13 @@ void Devnet::publish() const {
          {"http", "http://" + child.config.http.text()}});
     if (hears_clients(node.role)) manifest["nodes"].back()["group"] = node.group.value;
   }
-  for (const std::string& name : first_accounts() | std::views::drop(1))
-    manifest["accounts"].push_back({{"name", name}});
+  if (const auto gateway = layout_.gateway())
+    manifest["gateway"] = {{"http", layout_.gateway_url().text()}, {"fix", gateway->fix.text()}};
+  for (const std::string& name : first_accounts() | std::views::drop(1)) {
+    auto& account = manifest["accounts"].emplace_back(nlohmann::ordered_json{{"name", name}});
+    if (const auto key = api_keys_.find(name); key != api_keys_.end())
+      account.update({{"api_key", key->second.key}, {"api_secret", key->second.secret}});
+  }
   replace_file(layout_.manifest_file(), bytes_of(manifest.dump(2) + "\n"), Readers::owner);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "devnet/wallet.hpp"
+#include "gateway/credentials.hpp"
 #include "runtime/files.hpp"
 #include "runtime/process.hpp"
 
@@ -21,6 +22,9 @@ class Devnet {
 
   [[nodiscard]] const DevnetLayout& layout() const { return layout_; }
   [[nodiscard]] auto& venue(this auto& self) { return *self.venue_; }
+
+  // Of its first accounts, if it has a gateway.
+  [[nodiscard]] const std::map<std::string, ApiCredentials>& api_keys() const { return api_keys_; }
 
   // Writes devnet.json, which tells other programs that it is ready.
   void publish() const;
@@ -45,12 +49,14 @@ class Devnet {
   };
 
   void await_readiness();
+  void make_api_keys();
 
   DevnetLayout layout_;
   LockFile lock_;
   std::filesystem::path program_;
   std::vector<std::unique_ptr<Child>> children_;
   std::optional<NodeClient> venue_;
+  std::map<std::string, ApiCredentials> api_keys_;
 };
 
 // What a script's accounts get on the test book: far more than any script can spend.

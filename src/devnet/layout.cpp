@@ -122,11 +122,19 @@ void DevnetLayout::create(const DevnetShape& shape) const {
       for (u32 i = 0; i < shape.data_nodes; ++i) add(Role::data, "data", i, "");
     }
   }
+  home = {};
+  group = first_group;
+  if (shape.gateways > 0) {
+    add(Role::gateway, "gateway", 0,
+        fmt::format("gateway.http = \"{}\"\ngateway.fix = \"{}\"\n{}", free_address(ports).text(),
+                    free_address(ports).text(), shape.gateway_settings));
+  }
   for (const auto& [node, own_settings] : std::views::zip(genesis.nodes, settings)) {
     const std::string text = fmt::format(
         "name = \"{}\"\ngenesis = \"../genesis.toml\"\n{}{}\n[listen]\nhttp = "
-        "\"{}\"\n\n[storage]\nkeep_log_mb = 1024\n{}",
-        node.name.view(), shape.settings, own_settings, free_address(ports).text(), addresses);
+        "\"{}\"\n\n[storage]\nkeep_log_mb = {}\n{}",
+        node.name.view(), shape.settings, own_settings, free_address(ports).text(),
+        node.role == Role::gateway ? 0 : 1024, addresses);
     replace_file(node_file(node.name, "node.toml"), bytes_of(text), Readers::anyone);
   }
   genesis.epoch_origin = clock_now() + seconds(2);  // the first epoch has time for the nodes to start
@@ -142,7 +150,9 @@ void DevnetLayout::move_taken_ports() const {
   for (const NodeConfig& node : nodes) {
     // Fails if the node is still running, and so is itself what holds its ports.
     const DirectoryDisk unused(node.data, DirectoryDisk::Access::owner);
-    for (const Address& address : {node.listen.peer, node.listen.second, node.listen.orders, node.http}) {
+    const GatewayConfig gateway = node.gateway.value_or(GatewayConfig{});
+    for (const Address& address :
+         {node.listen.peer, node.listen.second, node.listen.orders, node.http, gateway.http, gateway.fix}) {
       const u32 count = address == node.listen.orders ? node.lanes.count : 1;
       for (u32 i = 0; i < count; ++i) ports.insert(static_cast<u16>(address.port + i));
       if (address.known() && !is_free(address, count)) taken.emplace_back(address, count);
@@ -178,6 +188,21 @@ std::vector<Url> DevnetLayout::urls() const {
   std::vector<Url> urls;
   for (const NodeConfig& config : configs()) urls.push_back(Url::parse(config.http.text()).value());
   return urls;
+}
+
+std::optional<GatewayConfig> DevnetLayout::gateway() const {
+  for (const NodeConfig& config : configs()) {
+    if (config.gateway) return config.gateway;
+  }
+  return std::nullopt;
+}
+
+Url DevnetLayout::gateway_url() const {
+  const auto config = gateway();
+  if (!config) throw InputError(fmt::format("the devnet in {} has no gateway", directory_.string()));
+  Url url = Url::parse(config->http.text()).value();
+  url.tls = !config->certificate.empty();
+  return url;
 }
 
 NodeClient DevnetLayout::client(Duration patience) const {

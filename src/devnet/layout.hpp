@@ -17,9 +17,11 @@ struct DevnetShape {
   u32 standbys = 1;          // of each group
   u32 observers = 0;
   u32 data_nodes = 0;              // of each group
+  u32 gateways = 0;                // 0 or 1, in the first home, for group 0
   u32 lanes = 1;                   // of each node that can sequence
   std::string settings;            // top-level TOML lines for every node
   std::string sequencer_settings;  // and more for the sequencer
+  std::string gateway_settings;    // and for the gateway
 };
 
 // What a devnet adds to each datagram between two of its homes, one way.
@@ -44,6 +46,9 @@ class DevnetLayout {
   [[nodiscard]] Genesis genesis() const;
   [[nodiscard]] std::vector<NodeConfig> configs() const;
   [[nodiscard]] std::vector<Url> urls() const;
+  [[nodiscard]] std::optional<GatewayConfig> gateway() const;
+  // Throws InputError if it has no gateway, too.
+  [[nodiscard]] Url gateway_url() const;
   [[nodiscard]] NodeClient client(Duration patience) const;
   [[nodiscard]] SigningKey admin_key() const;
   // Every key of the devnet's accounts derives from this.

@@ -13,10 +13,12 @@ constexpr size_t most_shelved = size_t{64} << 20U;
 }  // namespace
 
 void Feeder::add(CommitPtr commit, Time now) {
+  if (audience_ == Audience::gateways && !context_.venue.has_any(Role::gateway)) return;
   const Tip& tip = log_.tip();
   const ConsensusBlock& block = commit->decision.block;
   // A relay in another home has been sent them in runs already.
-  const bool at_once = tip.phase() == Phase::sealed || block.go || block.opening ||
+  const bool at_once = audience_ == Audience::gateways || tip.phase() == Phase::sealed || block.go ||
+                       block.opening ||
                        tip.crew(context_.venue).home != context_.venue.node(context_.membership.self).home;
   const Duration wait = tip.time() + gathering * 2 >= tip.seal_time() ? gathering_near_seal : gathering;
   if (!commits_.empty() && commits_.back()->decision.block.height + 1 != block.height) send(now);
@@ -76,14 +78,16 @@ std::vector<Feeder::Target> Feeder::targets(Time now) const {
     if (relay(own, path, now) != self) continue;
     relays = true;
     for (HomeId home; std::cmp_less(home.value, venue.genesis().homes.size()); ++home.value) {
-      const bool fed = crew.home == own || (go && home == go->move.crew.home && home != crew.home);
+      const bool fed = audience_ == Audience::followers &&
+                       (crew.home == own || (go && home == go->move.crew.home && home != crew.home));
       if (const auto node = fed && home != own ? relay(home, path, now) : std::nullopt)
         found.push_back({.node = *node, .path = path});
     }
   }
   if (!relays) return found;
   for (const NodeId node : venue.all_nodes()) {
-    if (node != self && venue.node(node).home == own && !crew.members.has(node))
+    if (node != self && venue.node(node).home == own && !crew.members.has(node) &&
+        venue.has_role(node, Role::gateway) == (audience_ == Audience::gateways))
       found.push_back({.node = node});
   }
   return found;

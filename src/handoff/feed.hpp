@@ -11,7 +11,11 @@ namespace sunbook {
 // opening, the other homes send it to the next one too, as another route.
 class Feeder {
  public:
-  Feeder(const PeerContext& context, const Track& log) : context_(context), log_(log) {}
+  // A gateway's clients wait for each commit, so nothing is gathered for it.
+  enum class Audience : u8 { followers, gateways };
+
+  Feeder(const PeerContext& context, const Track& log, Audience audience)
+      : context_(context), log_(log), audience_(audience) {}
 
   // For each commit that the log takes while it is current.
   void add(CommitPtr commit, Time now);
@@ -29,6 +33,7 @@ class Feeder {
 
   const PeerContext& context_;
   const Track& log_;
+  Audience audience_;
   std::vector<CommitPtr> commits_;
   size_t bytes_ = 0;
   Time send_at_ = never;

@@ -73,6 +73,8 @@ void read_tuning(Settings& settings, NodeConfig& config) {
   scaled("storage.segment_mb", config.storage.segment_bytes, 1U << 20U, 1, 256);
   scaled("storage.snapshot_mb", config.storage.snapshot_bytes, 1U << 20U, 1, 1U << 20U);
   scaled("storage.journal_mb", config.storage.journal_bytes, 1U << 20U, 1, 256);
+  // A gateway's history is made from the log, so it must miss none of it.
+  if (config.identity.role == Role::gateway) config.storage.keep_log_bytes = 0;
   scaled("storage.keep_log_mb", config.storage.keep_log_bytes, 1U << 20U, 0, 1U << 30U);
   if (config.storage.keep_log_bytes == 0) config.storage.keep_log_bytes = ~u64{0};
 
@@ -125,6 +127,32 @@ void read_lanes(Settings& settings, NodeConfig& config) {
   }
 }
 
+void read_gateway(Settings& settings, NodeConfig& config) {
+  if (config.identity.role != Role::gateway) return settings.forbid("gateway", "is only for a gateway");
+  if (config.engine != EngineKind::fast) settings.fail("engine", R"(must be "fast" on a gateway)");
+  if (config.replay_lanes > 1) settings.fail("replay.lanes", "must be 1 on a gateway");
+  GatewayConfig& gateway = config.gateway.emplace();
+  if (settings.has("gateway.certificate") || settings.has("gateway.private_key")) {
+    gateway.certificate = settings.path("gateway.certificate");
+    gateway.private_key = settings.path("gateway.private_key");
+  }
+  const auto listener = [&](const std::string& key) {
+    const Address address = settings.address(key);
+    if (!address.is_loopback() && gateway.certificate.empty())
+      settings.fail(key,
+                    "is beyond loopback, which needs TLS: set gateway.certificate and gateway.private_key");
+    return address;
+  };
+  gateway.http = listener("gateway.http");
+  if (settings.has("gateway.fix")) gateway.fix = listener("gateway.fix");
+  gateway.group = {static_cast<u16>(settings.number("gateway.group", 0, config.genesis.group_count - 1U, 0))};
+  for (const auto& [key, value] : {std::pair{"connections", &gateway.connections},
+                                   {"connections_per_address", &gateway.connections_per_address},
+                                   {"address_rate", &gateway.address_rate},
+                                   {"key_rate", &gateway.key_rate}})
+    *value = static_cast<u32>(settings.number(fmt::format("gateway.{}", key), 1, 1'000'000, *value));
+}
+
 }  // namespace
 
 NodeConfig read_config(const std::filesystem::path& file) {
@@ -146,6 +174,7 @@ NodeConfig read_config(const std::filesystem::path& file) {
   read_addresses(settings, config);
   read_tuning(settings, config);
   read_lanes(settings, config);
+  read_gateway(settings, config);
   settings.finish();
   return config;
 }

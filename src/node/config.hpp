@@ -25,6 +25,18 @@ struct XdpConfig {
   u32 first_queue = 0;  // lane n has the queue n after it
 };
 
+struct GatewayConfig {
+  Address http;
+  Address fix;  // blank for none
+  GroupId group;
+  std::filesystem::path certificate;  // with the key, both empty for no TLS
+  std::filesystem::path private_key;
+  u32 connections = 4096;
+  u32 connections_per_address = 512;
+  u32 address_rate = 200;  // requests a second that no key has signed
+  u32 key_rate = 2000;
+};
+
 // Nothing here can change a response.
 struct NodeConfig {
   std::filesystem::path file;
@@ -49,6 +61,7 @@ struct NodeConfig {
   u32 replay_lanes = 1;
   std::vector<u32> replay_cpus;
   std::optional<XdpConfig> xdp;
+  std::optional<GatewayConfig> gateway;
 
   [[nodiscard]] std::string_view home() const { return genesis.name_of(identity.home); }
 };

@@ -30,7 +30,7 @@ void Courier::add(CommitPtr commit) {
 Time Courier::tick(Time now) {
   if (batch_ && now >= next_) {
     hand_over();
-    next_ = now + gathering;
+    next_ = shared_.config.gateway ? now : now + gathering;  // its clients wait for replay
   }
   return batch_ ? next_ : never;
 }

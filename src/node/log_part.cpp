@@ -169,7 +169,8 @@ Time LogPart::tick(Time now) {
   if (!shared_.current || now >= announce_at_)
     shared_.current =
         track_.catch_up().is_current(tip().height, shared_.current ? slack_later : slack_at_first, now);
-  due = std::min({due, feeder_.tick(now), announce(now), offer_readiness(now), beat(now)});
+  for (Feeder& feeder : feeders_) due = std::min(due, feeder.tick(now));
+  due = std::min({due, announce(now), offer_readiness(now), beat(now)});
   flush();
   return due;
 }
@@ -197,7 +198,9 @@ void LogPart::commit(CommitPtr commit, const Tip& reached, Time now) {
   };
   shared_.hurried =
       reached.plan.go && reached.time() + hurry_lead >= reached.seal_time() && waits_for_this_node();
-  if (shared_.current) feeder_.add(commit, now);
+  for (Feeder& feeder : feeders_) {
+    if (shared_.current) feeder.add(commit, now);
+  }
   courier_.add(std::move(commit));
 }
 

@@ -71,7 +71,8 @@ class LogPart final : public Part, private PeerLink::Handler, private PeerSender
   RootBook roots_{context_.venue, drops_};
   Courier courier_{shared_};
   Track track_;
-  Feeder feeder_{context_, track_};
+  std::array<Feeder, 2> feeders_{Feeder(context_, track_, Feeder::Audience::gateways),
+                                 Feeder(context_, track_, Feeder::Audience::followers)};
   FeedReceiver feed_{context_, track_};
   Duties duties_;
   std::deque<Restorer> restorers_;  // by group

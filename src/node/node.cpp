@@ -18,7 +18,9 @@ Membership membership_of(const NodeConfig& config, const Venue& venue, const Nod
 }
 
 ReplicaOptions options_of(const NodeConfig& config, const Secret& entropy, const NodePorts& ports) {
-  return replica_options(config, draw(entropy, "hash seed"), ports.state_team);
+  ReplicaOptions options = replica_options(config, draw(entropy, "hash seed"), ports.state_team);
+  options.witness = ports.witness;
+  return options;
 }
 
 }  // namespace

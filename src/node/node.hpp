@@ -20,6 +20,7 @@ struct NodePorts {
   Mailbox& trade_mail;
   Team& state_team;
   Team& trade_team;
+  Witness* witness = nullptr;  // a gateway's
 };
 
 // A node of any role, whole. Making one recovers its state from its disk.

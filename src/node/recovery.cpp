@@ -36,7 +36,9 @@ std::vector<Height> starting_points(const Archive& archive) {
 
 std::unique_ptr<Replica> load_latest(const Venue& venue, const ReplicaOptions& options, Archive& archive) {
   for (;;) {
-    const std::vector<Height> starts = starting_points(archive);
+    std::vector<Height> starts = starting_points(archive);
+    while (options.witness != nullptr && starts.size() > 1 && starts.back() > options.witness->height())
+      starts.pop_back();
     // A log that has nothing to add to a snapshot, or that none leads up to, is begun again.
     const bool restart = starts.empty() || archive.log.first() == archive.log.end();
     const Height newest = archive.snapshot_heights.empty() ? Height{} : archive.snapshot_heights.back();

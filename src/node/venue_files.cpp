@@ -56,7 +56,8 @@ NodeIdentity read_placement(Settings& settings, const std::string& prefix, const
                             NodeIdentity node) {
   const auto role = enum_named<Role>(settings.text(prefix + "role"));
   if (!role)
-    settings.fail(prefix + "role", R"(must be "sequencer", "standby", "voter", "observer" or "data")");
+    settings.fail(prefix + "role",
+                  R"(must be "sequencer", "standby", "voter", "observer", "data" or "gateway")");
   const auto home = genesis.find_home(settings.text(prefix + "home"));
   if (!home) settings.fail(prefix + "home", "must be one of the genesis's homes");
   node.role = *role;

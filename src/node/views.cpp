@@ -110,6 +110,7 @@ Json status_view(const NodeConfig& config, const Venue& venue, const NodeReport&
   for (const PeerReport& peer : report.peers) {
     Json& item = view["peers"].emplace_back(Json{{"name", venue.name_of(peer.node)},
                                                  {"home", config.genesis.name_of(venue.node(peer.node).home)},
+                                                 {"role", name_of(venue.node(peer.node).role)},
                                                  {"link", peer.link},
                                                  {"lag", peer.lag}});
     if (peer.root_differs) item["root_differs"] = true;

@@ -51,10 +51,10 @@ std::optional<HomeId> Genesis::find_home(std::string_view home) const {
 
 Result<> check_newcomer(const Genesis& genesis, std::span<const NodeIdentity> others,
                         const NodeIdentity& node) {
-  if (node.home.value >= genesis.homes.size() || node.role > Role::data)
+  if (node.home.value >= genesis.homes.size() || node.role > Role::gateway)
     return refuse("nodes must each have a role and one of the homes");
   if (node.group.value >= (hears_clients(node.role) ? genesis.group_count : 1))
-    return refuse("nodes must name only a group that exists, and voters and observers none");
+    return refuse("nodes must name only a group that exists, and only if they take orders");
   if (std::ranges::contains(others, node.name, &NodeIdentity::name))
     return refuse("nodes must differ in name");
   const auto is_alike = [&](const NodeIdentity& other) {

@@ -37,7 +37,7 @@ inline constexpr Limits highest_limits{.orders = 1U << 26U,
                                        .window_bytes = 1U << 24U};
 
 // A sequencer and a standby differ only in that the sequencer is asked first.
-SUNBOOK_ENUM(Role, sequencer, voter, standby, observer, data)
+SUNBOOK_ENUM(Role, sequencer, voter, standby, observer, data, gateway)
 
 constexpr bool can_sequence(Role role) { return role == Role::sequencer || role == Role::standby; }
 

@@ -16,6 +16,7 @@ struct Venue::Table {
 
   std::array<std::atomic<const Known*>, max_nodes + 1> by_number{};
   std::atomic<size_t> end = 0;
+  std::array<std::atomic<bool>, 256> roles{};
   std::mutex mutex;  // for writers
   std::deque<Known> known;
 };
@@ -39,6 +40,7 @@ void Venue::learn(NodeId number, const Enrolment& enrolment) const {
   if (find(number) == nullptr) {
     table_->by_number[number.value] =
         &table_->known.emplace_back(enrolment, scheme_->verifier_for(enrolment.node.signing_key));
+    table_->roles[std::to_underlying(enrolment.node.role)] = true;
     table_->end = std::max<size_t>(table_->end, number.value + 1U);
   } else if (node(number) != enrolment.node) {
     throw Failure(
@@ -56,6 +58,8 @@ const Enrolment* Venue::find(NodeId node) const {
   const Table::Known* known = table_->by_number[node.value];
   return known == nullptr ? nullptr : &known->enrolment;
 }
+
+bool Venue::has_any(Role role) const { return table_->roles[std::to_underlying(role)]; }
 
 bool Venue::has_data_nodes(HomeId home, GroupId group) const {
   return std::ranges::any_of(all_nodes(), [&](NodeId number) {

@@ -52,6 +52,7 @@ class Venue {
   [[nodiscard]] bool has_role(NodeId number, Role role) const {
     return find(number) != nullptr && node(number).role == role;
   }
+  [[nodiscard]] bool has_any(Role role) const;
   [[nodiscard]] bool can_sequence(NodeId number) const {
     return has_role(number, Role::sequencer) || has_role(number, Role::standby);
   }

@@ -21,17 +21,32 @@ Result<> GroupReplica::make(const std::function<Result<>(EngineState&)>& restore
 }
 
 std::vector<AuctionResult> GroupReplica::apply(const Block& block, const Directory& directory,
-                                               const ReceiptSink& receipts) {
+                                               const ReceiptSink& receipts, Witness* witness) {
+  showing_ = witness != nullptr;
   stamp_ = block.header.time;
-  for_each_batch(block.entries, directory,
-                 [&](std::span<const Entry> entries) { machine_->apply(entries, receipts); });
+  for_each_batch(block.entries, directory, [&](std::span<const Entry> entries) {
+    if (!showing_) return machine_->apply(entries, receipts);
+    for (const Entry& entry : entries) show(*witness, entry, receipts);
+  });
   machine_->flush();
   history_.trim();
   return std::exchange(auctions_, {});
 }
 
+void GroupReplica::show(Witness& witness, const Entry& entry, const ReceiptSink& receipts) {
+  std::optional<Outcome> outcome;
+  machine_->apply({&entry, 1}, [&](const Receipt& receipt) {
+    outcome = receipt.outcome;
+    receipts(receipt);
+  });
+  machine_->flush();
+  witness.see(entry, shown_, outcome, state());
+  shown_.clear();
+}
+
 void GroupReplica::consume(std::span<const Event> events, bool /*more*/) {
   lane_sinks_.front().consume(events, false);
+  if (showing_) shown_.append_range(events);
   for (const Event& event : events) {
     const Record& record = event.record;
     if (record.kind == RecordKind::uncross && record.number() > 0) {

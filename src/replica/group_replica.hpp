@@ -5,12 +5,14 @@
 #include "protocol/block.hpp"
 #include "replica/history.hpp"
 #include "replica/machine.hpp"
+#include "replica/witness.hpp"
 
 namespace sunbook {
 
 struct ReplicaOptions {
   EngineOptions engine;
   EngineKind kind = EngineKind::fast;
+  Witness* witness = nullptr;
 };
 
 struct Trade {
@@ -40,7 +42,7 @@ class GroupReplica final : private EventSink {
 
   // For the group's next block, checked. Returns the auctions that traded in it.
   std::vector<AuctionResult> apply(const Block& block, const Directory& directory,
-                                   const ReceiptSink& receipts);
+                                   const ReceiptSink& receipts, Witness* witness);
 
   Hash root() { return machine_->root(); }
   Hash history_digest() { return history_.digest(); }
@@ -71,6 +73,7 @@ class GroupReplica final : private EventSink {
   EventSink* for_lane(size_t lane) override { return &lane_sinks_[lane]; }
   void traded(std::span<const Record> fills) override;
   void add_to_tape(const Record& record, u64 lots);
+  void show(Witness& witness, const Entry& entry, const ReceiptSink& receipts);
   Result<> make(const std::function<Result<>(EngineState&)>& restore);
 
   const Venue& venue_;
@@ -82,6 +85,8 @@ class GroupReplica final : private EventSink {
   std::vector<Tape> tapes_;
   Time stamp_;
   std::vector<AuctionResult> auctions_;
+  bool showing_ = false;
+  std::vector<Event> shown_;
 };
 
 }  // namespace sunbook

@@ -10,15 +10,17 @@ constexpr size_t handoffs_kept = 256;
 }  // namespace
 
 Replica::Replica(const Venue& venue, const ReplicaOptions& options)
-    : venue_(venue), tip_(Tip::first(venue)), directory_(venue) {
+    : venue_(venue), witness_(options.witness), tip_(Tip::first(venue)), directory_(venue) {
   for (const GroupId group : venue.groups()) groups_.emplace_back(venue, group, options);
 }
 
 void Replica::apply(const Commit& commit) {
   const ReceiptSink keep = [this](const Receipt& receipt) { receipts_.add(receipt); };
+  const bool shown = witness_ != nullptr && witness_->begin(*this);
   if (commit.passage) cross(commit);
   for (const BlockPtr& block : commit.blocks) {
-    const auto auctions = groups_[group_of(block).value].apply(*block, directory_, keep);
+    const auto auctions = groups_[group_of(block).value].apply(
+        *block, directory_, keep, shown && witness_->group() == group_of(block) ? witness_ : nullptr);
     if (commit.passage) handoffs_.back().auctions.append_range(auctions);
   }
   const auto settle = [&](const Transaction& transaction, const Outcome& outcome) {
@@ -30,6 +32,7 @@ void Replica::apply(const Commit& commit) {
     if (const auto outcome = directory_.apply(transaction)) settle(transaction, *outcome);
   }
   tip_.advance(venue_, commit, settle);
+  if (shown) witness_->end(*this);
 }
 
 void Replica::cross(const Commit& opening) {

@@ -51,6 +51,7 @@ class Replica {
 
   const Venue& venue_;
 
+  Witness* witness_;
   Tip tip_;
   std::deque<GroupReplica> groups_;
   Directory directory_;

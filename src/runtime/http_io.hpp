@@ -34,17 +34,19 @@ class HttpServer {
   std::unique_ptr<Acceptor> acceptor_;
 };
 
-// "http://host:port"
+// "http://host:port", or "https://host" with or without a port
 struct Url {
   std::string host;
   std::string port;
+  bool tls = false;
 
   static std::optional<Url> parse(std::string_view text);
+  [[nodiscard]] std::string authority() const;
   [[nodiscard]] std::string text() const;
 };
 
-// The error says why no answer came.
+// `headers` are whole lines. The error says why no answer came.
 std::expected<HttpResponse, std::string> http_call(const Url& url, const HttpRequest& request,
-                                                   Duration timeout);
+                                                   Duration timeout, std::string_view headers = {});
 
 }  // namespace sunbook

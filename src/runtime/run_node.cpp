@@ -51,7 +51,7 @@ void run_at_leisure(const char* name, Worker& worker, Part& part, const Shared& 
 
 }  // namespace
 
-void run_node(const NodeConfig& config) {
+void run_node(const NodeConfig& config, Companion* companion) {
   const bool has_clients = hears_clients(config.identity.role);
   check_cpus(config, "trading.cpus", config.cpus);
   check_cpus(config, "replay.cpus", config.replay_cpus);
@@ -92,7 +92,8 @@ void run_node(const NodeConfig& config) {
                 .archive_mail = archive,
                 .trade_mail = trade,
                 .state_team = state_team,
-                .trade_team = trade_team});
+                .trade_team = trade_team,
+                .witness = companion != nullptr ? &companion->open(venue) : nullptr});
   spdlog::info("{} is up at height {}; status at http://{}/v1/status", config.identity.name.view(),
                node.state().root().height.value, config.http.text());
 
@@ -129,13 +130,18 @@ void run_node(const NodeConfig& config) {
   const auto ended = [](const std::future<void>& thread) {
     return thread.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
   };
-  while (!stop_requested() && std::ranges::none_of(threads, ended)) wait_readable({}, millis(50));
+  if (companion != nullptr) companion->serve(node);
+  while (!stop_requested() && std::ranges::none_of(threads, ended) &&
+         (companion == nullptr || !companion->has_failed()))
+    wait_readable({}, millis(50));
   http.stop();
   node.shared().log([](LogPart& part, Time) { part.hand_over(); });
   for (Worker* worker : {&trade, &log, &state}) worker->stop();
   threads.front().wait();
   node.shared().archive([](ArchivePart& part, Time) { part.sync(); });
   archive.stop();
+  for (std::future<void>& thread : threads) thread.wait();
+  if (companion != nullptr) companion->stop();
   for (std::future<void>& thread : threads) thread.get();
   spdlog::info("stopped at height {}", node.log().tip().height.value);
 }

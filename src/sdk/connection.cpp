@@ -10,8 +10,7 @@ Address local_address_for(const std::vector<Endpoint>& endpoints) {
   Address local;
   for (const Endpoint& endpoint : endpoints) {
     const Address& remote = endpoint.address;
-    if (remote.version == 4 ? remote.ip[0] != 127 : remote.host() != "::1")
-      return {.version = remote.version};
+    if (!remote.is_loopback()) return {.version = remote.version};
     local = {.ip = remote.ip, .version = remote.version};
   }
   return local;
@@ -27,8 +26,8 @@ SessionTicket open_session(NodeClient& venue, const Owner& owner, OpenSession te
           .disconnect_ms = terms.disconnect_ms};
 }
 
-Connection::Connection(const NodeClient& venue)
-    : endpoints_(venue.endpoints()), epoch_(venue.epoch()), socket_(local_address_for(endpoints_)) {}
+Connection::Connection(std::vector<Endpoint> endpoints, Epoch epoch)
+    : endpoints_(std::move(endpoints)), epoch_(epoch), socket_(local_address_for(endpoints_)) {}
 
 const Session& Connection::attach(const SessionTicket& ticket, Listener& listener,
                                   const AttachOptions& options) {
@@ -44,6 +43,11 @@ const Session& Connection::attach(const SessionTicket& ticket, Listener& listene
   const auto [entry, added] = sessions_.try_emplace(ticket.id.value, setup, outbox_, listener);
   if (!added) throw Failure("the session is attached already");
   return touch(entry->second);
+}
+
+void Connection::detach(SessionId session) {
+  flush();  // the outbox may point at its keys
+  sessions_.erase(session.value);
 }
 
 Session& Connection::touch(Attached& attached) {

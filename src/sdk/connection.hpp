@@ -37,10 +37,20 @@ struct AttachOptions {
 // Any number of sessions on one UDP socket. For one thread; listeners are called from `poll`.
 class Connection {
  public:
-  explicit Connection(const NodeClient& venue);
+  explicit Connection(const NodeClient& venue) : Connection(venue.endpoints(), venue.epoch()) {}
+  // Of every home, and this epoch or any before it.
+  Connection(std::vector<Endpoint> endpoints, Epoch epoch);
+  // The same, for sessions that are attached from now on.
+  void aim(std::vector<Endpoint> endpoints, Epoch epoch) {
+    endpoints_ = std::move(endpoints);
+    epoch_ = epoch;
+  }
 
   // The listener must outlive the connection.
   const Session& attach(const SessionTicket& ticket, Listener& listener, const AttachOptions& options = {});
+
+  // Not from a listener.
+  void detach(SessionId session);
 
   // Queues a message for the next `flush` or `poll`. False if the session has too much that is not final, or
   // has ended.
@@ -52,6 +62,12 @@ class Connection {
   // Flushes, then handles what has arrived, waiting up to `most` for something to. Call it at least once
   // for each heartbeat.
   void poll(Duration most = {});
+
+  // For another event loop: call `poll` when this can be read, and `flush` by that time and after each
+  // `poll`.
+  [[nodiscard]] int descriptor() const { return socket_.fd(); }
+  [[nodiscard]] Time due() const { return due_; }
+  [[nodiscard]] bool drained() const { return socket_.drained(); }
 
  private:
   struct Attached {

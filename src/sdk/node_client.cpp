@@ -78,7 +78,7 @@ Json NodeClient::call(HttpRequest request) {
   const Time deadline = clock_now() + patience_;
   for (size_t tries = 1;; ++tries) {
     const auto response = http_call(nodes_.front(), request, call_timeout);
-    if (response && response->status != 503) {
+    if (response && response->status != 503 && response->status != 429) {
       if (response->status == 404) return {};
       Json body = Json::parse(response->body, nullptr, false);
       if (response->status == 200 && !body.is_discarded()) return body;

@@ -2,6 +2,8 @@ add_library(fuzz_targets STATIC chain.cpp client_targets.cpp copies_target.cpp f
             log_targets.cpp node_target.cpp reassignment_target.cpp recording.cpp targets.cpp world.cpp)
 target_link_libraries(fuzz_targets PUBLIC test_support sunbook_script sunbook_sim)
 
+target_precompile_headers(fuzz_targets REUSE_FROM source_headers)
+
 add_executable(test_fuzz mutation_test.cpp)
 target_link_libraries(test_fuzz PRIVATE fuzz_targets GTest::gtest_main)
 gtest_discover_tests(test_fuzz DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

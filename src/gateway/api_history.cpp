@@ -1,0 +1,107 @@
+// Lists of orders and trades.
+#include "gateway/api.hpp"
+#include "gateway/spot_views.hpp"
+
+namespace sunbook::api {
+namespace {
+
+using Shelves = Archivist::Shelves;
+
+Page page_of(Params& params, std::string_view first) {
+  constexpr u64 latest_ms = u64{1} << 50U;
+  return {
+      .first = params.number(first),
+      .from_us = params.number("startTime", 0, latest_ms).transform([](u64 ms) { return ms * 1000; }),
+      .until_us = params.number("endTime", 0, latest_ms).transform([](u64 ms) { return ms * 1000 + 999; }),
+      .limit = std::min<u64>(params.number("limit", 1).value_or(500), 1000)};
+}
+
+// Item by item, since a whole list as a tree would take many times the room of its text.
+std::string list_of(const auto& items, const auto& view) {
+  std::string text = "[";
+  for (const auto& item : items) text.append(text.size() > 1 ? "," : "").append(to_text(view(item)));
+  return text + "]";
+}
+
+void list_trades(Call& call, Json (*view)(const Instrument&, const Print&)) {
+  const Instrument& book = call.book();
+  call.services.archivist.ask(
+      [book, view, page = page_of(call.params, "fromId")](Shelves& shelves) {
+        return list_of(shelves.history.trades(book.id, page),
+                       [&](const Print& print) { return view(book, print); });
+      },
+      call.reply);
+}
+
+Json trade_view(const Instrument& book, const Print& print) {
+  Json view = json_object(7);
+  view["id"] = print.number;
+  view["price"] = book.price(print.price);
+  view["qty"] = book.quantity(print.lots.value);
+  view["quoteQty"] = book.value(u128{print.price.value} * print.lots.value);
+  view["time"] = in_ms(print.time_us);
+  view["isBuyerMaker"] = print.taker != Side::buy;
+  view["isBestMatch"] = true;
+  return view;
+}
+
+Json own_trade_view(const Instrument& book, const OwnFill& own) {
+  Json view = fill_view(book, own.fill);
+  view["symbol"] = book.symbol;
+  view["id"] = own.fill.trade;
+  view["orderId"] = own.order;
+  view["orderListId"] = -1;
+  view["quoteQty"] = book.value(u128{own.fill.price.value} * own.fill.lots.value);
+  view["time"] = in_ms(own.time_us);
+  view["isBuyer"] = own.side == Side::buy;
+  view["isMaker"] = own.fill.part != Cause::taker;
+  return view;
+}
+
+std::string orders_text(const std::vector<OrderInfo>& orders, const Catalog& catalog, DeskStore& desk) {
+  return list_of(orders, [&](const OrderInfo& order) {
+    return order_view(catalog[order.book], order, desk.label_of(order.place));
+  });
+}
+
+}  // namespace
+
+void trades(Call& call) { list_trades(call, trade_view); }
+
+void aggregate_trades(Call& call) { list_trades(call, aggregate_view); }
+
+void my_trades(Call& call) {
+  const Instrument& book = call.book();
+  call.services.archivist.ask(
+      [book, account = call.key->account, number = call.params.number("orderId"),
+       page = page_of(call.params, "fromId")](Shelves& shelves) {
+        const auto order = number ? shelves.history.order(*number) : std::nullopt;
+        if (number && (!order || order->account != account || order->book != book.id))
+          return std::string("[]");
+        return list_of(
+            order ? shelves.history.fills(*order, page) : shelves.history.fills(account, book.id, page),
+            [&](const OwnFill& own) { return own_trade_view(book, own); });
+      },
+      call.reply);
+}
+
+void open_orders(Call& call) {
+  const Instrument* book = call.book_if_given();
+  call.services.archivist.ask(
+      [catalog = call.services.mirror.shared_catalog(), account = call.key->account,
+       id = book != nullptr ? book->id : BookId{}](Shelves& shelves) {
+        return orders_text(shelves.history.open_orders(account, id), *catalog, shelves.desk);
+      },
+      call.reply);
+}
+
+void all_orders(Call& call) {
+  call.services.archivist.ask(
+      [catalog = call.services.mirror.shared_catalog(), account = call.key->account, id = call.book().id,
+       page = page_of(call.params, "orderId")](Shelves& shelves) {
+        return orders_text(shelves.history.orders(account, id, page), *catalog, shelves.desk);
+      },
+      call.reply);
+}
+
+}  // namespace sunbook::api

@@ -1,0 +1,86 @@
+#include "gateway/desk_store.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+namespace sunbook {
+namespace {
+
+constexpr Database::Format format{.version = 1, .schema = R"(
+  CREATE TABLE keys (session INTEGER PRIMARY KEY, secret, read_only, last_id, last_answer);
+  CREATE TABLE orders (place INTEGER PRIMARY KEY, name, is_market, message);
+  CREATE TABLE names (account, name, session, id, time, PRIMARY KEY (account, name)) WITHOUT ROWID;
+  CREATE TABLE fix_sessions (session INTEGER PRIMARY KEY, next_out, next_in, cancels, reported);
+  CREATE TABLE fix_messages (place INTEGER PRIMARY KEY, message))"};
+
+std::string usual_name(OrderPlace place) {
+  return fmt::format("sb-{}-{}", place.session.value, place.id.value);
+}
+
+}  // namespace
+
+DeskStore::DeskStore(const std::filesystem::path& file, Database::Mode mode, ByteView owner)
+    : database_(file, mode, format, owner) {}
+
+std::vector<DeskStore::KeyRow> DeskStore::keys() {
+  std::vector<KeyRow> all;
+  for (Rows rows = database_.query("SELECT secret, session, read_only, last_id, last_answer FROM keys");
+       rows.next();) {
+    KeyRow& key = all.emplace_back(KeyRow{.secret = decode<Secret>(rows.take<ByteView>()).value()});
+    rows.into(key.session, key.read_only, key.last_id, key.last_answer);
+  }
+  return all;
+}
+
+void DeskStore::save(const KeyRow& key) {
+  database_.change("INSERT OR REPLACE INTO keys VALUES (?, ?, ?, ?, ?)", key.session, key.secret,
+                   key.read_only, key.last_id, key.last_answer);
+}
+
+void DeskStore::add_order(OrderPlace place, const Label& label, const Message& message) {
+  database_.change("INSERT INTO orders VALUES (?, ?, ?, ?)", key_of(place), label.name, label.is_market,
+                   encode(message));
+}
+
+void DeskStore::rename(OrderPlace place, std::string_view name) {
+  database_.change("UPDATE orders SET name = ? WHERE place = ?", name, key_of(place));
+}
+
+Label DeskStore::label_of(OrderPlace place) {
+  Label label;
+  if (Rows rows = database_.query("SELECT name, is_market FROM orders WHERE place = ?", key_of(place));
+      rows.next())
+    rows.into(label.name, label.is_market);
+  if (label.name.empty()) label.name = usual_name(place);
+  return label;
+}
+
+std::optional<Message> DeskStore::message_of(OrderPlace place) {
+  Rows rows = database_.query("SELECT message FROM orders WHERE place = ?", key_of(place));
+  return rows.next() ? decode<Message>(rows.take<ByteView>()) : std::nullopt;
+}
+
+void DeskStore::add_name(AccountId account, std::string_view name, const Naming& naming) {
+  database_.change("INSERT OR REPLACE INTO names VALUES (?, ?, ?, ?, ?)", account, name, naming.place.session,
+                   naming.place.id, naming.time_us);
+}
+
+std::optional<DeskStore::Naming> DeskStore::find_name(AccountId account, std::string_view name) {
+  Rows rows =
+      database_.query("SELECT session, id, time FROM names WHERE account = ? AND name = ?", account, name);
+  if (!rows.next()) return std::nullopt;
+  Naming naming;
+  rows.into(naming.place.session, naming.place.id, naming.time_us);
+  return naming;
+}
+
+std::optional<OrderPlace> DeskStore::place_in(std::string_view name) {
+  if (!name.starts_with("sb-")) return std::nullopt;
+  OrderPlace place;
+  const char* dash = std::from_chars(name.begin() + 3, name.end(), place.session.value).ptr;
+  if (dash != name.end()) std::from_chars(dash + 1, name.end(), place.id.value);
+  return usual_name(place) == name ? std::optional(place) : std::nullopt;
+}
+
+}  // namespace sunbook

@@ -1,0 +1,165 @@
+#include "gateway/fix_messages.hpp"
+
+#include <fmt/format.h>
+
+namespace sunbook::fix {
+namespace {
+
+namespace tag = FIX::FIELD;
+
+// In the order of the venue's own enums.
+constexpr std::string_view sides = "12";
+constexpr std::string_view times_in_force = "10343";
+constexpr std::string_view self_trade_modes = "NOBA";
+
+ApiError bad_value(int number) {
+  return {-1100, fmt::format("Tag {} is missing, or has a value that this venue does not take.", number)};
+}
+
+size_t choice_in(const FIX::Message& message, int number, std::string_view choices,
+                 std::string_view usual = "") {
+  const std::string value = message.isSetField(number) ? message.getField(number) : std::string(usual);
+  if (value.size() != 1 || !choices.contains(value)) throw bad_value(number);
+  return choices.find(value);
+}
+
+void set(FIX::Message& message, int number, char value) { message.setField(number, std::string(1, value)); }
+
+std::string time_text(u64 time_us) {
+  return FIX::UtcTimeStampConvertor::convert(
+      FIX::UtcTimeStamp(static_cast<time_t>(time_us / million), static_cast<int>(time_us / 1000 % 1000)), 3);
+}
+
+char type_of(const Execution& execution) {
+  switch (execution.step) {
+    case OrderStep::entered: return FIX::ExecType_NEW;
+    case OrderStep::filled: return FIX::ExecType_TRADE;
+    case OrderStep::amended: return FIX::ExecType_REPLACED;
+    default: return execution.order.ending == Cause::expired ? FIX::ExecType_EXPIRED : FIX::ExecType_CANCELED;
+  }
+}
+
+int reason_for(const ApiError& why) {
+  if (why.code == ApiError::unknown_symbol().code) return FIX::OrdRejReason_UNKNOWN_SYMBOL;
+  if (why.text == ApiError::duplicate().text) return FIX::OrdRejReason_DUPLICATE_ORDER;
+  if (why.text == ApiError::of(Reason::book_halted, {}).text) return FIX::OrdRejReason_EXCHANGE_CLOSED;
+  return FIX::OrdRejReason_OTHER;
+}
+
+}  // namespace
+
+std::string text_in(const FIX::FieldMap& message, int number) {
+  return message.isSetField(number) ? message.getField(number) : "";
+}
+
+std::string name_in(const FIX::Message& message, int number) {
+  std::string name = text_in(message, number);
+  if (name.empty() || name.size() > 64 ||
+      !std::ranges::all_of(name, [](char c) { return c >= ' ' && c <= '~'; }))
+    throw ApiError(-1100, fmt::format("Tag {} must be 1 to 64 printable ASCII characters.", number));
+  return name;
+}
+
+const Instrument& book_in(const FIX::Message& message, const Catalog& catalog) {
+  const Instrument* book = catalog.find(text_in(message, tag::Symbol));
+  if (book == nullptr) throw ApiError::unknown_symbol();
+  return *book;
+}
+
+Decimal decimal_in(const FIX::Message& message, int number) {
+  const std::string text = text_in(message, number);
+  const auto value = text.size() <= 80 ? parse_decimal(text) : std::nullopt;
+  if (!value) throw bad_value(number);
+  return *value;
+}
+
+OrderTerms terms_in(const FIX::Message& order, const Catalog& catalog) {
+  // Each would make it another kind of order than the one that the venue would run.
+  for (const int number : {tag::StopPx, tag::MinQty, tag::MaxFloor, tag::MaxShow, tag::ExpireTime,
+                           tag::ExpireDate, tag::EffectiveTime, tag::PegOffsetValue, tag::DiscretionInst}) {
+    if (order.isSetField(number)) throw ApiError(-1106, fmt::format("Tag {} is not supported.", number));
+  }
+  const bool is_market = choice_in(order, tag::OrdType, "12") == 0;
+  const bool post_only =
+      order.isSetField(tag::ExecInst) && choice_in(order, tag::ExecInst, is_market ? "" : "6") == 0;
+  OrderTerms terms{
+      .book = book_in(order, catalog),
+      .flags = OrderFlags::of(
+          static_cast<Side>(choice_in(order, tag::Side, sides)),
+          static_cast<TimeInForce>(choice_in(order, tag::TimeInForce, times_in_force, "0")), post_only,
+          static_cast<SelfTrade>(choice_in(order, self_trade_tag, self_trade_modes, "N")))};
+  if (!is_market) terms.price = decimal_in(order, tag::Price);
+  if (is_market && !order.isSetField(tag::OrderQty)) {
+    terms.quote_quantity = decimal_in(order, tag::CashOrderQty);
+  } else {
+    terms.quantity = decimal_in(order, tag::OrderQty);
+  }
+  return terms;
+}
+
+FIX::Message message_of_type(const char* type) {
+  FIX::Message message;
+  message.getHeader().setField(tag::MsgType, type);
+  return message;
+}
+
+std::string side_text(Side side) { return {sides[static_cast<size_t>(side)]}; }
+
+char status_of(const OrderInfo& order) {
+  if (!order.open.zero()) return order.filled.zero() ? FIX::OrdStatus_NEW : FIX::OrdStatus_PARTIALLY_FILLED;
+  if (order.filled == order.total) return FIX::OrdStatus_FILLED;
+  return order.ending == Cause::expired ? FIX::OrdStatus_EXPIRED : FIX::OrdStatus_CANCELED;
+}
+
+// By ascending tag, which is the cheapest order to add them in.
+FIX::Message order_report(const Instrument& book, const OrderInfo& order, const Label& label) {
+  FIX::Message report = message_of_type(FIX::MsgType_ExecutionReport);
+  report.setField(tag::AvgPx, book.mean_price(order.turnover, order.filled.value));
+  report.setField(tag::ClOrdID, label.name);
+  report.setField(tag::CumQty, book.quantity(order.filled.value));
+  report.setField(tag::OrderID, std::to_string(order.number));
+  report.setField(tag::OrderQty, book.quantity(order.total.value));
+  set(report, tag::OrdStatus, status_of(order));
+  set(report, tag::OrdType, label.is_market ? FIX::OrdType_MARKET : FIX::OrdType_LIMIT);
+  if (!label.is_market && book.tick) report.setField(tag::Price, book.price(order.price));
+  report.setField(tag::Side, side_text(order.flags.side()));
+  report.setField(tag::Symbol, book.pair);
+  set(report, tag::TimeInForce, times_in_force[static_cast<size_t>(order.flags.tif())]);
+  report.setField(tag::TransactTime, time_text(order.updated_us));
+  report.setField(tag::LeavesQty, book.quantity(order.open.value));
+  return report;
+}
+
+FIX::Message execution_report(const Instrument& book, const Execution& execution, const Label& label) {
+  const auto& [step, order, fill] = execution;
+  FIX::Message report = order_report(book, order, label);
+  set(report, tag::ExecType, type_of(execution));
+  if (step == OrderStep::ended) report.setField(tag::Text, std::string(name_of(order.ending)));
+  if (step != OrderStep::filled) return report;
+  report.setField(tag::Commission, book.in_quote(fill.fee));
+  set(report, tag::CommType, FIX::CommType_ABSOLUTE);
+  report.setField(tag::LastPx, book.price(fill.price));
+  report.setField(tag::LastQty, book.quantity(fill.lots.value));
+  report.setField(tag::CommCurrency, std::string(book.quote.symbol.view()));
+  report.setField(tag::SecondaryExecID, std::to_string(fill.trade));
+  set(report, tag::LastLiquidityInd, fill.part == Cause::taker ? '2' : '1');
+  return report;
+}
+
+FIX::Message rejection(const Refused& order, const ApiError& why) {
+  FIX::Message report = message_of_type(FIX::MsgType_ExecutionReport);
+  const bool is_unknown = why.code == ApiError::outcome_unknown_code;
+  for (const int number : {tag::AvgPx, tag::CumQty, tag::LeavesQty}) report.setField(number, "0");
+  report.setField(tag::ClOrdID, order.name);
+  report.setField(tag::OrderID, "NONE");
+  report.setField(tag::Side, order.side);
+  report.setField(tag::Symbol, order.symbol);
+  report.setField(tag::Text,
+                  is_unknown ? "The outcome of an order with this ClOrdID is not known yet." : why.text);
+  set(report, tag::OrdStatus, is_unknown ? FIX::OrdStatus_PENDING_NEW : FIX::OrdStatus_REJECTED);
+  set(report, tag::ExecType, is_unknown ? FIX::ExecType_PENDING_NEW : FIX::ExecType_REJECTED);
+  if (!is_unknown) report.setField(tag::OrdRejReason, std::to_string(reason_for(why)));
+  return report;
+}
+
+}  // namespace sunbook::fix

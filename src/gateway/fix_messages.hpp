@@ -1,0 +1,38 @@
+// Between FIX 4.4's application messages and the venue's orders. docs/fix44.xml is their dictionary.
+#pragma once
+
+#include <quickfix/Message.h>
+
+#include "gateway/desk_store.hpp"
+#include "gateway/order_terms.hpp"
+
+namespace sunbook::fix {
+
+// The venue's own tags.
+inline constexpr int self_trade_tag = 7928;
+inline constexpr int cancel_on_disconnect_tag = 8013;
+
+// Empty if it is missing.
+std::string text_in(const FIX::FieldMap& message, int number);
+// These throw ApiError.
+std::string name_in(const FIX::Message& message, int number);
+const Instrument& book_in(const FIX::Message& message, const Catalog& catalog);
+Decimal decimal_in(const FIX::Message& message, int number);
+OrderTerms terms_in(const FIX::Message& order, const Catalog& catalog);
+
+FIX::Message message_of_type(const char* type);
+// An ExecutionReport that says how the order stands, without its ExecID and ExecType.
+FIX::Message order_report(const Instrument& book, const OrderInfo& order, const Label& label);
+FIX::Message execution_report(const Instrument& book, const Execution& execution, const Label& label);
+
+// What a report of an order that never entered the book can repeat of it.
+struct Refused {
+  std::string name;
+  std::string symbol;
+  std::string side;
+};
+FIX::Message rejection(const Refused& order, const ApiError& why);
+std::string side_text(Side side);
+char status_of(const OrderInfo& order);
+
+}  // namespace sunbook::fix

@@ -1,0 +1,141 @@
+#include "gateway/fix_session.hpp"
+
+#include <fmt/format.h>
+
+namespace sunbook {
+namespace {
+
+namespace tag = FIX::FIELD;
+
+constexpr u32 most_out_of_turn = 20'000;
+// Enough for a resend of all that is kept.
+constexpr size_t allowance = size_t{96} << 20U;
+
+FIX::UtcTimeStamp now() { return FIX::UtcTimeStamp::now(); }
+
+}  // namespace
+
+FixSession::FixSession(Services& services, Key& key, const FIX::DataDictionaryProvider& dictionary)
+    : services_(services),
+      key_(key),
+      store_(services.desk.database(), key.row.session, services.mirror.height()),
+      session_(now, *this, store_, FIX::SessionID(fix_version, fix_venue_name, key.name), dictionary,
+               FIX::TimeRange(FIX::UtcTimeOnly(0, 0, 0), FIX::UtcTimeOnly(0, 0, 0)), 0, nullptr) {
+  session_.setIsNonStopSession(true);
+}
+
+void FixSession::connect(LinkPtr link, bool cancels) {
+  cancel_if_gone();
+  link_ = std::move(link);
+  link_->allow(allowance);
+  link_->expire_at(never);
+  out_of_turn_ = 0;
+  ++logons_;
+  store_.set_cancels(cancels && !key_.row.read_only);
+  session_.logon();
+  session_.setResponder(this);
+}
+
+void FixSession::receive(const std::string& message) {
+  const int expected = session_.getExpectedTargetNum();
+  try {
+    session_.next(message, now());
+  } catch (const FIX::Exception&) {
+    // FIX has a garbled message ignored, and asked for again.
+  }
+  if (!connected()) return;
+  if (!session_.isLoggedOn()) return drop("The logon was not accepted.");
+  if (session_.getExpectedTargetNum() == expected && ++out_of_turn_ > most_out_of_turn)
+    drop("Too many messages were out of sequence.");
+}
+
+void FixSession::drop(const std::string& why) {
+  if (!connected()) return;
+  session_.logout(why);
+  session_.next(now());
+  session_.disconnect();
+}
+
+void FixSession::tick() {
+  if (connected()) session_.next(now());
+  cancel_if_gone();
+}
+
+bool FixSession::send(const std::string& bytes) {
+  if (link_) link_->send(bytes);
+  return link_ != nullptr;
+}
+
+void FixSession::disconnect() {
+  if (link_) std::exchange(link_, nullptr)->finish();
+  cancel_if_gone();
+}
+
+// The mark stays on the disk until the cancel is final, so a crash in between only repeats it.
+void FixSession::cancel_if_gone() {
+  if (connected() || !store_.cancels() || cancelled_after_ == logons_ || !key_.attached || key_.row.read_only)
+    return;
+  cancelled_after_ = logons_;
+  services_.broker.cancel_all(key_, {.done = [this, logons = logons_](const Handled& handled) {
+                                if (!handled) cancelled_after_.reset();
+                                if (handled && logons == logons_) store_.set_cancels(false);
+                              }});
+}
+
+void FixSession::fromAdmin(const FIX::Message& message, const FIX::SessionID& /*id*/) {
+  const bool asks_again = message.getHeader().getField(tag::MsgType) == FIX::MsgType_ResendRequest;
+  try {
+    services_.guard.charge(key_, asks_again ? services_.config.key_rate / 4 + 1 : 1);
+  } catch (const ApiError& error) {
+    services_.loop.post([this, why = error.text] { drop(why); });
+  }
+}
+
+void FixSession::fromApp(const FIX::Message& message, const FIX::SessionID& /*id*/) {
+  const std::string& type = message.getHeader().getField(tag::MsgType);
+  if (type == FIX::MsgType_NewOrderSingle) return place(message);
+  if (type == FIX::MsgType_OrderCancelRequest) return change(message, false);
+  if (type == FIX::MsgType_OrderCancelReplaceRequest) return change(message, true);
+  if (type == FIX::MsgType_OrderMassCancelRequest) return cancel_many(message);
+  if (type == FIX::MsgType_OrderStatusRequest) return tell_status(message);
+  if (type != FIX::MsgType_BusinessMessageReject) throw FIX::UnsupportedMessageType();
+}
+
+void FixSession::say(FIX::Message& message) {
+  if (message.getHeader().getField(tag::MsgType) == FIX::MsgType_ExecutionReport &&
+      !message.isSetField(tag::ExecID))
+    message.setField(tag::ExecID, fmt::format("g-{}-{}", unix_micros(), session_.getExpectedSenderNum()));
+  session_.send(message);
+}
+
+void FixSession::report(const Execution& execution, size_t index, const Label& label, const Errand* errand,
+                        std::string_view old_name) {
+  const Mirror& mirror = services_.mirror;
+  const bool is_asker = errand != nullptr && errand->asker == &key_;
+  const Instrument& book = mirror.catalog()[execution.order.book];
+  if ((!key_.row.read_only && execution.order.place.session != key_.row.session && !is_asker) || !book.tick ||
+      !store_.is_news(mirror.height()))
+    return;
+  FIX::Message message = fix::execution_report(book, execution, label);
+  message.setField(tag::ExecID, fmt::format("{}-{}", mirror.height().value, index));
+  if (!old_name.empty()) message.setField(tag::OrigClOrdID, std::string(old_name));
+  if (errand != nullptr && errand->message.kind == MessageKind::cancel && !errand->name.empty()) {
+    message.setField(tag::OrigClOrdID, label.name);
+    message.setField(tag::ClOrdID, errand->name);
+  }
+  say(message);
+}
+
+void FixSession::report_failure(const Message& order, const Label& label, const ApiError& why) {
+  const Mirror& mirror = services_.mirror;
+  if (order.book.value - size_t{1} >= mirror.catalog().instruments().size() ||
+      !store_.is_news(mirror.height()))
+    return;
+  FIX::Message message = fix::rejection({.name = label.name,
+                                         .symbol = mirror.catalog()[order.book].pair,
+                                         .side = fix::side_text(order.flags.side())},
+                                        why);
+  say(message);
+}
+
+}  // namespace sunbook
