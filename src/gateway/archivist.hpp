@@ -28,6 +28,7 @@ class Archivist {
 
   // Throws ApiError if too many wait. The reply comes on the front's thread.
   void ask(Query query, ApiReply reply);
+  [[nodiscard]] bool is_asked() const { return !asked_.empty(); }
   // After each commit, so that a query sees all that was known when it was asked.
   void begin_queries();
 

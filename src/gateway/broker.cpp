@@ -92,7 +92,7 @@ void Broker::check_unused(AccountId account, std::string_view name) {
   if (name.empty()) return;
   if (DeskStore::place_in(name))
     throw ApiError(-1100, "Client order ids of the form sb-N-N are the gateway's own.");
-  const auto used = desk_.find_name(account, name);
+  const auto used = names_.find(account, name);
   if (!used) return;
   if (is_in_doubt(used->place)) throw ApiError::outcome_unknown();
   if (used->time_us <= history_.gap_end_us() + most_lag_us || history_.order(used->place))
@@ -131,8 +131,7 @@ void Broker::place(Key& key, Errand errand) {
     throw ApiError(-2010, "This key has placed all the orders that one can. Create another.");
   const OrderPlace place{.session = key.row.session, .id = errand.message.id = next_id(key)};
   desk_.add_order(place, {.name = errand.name, .is_market = errand.is_market}, errand.message);
-  if (!errand.name.empty())
-    desk_.add_name(key.account, errand.name, {.place = place, .time_us = unix_micros()});
+  if (!errand.name.empty()) names_.add(key.account, errand.name, {.place = place, .time_us = unix_micros()});
   queue(key, std::move(errand));
 }
 
@@ -157,8 +156,7 @@ void Broker::amend(Key& key, OrderPlace order, Errand errand) {
     throw ApiError(-2038, "This order did not come through this gateway, which can only cancel it.");
   if (owner->account != key.account || !owner->open || !owner->attached) throw ApiError::unknown_order();
   check_unused(key.account, errand.name);
-  if (!errand.name.empty())
-    desk_.add_name(key.account, errand.name, {.place = order, .time_us = unix_micros()});
+  if (!errand.name.empty()) names_.add(key.account, errand.name, {.place = order, .time_us = unix_micros()});
   errand.asker = &key;
   errand.message.id = order.id;
   queue(*owner, std::move(errand));
@@ -184,14 +182,13 @@ std::vector<OrderPlace> Broker::cancellable(const Key& key, BookId book) {
 std::optional<OrderPlace> Broker::locate(AccountId account, std::string_view name) {
   const auto place = DeskStore::place_in(name);
   if (!place)
-    return desk_.find_name(account, name).transform([](const DeskStore::Naming& naming) {
-      return naming.place;
-    });
+    return names_.find(account, name).transform([](const NameStore::Naming& naming) { return naming.place; });
   const auto order = history_.order(*place);
   return order && order->account == account ? place : std::nullopt;
 }
 
 void Broker::save() {
+  names_.save();
   for (const Key* key : std::exchange(unsaved_, {})) desk_.save(key->row);
 }
 

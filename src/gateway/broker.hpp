@@ -6,6 +6,7 @@
 #include "core/throttle.hpp"
 #include "gateway/api_error.hpp"
 #include "gateway/desk_store.hpp"
+#include "gateway/name_store.hpp"
 #include "gateway/order_terms.hpp"
 #include "history/market_history.hpp"
 #include "sdk/connection.hpp"
@@ -123,6 +124,7 @@ class Broker {
   const Mirror& mirror_;
   MarketHistory& history_;
   DeskStore& desk_;
+  NameStore names_{desk_.database()};
   Connection* connection_ = nullptr;
   Listener deaf_;  // answers are taken from the log
   std::map<SessionId, Key> keys_;

@@ -11,8 +11,9 @@ constexpr Database::Format format{.version = 1, .schema = R"(
   CREATE TABLE keys (session INTEGER PRIMARY KEY, secret, read_only, last_id, last_answer);
   CREATE TABLE orders (place INTEGER PRIMARY KEY, name, is_market, message);
   CREATE TABLE names (account, name, session, id, time, PRIMARY KEY (account, name)) WITHOUT ROWID;
+  CREATE TABLE new_names (batch INTEGER PRIMARY KEY, names);
   CREATE TABLE fix_sessions (session INTEGER PRIMARY KEY, next_out, next_in, cancels, reported);
-  CREATE TABLE fix_messages (place INTEGER PRIMARY KEY, message))"};
+  CREATE TABLE fix_messages (place INTEGER PRIMARY KEY, messages))"};
 
 std::string usual_name(OrderPlace place) {
   return fmt::format("sb-{}-{}", place.session.value, place.id.value);
@@ -59,20 +60,6 @@ Label DeskStore::label_of(OrderPlace place) {
 std::optional<Message> DeskStore::message_of(OrderPlace place) {
   Rows rows = database_.query("SELECT message FROM orders WHERE place = ?", key_of(place));
   return rows.next() ? decode<Message>(rows.take<ByteView>()) : std::nullopt;
-}
-
-void DeskStore::add_name(AccountId account, std::string_view name, const Naming& naming) {
-  database_.change("INSERT OR REPLACE INTO names VALUES (?, ?, ?, ?, ?)", account, name, naming.place.session,
-                   naming.place.id, naming.time_us);
-}
-
-std::optional<DeskStore::Naming> DeskStore::find_name(AccountId account, std::string_view name) {
-  Rows rows =
-      database_.query("SELECT session, id, time FROM names WHERE account = ? AND name = ?", account, name);
-  if (!rows.next()) return std::nullopt;
-  Naming naming;
-  rows.into(naming.place.session, naming.place.id, naming.time_us);
-  return naming;
 }
 
 std::optional<OrderPlace> DeskStore::place_in(std::string_view name) {

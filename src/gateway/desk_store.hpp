@@ -23,11 +23,6 @@ class DeskStore {
     OrderId last_answer;  // the last new order's that the log has shown
   };
 
-  struct Naming {
-    OrderPlace place;
-    u64 time_us{};
-  };
-
   DeskStore(const std::filesystem::path& file, Database::Mode mode, ByteView owner);
 
   std::vector<KeyRow> keys();
@@ -38,9 +33,6 @@ class DeskStore {
   // One that was not sent through here, or was given no name, is called "sb-SESSION-ID".
   Label label_of(OrderPlace place);
   std::optional<Message> message_of(OrderPlace place);
-
-  void add_name(AccountId account, std::string_view name, const Naming& naming);
-  std::optional<Naming> find_name(AccountId account, std::string_view name);
   // Names of that form are reserved.
   static std::optional<OrderPlace> place_in(std::string_view name);
 

@@ -23,13 +23,6 @@ size_t choice_in(const FIX::Message& message, int number, std::string_view choic
   return choices.find(value);
 }
 
-void set(FIX::Message& message, int number, char value) { message.setField(number, std::string(1, value)); }
-
-std::string time_text(u64 time_us) {
-  return FIX::UtcTimeStampConvertor::convert(
-      FIX::UtcTimeStamp(static_cast<time_t>(time_us / million), static_cast<int>(time_us / 1000 % 1000)), 3);
-}
-
 char type_of(const Execution& execution) {
   switch (execution.step) {
     case OrderStep::entered: return FIX::ExecType_NEW;
@@ -97,12 +90,6 @@ OrderTerms terms_in(const FIX::Message& order, const Catalog& catalog) {
   return terms;
 }
 
-FIX::Message message_of_type(const char* type) {
-  FIX::Message message;
-  message.getHeader().setField(tag::MsgType, type);
-  return message;
-}
-
 std::string side_text(Side side) { return {sides[static_cast<size_t>(side)]}; }
 
 char status_of(const OrderInfo& order) {
@@ -111,54 +98,52 @@ char status_of(const OrderInfo& order) {
   return order.ending == Cause::expired ? FIX::OrdStatus_EXPIRED : FIX::OrdStatus_CANCELED;
 }
 
-// By ascending tag, which is the cheapest order to add them in.
-FIX::Message order_report(const Instrument& book, const OrderInfo& order, const Label& label) {
-  FIX::Message report = message_of_type(FIX::MsgType_ExecutionReport);
-  report.setField(tag::AvgPx, book.mean_price(order.turnover, order.filled.value));
-  report.setField(tag::ClOrdID, label.name);
-  report.setField(tag::CumQty, book.quantity(order.filled.value));
-  report.setField(tag::OrderID, std::to_string(order.number));
-  report.setField(tag::OrderQty, book.quantity(order.total.value));
-  set(report, tag::OrdStatus, status_of(order));
-  set(report, tag::OrdType, label.is_market ? FIX::OrdType_MARKET : FIX::OrdType_LIMIT);
-  if (!label.is_market && book.tick) report.setField(tag::Price, book.price(order.price));
-  report.setField(tag::Side, side_text(order.flags.side()));
-  report.setField(tag::Symbol, book.pair);
-  set(report, tag::TimeInForce, times_in_force[static_cast<size_t>(order.flags.tif())]);
-  report.setField(tag::TransactTime, time_text(order.updated_us));
-  report.setField(tag::LeavesQty, book.quantity(order.open.value));
+Draft order_report(const Instrument& book, const OrderInfo& order, const Label& label) {
+  Draft report(FIX::MsgType_ExecutionReport);
+  report.add(tag::AvgPx, book.mean_price(order.turnover, order.filled.value));
+  report.add(tag::ClOrdID, label.name);
+  report.add(tag::CumQty, book.quantity(order.filled.value));
+  report.add_number(tag::OrderID, order.number);
+  report.add(tag::OrderQty, book.quantity(order.total.value));
+  report.add(tag::OrdStatus, status_of(order));
+  report.add(tag::OrdType, label.is_market ? FIX::OrdType_MARKET : FIX::OrdType_LIMIT);
+  if (!label.is_market && book.tick) report.add(tag::Price, book.price(order.price));
+  report.add(tag::Side, side_text(order.flags.side()));
+  report.add(tag::Symbol, book.pair);
+  report.add(tag::TimeInForce, times_in_force[static_cast<size_t>(order.flags.tif())]);
+  report.add_time(tag::TransactTime, order.updated_us);
+  report.add(tag::LeavesQty, book.quantity(order.open.value));
   return report;
 }
 
-FIX::Message execution_report(const Instrument& book, const Execution& execution, const Label& label) {
+Draft execution_report(const Instrument& book, const Execution& execution, const Label& label) {
   const auto& [step, order, fill] = execution;
-  FIX::Message report = order_report(book, order, label);
-  set(report, tag::ExecType, type_of(execution));
-  if (step == OrderStep::ended) report.setField(tag::Text, std::string(name_of(order.ending)));
+  Draft report = order_report(book, order, label);
+  report.add(tag::ExecType, type_of(execution));
+  if (step == OrderStep::ended) report.add(tag::Text, name_of(order.ending));
   if (step != OrderStep::filled) return report;
-  report.setField(tag::Commission, book.in_quote(fill.fee));
-  set(report, tag::CommType, FIX::CommType_ABSOLUTE);
-  report.setField(tag::LastPx, book.price(fill.price));
-  report.setField(tag::LastQty, book.quantity(fill.lots.value));
-  report.setField(tag::CommCurrency, std::string(book.quote.symbol.view()));
-  report.setField(tag::SecondaryExecID, std::to_string(fill.trade));
-  set(report, tag::LastLiquidityInd, fill.part == Cause::taker ? '2' : '1');
+  report.add(tag::Commission, book.in_quote(fill.fee));
+  report.add(tag::CommType, FIX::CommType_ABSOLUTE);
+  report.add(tag::LastPx, book.price(fill.price));
+  report.add(tag::LastQty, book.quantity(fill.lots.value));
+  report.add(tag::CommCurrency, book.quote.symbol.view());
+  report.add_number(tag::SecondaryExecID, fill.trade);
+  report.add(tag::LastLiquidityInd, fill.part == Cause::taker ? '2' : '1');
   return report;
 }
 
-FIX::Message rejection(const Refused& order, const ApiError& why) {
-  FIX::Message report = message_of_type(FIX::MsgType_ExecutionReport);
+Draft rejection(const Refused& order, const ApiError& why) {
+  Draft report(FIX::MsgType_ExecutionReport);
   const bool is_unknown = why.code == ApiError::outcome_unknown_code;
-  for (const int number : {tag::AvgPx, tag::CumQty, tag::LeavesQty}) report.setField(number, "0");
-  report.setField(tag::ClOrdID, order.name);
-  report.setField(tag::OrderID, "NONE");
-  report.setField(tag::Side, order.side);
-  report.setField(tag::Symbol, order.symbol);
-  report.setField(tag::Text,
-                  is_unknown ? "The outcome of an order with this ClOrdID is not known yet." : why.text);
-  set(report, tag::OrdStatus, is_unknown ? FIX::OrdStatus_PENDING_NEW : FIX::OrdStatus_REJECTED);
-  set(report, tag::ExecType, is_unknown ? FIX::ExecType_PENDING_NEW : FIX::ExecType_REJECTED);
-  if (!is_unknown) report.setField(tag::OrdRejReason, std::to_string(reason_for(why)));
+  for (const int number : {tag::AvgPx, tag::CumQty, tag::LeavesQty}) report.add(number, "0");
+  report.add(tag::ClOrdID, order.name);
+  report.add(tag::OrderID, "NONE");
+  report.add(tag::Side, order.side);
+  report.add(tag::Symbol, order.symbol);
+  report.add(tag::Text,
+             is_unknown ? "The outcome of an order with this ClOrdID is not known yet." : why.text);
+  report.add(tag::OrdStatus, is_unknown ? FIX::OrdStatus_PENDING_NEW : FIX::OrdStatus_REJECTED);
+  if (!is_unknown) report.add(tag::OrdRejReason, std::to_string(reason_for(why)));
   return report;
 }
 

@@ -4,6 +4,7 @@
 #include <quickfix/Message.h>
 
 #include "gateway/desk_store.hpp"
+#include "gateway/fix_draft.hpp"
 #include "gateway/order_terms.hpp"
 
 namespace sunbook::fix {
@@ -20,10 +21,10 @@ const Instrument& book_in(const FIX::Message& message, const Catalog& catalog);
 Decimal decimal_in(const FIX::Message& message, int number);
 OrderTerms terms_in(const FIX::Message& order, const Catalog& catalog);
 
-FIX::Message message_of_type(const char* type);
 // An ExecutionReport that says how the order stands, without its ExecID and ExecType.
-FIX::Message order_report(const Instrument& book, const OrderInfo& order, const Label& label);
-FIX::Message execution_report(const Instrument& book, const Execution& execution, const Label& label);
+Draft order_report(const Instrument& book, const OrderInfo& order, const Label& label);
+// With its ExecType.
+Draft execution_report(const Instrument& book, const Execution& execution, const Label& label);
 
 // What a report of an order that never entered the book can repeat of it.
 struct Refused {
@@ -31,7 +32,8 @@ struct Refused {
   std::string symbol;
   std::string side;
 };
-FIX::Message rejection(const Refused& order, const ApiError& why);
+// It lacks the same two.
+Draft rejection(const Refused& order, const ApiError& why);
 std::string side_text(Side side);
 char status_of(const OrderInfo& order);
 

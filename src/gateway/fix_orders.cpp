@@ -37,10 +37,7 @@ OrderPlace FixSession::place_in(const FIX::Message& request, int name_tag) {
 }
 
 void FixSession::place(const FIX::Message& request) {
-  const auto refuse = [this, order = refused_in(request)](const ApiError& why) {
-    FIX::Message report = fix::rejection(order, why);
-    say(report);
-  };
+  const auto refuse = [this, order = refused_in(request)](const ApiError& why) { say_rejected(order, why); };
   try {
     services_.guard.charge(key_);
     const OrderTerms terms = fix::terms_in(request, services_.mirror.catalog());
@@ -60,14 +57,14 @@ void FixSession::change(const FIX::Message& request, bool replaces) {
                                                                       const ApiError& why) {
     const auto order = place ? order_at(*place) : std::nullopt;
     const bool is_gone = why.code == ApiError::unknown_order().code;
-    FIX::Message reject = fix::message_of_type(FIX::MsgType_OrderCancelReject);
-    reject.setField(tag::ClOrdID, name);
-    reject.setField(tag::OrigClOrdID, old_name);
-    reject.setField(tag::OrderID, order ? std::to_string(order->number) : "NONE");
-    reject.setField(tag::OrdStatus, {order ? fix::status_of(*order) : FIX::OrdStatus_REJECTED});
-    reject.setField(tag::CxlRejResponseTo, replaces ? "2" : "1");
-    reject.setField(tag::CxlRejReason, !is_gone ? "99" : (order ? "0" : "1"));
-    reject.setField(tag::Text, why.text);
+    fix::Draft reject(FIX::MsgType_OrderCancelReject);
+    reject.add(tag::ClOrdID, name);
+    reject.add(tag::OrigClOrdID, old_name);
+    reject.add(tag::OrderID, order ? std::to_string(order->number) : "NONE");
+    reject.add(tag::OrdStatus, order ? fix::status_of(*order) : FIX::OrdStatus_REJECTED);
+    reject.add(tag::CxlRejResponseTo, replaces ? "2" : "1");
+    reject.add(tag::CxlRejReason, !is_gone ? "99" : (order ? "0" : "1"));
+    reject.add(tag::Text, why.text);
     say(reject);
   };
   std::optional<OrderPlace> place;
@@ -105,13 +102,13 @@ void FixSession::cancel_many(const FIX::Message& request) {
     if (handled) tally->cancelled += handled->size();
     if (!handled && handled.error().code != ApiError::unknown_order().code) tally->failure = handled.error();
     if (--tally->left > 0) return;
-    FIX::Message report = fix::message_of_type(FIX::MsgType_OrderMassCancelReport);
-    report.setField(tag::ClOrdID, name);
-    report.setField(tag::OrderID, name);
-    report.setField(tag::MassCancelRequestType, scope);
-    report.setField(tag::MassCancelResponse, tally->failure ? "0" : scope);
-    report.setField(tag::TotalAffectedOrders, std::to_string(tally->cancelled));
-    if (tally->failure) report.setField(tag::Text, tally->failure->text);
+    fix::Draft report(FIX::MsgType_OrderMassCancelReport);
+    report.add(tag::ClOrdID, name);
+    report.add(tag::OrderID, name);
+    report.add(tag::MassCancelRequestType, scope);
+    report.add(tag::MassCancelResponse, tally->failure ? "0" : scope);
+    report.add_number(tag::TotalAffectedOrders, tally->cancelled);
+    if (tally->failure) report.add(tag::Text, tally->failure->text);
     say(report);
   };
   Handled last;
@@ -133,7 +130,7 @@ void FixSession::cancel_many(const FIX::Message& request) {
 }
 
 void FixSession::tell_status(const FIX::Message& request) {
-  FIX::Message report;
+  fix::Draft report(FIX::MsgType_ExecutionReport);
   try {
     services_.guard.charge(key_);
     const OrderPlace place = place_in(request, tag::ClOrdID);
@@ -148,10 +145,9 @@ void FixSession::tell_status(const FIX::Message& request) {
       throw FIX::IncorrectTagValue(tag::MsgType, error.text);
     report = fix::rejection(refused_in(request), error);
   }
-  report.setField(tag::ExecID, "0");
-  report.setField(tag::ExecType, {FIX::ExecType_ORDER_STATUS});
-  if (request.isSetField(tag::OrdStatusReqID))
-    report.setField(tag::OrdStatusReqID, request.getField(tag::OrdStatusReqID));
+  report.add(tag::ExecID, "0");
+  report.add(tag::ExecType, FIX::ExecType_ORDER_STATUS);
+  report.add(tag::OrdStatusReqID, fix::text_in(request, tag::OrdStatusReqID));
   say(report);
 }
 

@@ -22,22 +22,17 @@ FIX::DataDictionaryProvider load_dictionary() {
   dictionary->allowUnknownMsgFields(true);
   dictionary->checkUserDefinedFields(false);
   FIX::DataDictionaryProvider provider;
-  provider.addTransportDataDictionary(FIX::BeginString(fix_version), dictionary);
-  provider.addApplicationDataDictionary(FIX::Message::toApplVerID(FIX::BeginString(fix_version)), dictionary);
+  provider.addTransportDataDictionary(FIX::BeginString(fix::version), dictionary);
+  provider.addApplicationDataDictionary(FIX::Message::toApplVerID(FIX::BeginString(fix::version)),
+                                        dictionary);
   return provider;
 }
 
 // Outside any session, so that a stranger moves no session's numbers.
 void turn_away(Link& link, const std::string& client, const std::string& why) {
-  FIX::Message logout = fix::message_of_type(FIX::MsgType_Logout);
-  FIX::Header& header = logout.getHeader();
-  header.setField(tag::BeginString, fix_version);
-  header.setField(tag::SenderCompID, fix_venue_name);
-  header.setField(tag::TargetCompID, client.empty() ? "UNKNOWN" : client.substr(0, 64));
-  header.setField(tag::MsgSeqNum, "1");
-  header.setField(FIX::SendingTime(FIX::UtcTimeStamp::now()));
-  logout.setField(tag::Text, why);
-  link.send(logout.toString());
+  link.send(fix::Draft(FIX::MsgType_Logout)
+                .add(tag::Text, why)
+                .text(client.empty() ? "UNKNOWN" : client.substr(0, 64), 1, unix_micros()));
   link.finish();
 }
 
@@ -121,9 +116,9 @@ class Server final : public FixServer, private Broker::Observer {
     services_.guard.charge(address, 10);
     if (!services_.ready) throw ApiError::catching_up();
     const FIX::Header& header = logon.getHeader();
-    if (fix::text_in(header, tag::BeginString) != fix_version ||
+    if (fix::text_in(header, tag::BeginString) != fix::version ||
         fix::text_in(header, tag::MsgType) != FIX::MsgType_Logon ||
-        fix::text_in(header, tag::TargetCompID) != fix_venue_name)
+        fix::text_in(header, tag::TargetCompID) != fix::venue_name)
       throw ApiError(-1100, "The first message must be a FIX.4.4 Logon to SUNBOOK.");
     Key& key = services_.broker.key(fix::text_in(header, tag::SenderCompID));
     const std::string password = fix::text_in(logon, tag::Password);

@@ -19,7 +19,7 @@ FixSession::FixSession(Services& services, Key& key, const FIX::DataDictionaryPr
     : services_(services),
       key_(key),
       store_(services.desk.database(), key.row.session, services.mirror.height()),
-      session_(now, *this, store_, FIX::SessionID(fix_version, fix_venue_name, key.name), dictionary,
+      session_(now, *this, store_, FIX::SessionID(fix::version, fix::venue_name, key.name), dictionary,
                FIX::TimeRange(FIX::UtcTimeOnly(0, 0, 0), FIX::UtcTimeOnly(0, 0, 0)), 0, nullptr) {
   session_.setIsNonStopSession(true);
 }
@@ -101,11 +101,20 @@ void FixSession::fromApp(const FIX::Message& message, const FIX::SessionID& /*id
   if (type != FIX::MsgType_BusinessMessageReject) throw FIX::UnsupportedMessageType();
 }
 
-void FixSession::say(FIX::Message& message) {
-  if (message.getHeader().getField(tag::MsgType) == FIX::MsgType_ExecutionReport &&
-      !message.isSetField(tag::ExecID))
-    message.setField(tag::ExecID, fmt::format("g-{}-{}", unix_micros(), session_.getExpectedSenderNum()));
-  session_.send(message);
+// As QuickFIX does, it stores what it cannot send yet, which the client asks for after its logon.
+void FixSession::say(const fix::Draft& message) {
+  const int number = store_.getNextSenderMsgSeqNum();
+  const std::string text = message.text(key_.name, number, unix_micros());
+  store_.set(number, text);
+  store_.incrNextSenderMsgSeqNum();
+  if (session_.isLoggedOn()) send(text);
+}
+
+void FixSession::say_rejected(const fix::Refused& order, const ApiError& why) {
+  const bool is_unknown = why.code == ApiError::outcome_unknown_code;
+  say(fix::rejection(order, why)
+          .add(tag::ExecType, is_unknown ? FIX::ExecType_PENDING_NEW : FIX::ExecType_REJECTED)
+          .add(tag::ExecID, fmt::format("g-{}-{}", unix_micros(), store_.getNextSenderMsgSeqNum())));
 }
 
 void FixSession::report(const Execution& execution, size_t index, const Label& label, const Errand* errand,
@@ -116,14 +125,13 @@ void FixSession::report(const Execution& execution, size_t index, const Label& l
   if ((!key_.row.read_only && execution.order.place.session != key_.row.session && !is_asker) || !book.tick ||
       !store_.is_news(mirror.height()))
     return;
-  FIX::Message message = fix::execution_report(book, execution, label);
-  message.setField(tag::ExecID, fmt::format("{}-{}", mirror.height().value, index));
-  if (!old_name.empty()) message.setField(tag::OrigClOrdID, std::string(old_name));
-  if (errand != nullptr && errand->message.kind == MessageKind::cancel && !errand->name.empty()) {
-    message.setField(tag::OrigClOrdID, label.name);
-    message.setField(tag::ClOrdID, errand->name);
-  }
-  say(message);
+  // A cancel's report bears the cancel's id.
+  const bool is_cancel =
+      errand != nullptr && errand->message.kind == MessageKind::cancel && !errand->name.empty();
+  say(fix::execution_report(book, execution,
+                            {.name = is_cancel ? errand->name : label.name, .is_market = label.is_market})
+          .add(tag::ExecID, fmt::format("{}-{}", mirror.height().value, index))
+          .add(tag::OrigClOrdID, is_cancel ? label.name : old_name));
 }
 
 void FixSession::report_failure(const Message& order, const Label& label, const ApiError& why) {
@@ -131,11 +139,10 @@ void FixSession::report_failure(const Message& order, const Label& label, const 
   if (order.book.value - size_t{1} >= mirror.catalog().instruments().size() ||
       !store_.is_news(mirror.height()))
     return;
-  FIX::Message message = fix::rejection({.name = label.name,
-                                         .symbol = mirror.catalog()[order.book].pair,
-                                         .side = fix::side_text(order.flags.side())},
-                                        why);
-  say(message);
+  say_rejected({.name = label.name,
+                .symbol = mirror.catalog()[order.book].pair,
+                .side = fix::side_text(order.flags.side())},
+               why);
 }
 
 }  // namespace sunbook

@@ -10,9 +10,6 @@
 
 namespace sunbook {
 
-inline constexpr const char* fix_version = "FIX.4.4";
-inline constexpr const char* fix_venue_name = "SUNBOOK";
-
 // One key's FIX session, connected or not. QuickFIX runs the session layer, over a link of the gateway's. A
 // read-only key's is a drop copy of all the account's orders, and any other's reports the key's own.
 class FixSession final : private FIX::NullApplication, private FIX::Responder {
@@ -42,8 +39,8 @@ class FixSession final : private FIX::NullApplication, private FIX::Responder {
   void fromAdmin(const FIX::Message& message, const FIX::SessionID& id) override;
   void fromApp(const FIX::Message& message, const FIX::SessionID& id) override;
   void cancel_if_gone();
-  // Gives a report an ExecID if it has none.
-  void say(FIX::Message& message);
+  void say(const fix::Draft& message);
+  void say_rejected(const fix::Refused& order, const ApiError& why);
 
   // In fix_orders.cpp.
   void place(const FIX::Message& request);

@@ -1,5 +1,7 @@
 #include "gateway/fix_store.hpp"
 
+#include "core/codec.hpp"
+
 namespace sunbook {
 
 FixStore::FixStore(Database& database, SessionId session, Height height)
@@ -24,7 +26,14 @@ bool FixStore::is_news(Height height) {
   return height == reporting_;
 }
 
+void FixStore::save_messages() {
+  if (!unsaved_.empty())
+    database_.change("INSERT OR REPLACE INTO fix_messages VALUES (?, ?)", place_of(last_unsaved_),
+                     encode(std::exchange(unsaved_, {})));
+}
+
 void FixStore::save() {
+  save_messages();
   if (std::exchange(saved_, row_) == row_) return;
   database_.change("INSERT OR REPLACE INTO fix_sessions VALUES (?, ?, ?, ?, ?)", session_, row_.next_out,
                    row_.next_in, row_.cancels, row_.reported);
@@ -38,19 +47,31 @@ void FixStore::erase() {
 }
 
 bool FixStore::set(int number, const std::string& message) {
-  database_.change("INSERT OR REPLACE INTO fix_messages VALUES (?, ?)", place_of(number), bytes_of(message));
+  if (number - 1 != last_unsaved_) save_messages();
+  last_unsaved_ = number;
+  unsaved_.emplace_back(std::from_range, bytes_of(message));
   return true;
 }
 
 void FixStore::get(int first, int last, std::vector<std::string>& messages) const {
-  for (Rows rows = database_.query("SELECT message FROM fix_messages WHERE place BETWEEN ? AND ?",
-                                   place_of(first), place_of(last));
-       rows.next();)
-    messages.push_back(rows.take<std::string>());
+  const auto take = [&](int end, const std::vector<Bytes>& run) {
+    for (int number = end - static_cast<int>(run.size()); const Bytes& message : run) {
+      if (++number >= first && number <= last) messages.emplace_back(text_of(message));
+    }
+  };
+  int end = 0;
+  for (Rows rows = database_.query("SELECT place, messages FROM fix_messages WHERE place BETWEEN ? AND ?",
+                                   place_of(first), place_of(std::numeric_limits<int>::max()));
+       end < last && rows.next();) {
+    end = static_cast<int>(rows.take<u64>() - place_of(0));
+    take(end, decode<std::vector<Bytes>>(rows.take<ByteView>()).value());
+  }
+  take(last_unsaved_, unsaved_);
 }
 
 void FixStore::reset(const FIX::UtcTimeStamp& /*now*/) {
   row_.next_out = row_.next_in = 1;
+  unsaved_.clear();
   database_.change("DELETE FROM fix_messages WHERE place BETWEEN ? AND ?", place_of(0),
                    place_of(std::numeric_limits<int>::max()));
 }

@@ -51,6 +51,7 @@ class FixStore final : public FIX::MessageStore, public FIX::MessageStoreFactory
     bool operator==(const SessionState&) const = default;
   };
 
+  void save_messages();
   // A client can set its own number to the highest.
   static int after(int number) { return number + (number < std::numeric_limits<int>::max() ? 1 : 0); }
   [[nodiscard]] u64 place_of(int number) const {
@@ -62,6 +63,9 @@ class FixStore final : public FIX::MessageStore, public FIX::MessageStoreFactory
   SessionState row_;
   std::optional<SessionState> saved_;
   std::optional<Height> reporting_;
+  // A turn's messages are one row, under the number of the last.
+  std::vector<Bytes> unsaved_;
+  int last_unsaved_ = 0;
 };
 
 }  // namespace sunbook

@@ -101,7 +101,11 @@ class Works {
       if (const Time due = connection_->due(), now = clock_now(); due < wake_at_ || wake_at_ <= now)
         loop.after((wake_at_ = std::min(due, now + seconds(1))) - now, [] {});
     }
-    history_.commit();
+    // Its own connection sees what is not committed, so only a query is in any hurry.
+    if (archivist_.is_asked() || clock_now() >= commit_at_) {
+      history_.commit();
+      commit_at_ = clock_now() + millis(250);
+    }
     archivist_.begin_queries();
   }
 
@@ -133,6 +137,7 @@ class Works {
   Node* node_ = nullptr;
   std::optional<Connection> connection_;
   Time wake_at_ = never;
+  Time commit_at_;
 };
 
 class Gateway final : public Companion {

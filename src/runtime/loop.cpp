@@ -11,7 +11,7 @@ namespace {
 namespace asio = boost::asio;
 
 // Answers wait for the end of the turn, so a turn must end however much there is to do.
-constexpr Duration longest_turn = millis(4);
+constexpr Duration longest_turn = millis(8);
 
 // Watches a descriptor that is someone else's to close.
 struct Watch {
