@@ -108,8 +108,11 @@ void gateway(const Settings& settings, Figures& figures) {
     measure("rest.light", figures, [&](const Devnet& devnet) { return load_rest(devnet, 2, 1, span / 4); });
   }
   if (settings.includes("fix")) {
-    measure("fix", figures, [&](const Devnet& devnet) { return load_fix(devnet, 8192, span); });
-    measure("fix.light", figures, [&](const Devnet& devnet) { return load_fix(devnet, 2, span / 4); });
+    measure("fix", figures, [&](const Devnet& devnet) { return load_fix(devnet, 8192, Ids::random, span); });
+    measure("fix.counted_ids", figures,
+            [&](const Devnet& devnet) { return load_fix(devnet, 8192, Ids::counted, span); });
+    measure("fix.light", figures,
+            [&](const Devnet& devnet) { return load_fix(devnet, 2, Ids::random, span / 4); });
   }
   // It takes minutes, and gigabytes of disk.
   if (settings.part == "history") history(settings.scaled(10'000'000), figures);

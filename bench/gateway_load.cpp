@@ -22,6 +22,7 @@ class Client : public Link::Reader {
     const ApiCredentials& key;
     bool buys;
     u32 in_flight;
+    Ids ids;
     Time end;
     Served& served;
   };
@@ -37,8 +38,8 @@ class Client : public Link::Reader {
 
   void top_up() {
     for (const Time now = clock_now(); now < task_.end && sent_at_.size() < task_.in_flight;) {
-      // As random as the ids that trading libraries make.
-      task_.link->send(order(fmt::format("{:016x}{:016x}", random_.next(), random_.next())));
+      task_.link->send(order(fmt::format(
+          "{:016x}{:016x}", task_.ids == Ids::random ? random_.next() : ++count_, random_.next())));
       sent_at_.push_back(now);
     }
   }
@@ -61,6 +62,7 @@ class Client : public Link::Reader {
   void on_close(const std::string& why) override { throw Failure("the gateway closed a connection: " + why); }
 
   Random random_{random_u64()};
+  u64 count_ = 0;
   std::deque<Time> sent_at_;
   std::string received_;
 };
@@ -135,7 +137,8 @@ class FixClient final : public Client {
 };
 
 template <class Kind>
-Served load(const Devnet& devnet, const Address& address, u32 connections, u32 in_flight, Duration span) {
+Served load(const Devnet& devnet, const Address& address, u32 connections, u32 in_flight, Ids ids,
+            Duration span) {
   Served served;
   Loop loop;
   std::vector<std::shared_ptr<Client>> clients;
@@ -147,6 +150,7 @@ Served load(const Devnet& devnet, const Address& address, u32 connections, u32 i
                                                           .key = devnet.api_keys().at(buys ? "alice" : "bob"),
                                                           .buys = buys,
                                                           .in_flight = in_flight,
+                                                          .ids = ids,
                                                           .end = end,
                                                           .served = served}));
     link->read_with(clients.back());
@@ -167,11 +171,12 @@ std::string signed_query(const ApiCredentials& key, std::string_view query) {
 }
 
 Served load_rest(const Devnet& devnet, u32 connections, u32 pipeline, Duration span) {
-  return load<RestClient>(devnet, devnet.layout().gateway().value().http, connections, pipeline, span);
+  return load<RestClient>(devnet, devnet.layout().gateway().value().http, connections, pipeline, Ids::random,
+                          span);
 }
 
-Served load_fix(const Devnet& devnet, u32 in_flight, Duration span) {
-  return load<FixClient>(devnet, devnet.layout().gateway().value().fix, 2, in_flight / 2, span);
+Served load_fix(const Devnet& devnet, u32 in_flight, Ids ids, Duration span) {
+  return load<FixClient>(devnet, devnet.layout().gateway().value().fix, 2, in_flight / 2, ids, span);
 }
 
 }  // namespace sunbook::bench

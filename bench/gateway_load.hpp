@@ -7,6 +7,9 @@
 
 namespace sunbook::bench {
 
+// Of the clients' orders. Trading libraries draw them, and FIX engines mostly count.
+enum class Ids : u8 { random, counted };
+
 struct Served {
   u64 orders = 0;
   Latency latency;  // from each request to its final answer
@@ -14,7 +17,7 @@ struct Served {
 
 // Each keeps that many orders in flight, and throws Failure if one is refused.
 Served load_rest(const Devnet& devnet, u32 connections, u32 pipeline, Duration span);
-Served load_fix(const Devnet& devnet, u32 in_flight, Duration span);
+Served load_fix(const Devnet& devnet, u32 in_flight, Ids ids, Duration span);
 
 // With a timestamp and a signature.
 std::string signed_query(const ApiCredentials& key, std::string_view query);

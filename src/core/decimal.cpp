@@ -35,7 +35,8 @@ std::optional<Amount> to_units(Decimal number, u32 decimals) {
 }
 
 std::string format_units(Amount amount, u32 decimals) {
-  std::string text = fmt::format("{:0{}}", amount.value, decimals + 1);
+  std::string text = fmt::to_string(amount.value);
+  text.insert(0, decimals + 1 - std::min<size_t>(decimals + 1, text.size()), '0');
   if (decimals > 0) text.insert(text.size() - decimals, ".");
   return text;
 }

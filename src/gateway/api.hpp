@@ -10,7 +10,7 @@ struct Services {
   const GatewayConfig& config;
   Loop& loop;
   const Mirror& mirror;
-  MarketHistory& history;
+  Scribe& history;
   DeskStore& desk;
   Broker& broker;
   Guard& guard;

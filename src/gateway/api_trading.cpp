@@ -69,7 +69,7 @@ std::optional<Target> find_order(Call& call, const Instrument& book, std::string
         -1102, fmt::format("Param '{}' or '{}' must be sent, but both were empty/null!", by_name, by_number));
   const auto place = name ? services.broker.locate(call.key->account, *name) : std::nullopt;
   if (name && !place) return std::nullopt;
-  const auto order = number ? services.history.order(*number) : services.history.order(*place);
+  const auto order = number ? services.history->order(*number) : services.history->order(*place);
   if (!order)
     return !number && services.broker.is_in_doubt(*place) ? std::optional(Target{.place = *place})
                                                           : std::nullopt;

@@ -2,10 +2,14 @@
 
 #include <spdlog/spdlog.h>
 
+#include "runtime/clock.hpp"
+
 namespace sunbook {
 namespace {
 
 constexpr size_t most_waiting = 512;
+constexpr size_t most_unwritten = 64;
+constexpr Duration commit_period = millis(250);
 
 ApiResult answer(Archivist::Query& query, Archivist::Shelves& shelves) {
   try {
@@ -18,11 +22,24 @@ ApiResult answer(Archivist::Query& query, Archivist::Shelves& shelves) {
 
 }  // namespace
 
-Archivist::Archivist(Loop& front, Shelves shelves)
-    : front_(front), shelves_(std::move(shelves)), thread_(std::async(std::launch::async, [this] {
+Archivist::Archivist(Loop& front, Scribe& scribe, Shelves shelves)
+    : front_(front),
+      scribe_(scribe),
+      shelves_(std::move(shelves)),
+      thread_(std::async(std::launch::async, [this] {
         pthread_setname_np(pthread_self(), "history");
-        loop_.run();
+        try {
+          loop_.run();
+        } catch (const std::exception&) {
+          front_.post([failure = std::current_exception()] { std::rethrow_exception(failure); });
+        }
       })) {}
+
+void Archivist::add(ChroniclePtr chronicle) {
+  const size_t waiting = scribe_.add(std::move(chronicle));
+  if (waiting == 1) loop_.post([this] { scribe_.catch_up(); });
+  if (waiting > most_unwritten) scribe_.catch_up();
+}
 
 Archivist::~Archivist() { loop_.stop(); }
 
@@ -34,9 +51,14 @@ void Archivist::ask(Query query, ApiReply reply) {
   replies_.push_back(std::move(reply));
 }
 
-void Archivist::begin_queries() {
+void Archivist::end_turn() {
+  if (!asked_.empty() || clock_now() >= commit_at_) {
+    add(nullptr);
+    commit_at_ = clock_now() + commit_period;
+  }
   for (Query& query : std::exchange(asked_, {})) {
     loop_.post([this, query = std::move(query)]() mutable {
+      scribe_.catch_up();
       front_.post([this, result = answer(query, shelves_)] {
         const ApiReply reply = std::move(replies_.front());
         replies_.pop_front();

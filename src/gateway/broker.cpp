@@ -84,7 +84,7 @@ bool Broker::is_in_doubt(OrderPlace order) {
   const Key* key = key_of(order.session);
   if (key == nullptr || !key->open || order.id > key->row.last_id) return false;
   // The history may be behind what an earlier process had seen.
-  return key->level ? order.id > key->row.last_answer : !history_.order(order);
+  return key->level ? order.id > key->row.last_answer : !history_->order(order);
 }
 
 // A name is free again only if its order is known never to have entered the book.
@@ -95,7 +95,7 @@ void Broker::check_unused(AccountId account, std::string_view name) {
   const auto used = names_.find(account, name);
   if (!used) return;
   if (is_in_doubt(used->place)) throw ApiError::outcome_unknown();
-  if (used->time_us <= history_.gap_end_us() + most_lag_us || history_.order(used->place))
+  if (used->time_us <= history_->gap_end_us() + most_lag_us || history_->order(used->place))
     throw ApiError::duplicate();
 }
 
@@ -170,7 +170,7 @@ void Broker::cancel_all(Key& key, Errand errand) {
 
 std::vector<OrderPlace> Broker::cancellable(const Key& key, BookId book) {
   std::vector<OrderPlace> places(
-      std::from_range, history_.open_orders(key.account, book) | std::views::transform(&OrderInfo::place));
+      std::from_range, history_->open_orders(key.account, book) | std::views::transform(&OrderInfo::place));
   for (const Errand& errand : key.errands) {
     if (errand.message.kind == MessageKind::new_order && errand.message.book == book)
       places.push_back({.session = key.row.session, .id = errand.message.id});
@@ -183,7 +183,7 @@ std::optional<OrderPlace> Broker::locate(AccountId account, std::string_view nam
   const auto place = DeskStore::place_in(name);
   if (!place)
     return names_.find(account, name).transform([](const NameStore::Naming& naming) { return naming.place; });
-  const auto order = history_.order(*place);
+  const auto order = history_->order(*place);
   return order && order->account == account ? place : std::nullopt;
 }
 

@@ -8,7 +8,7 @@
 #include "gateway/desk_store.hpp"
 #include "gateway/name_store.hpp"
 #include "gateway/order_terms.hpp"
-#include "history/market_history.hpp"
+#include "history/scribe.hpp"
 #include "sdk/connection.hpp"
 
 namespace sunbook {
@@ -65,7 +65,7 @@ class Broker {
 
   struct Stores {
     const Mirror& mirror;
-    MarketHistory& history;
+    Scribe& history;
     DeskStore& desk;
   };
 
@@ -122,7 +122,7 @@ class Broker {
 
   GroupId group_;
   const Mirror& mirror_;
-  MarketHistory& history_;
+  Scribe& history_;
   DeskStore& desk_;
   NameStore names_{desk_.database()};
   Connection* connection_ = nullptr;

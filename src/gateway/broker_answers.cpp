@@ -81,12 +81,12 @@ std::optional<Errand> Broker::take_errand(Key& key, const Answer& answer) {
 // The last process died with these on its disk, before the venue had them.
 void Broker::report_lost(Key& key) {
   const ApiError why(-1001, "The gateway restarted before it had sent this order, which was not placed.");
-  const bool is_sure = history_.gap_end_us() == 0;
+  const bool is_sure = history_->gap_end_us() == 0;
   for (OrderId& id = key.row.last_answer; id < key.marker;) {
     const OrderPlace place{.session = key.row.session, .id = {++id.value}};
     const auto order = desk_.message_of(place);
     for (Observer* observer : observers_) {
-      if (order && !history_.order(place))
+      if (order && !history_->order(place))
         observer->on_failed(key, *order, desk_.label_of(place), is_sure ? why : ApiError::outcome_unknown());
     }
   }

@@ -12,10 +12,14 @@ Draft& Draft::add(int tag, std::string_view value) {
   constexpr size_t usual_size = 320;
   if (value.empty()) return *this;
   if (body_.empty()) body_.reserve(usual_size);
-  const fmt::format_int digits(tag);
-  body_.append(digits.data(), digits.size()).push_back('=');
-  body_.append(value).push_back('\1');
-  std::replace(body_.end() - std::ssize(value) - 1, body_.end() - 1, '\1', ' ');
+  const size_t start = body_.size();
+  body_.resize_and_overwrite(start + value.size() + 16, [&](char* text, size_t) {
+    char* end =
+        std::ranges::replace_copy(value, fmt::format_to(text + start, FMT_COMPILE("{}="), tag), '\1', ' ')
+            .out;
+    *end = '\1';
+    return end + 1 - text;
+  });
   return *this;
 }
 

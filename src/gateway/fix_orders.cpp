@@ -18,7 +18,7 @@ fix::Refused refused_in(const FIX::Message& request) {
 }  // namespace
 
 std::optional<OrderInfo> FixSession::order_at(OrderPlace place) {
-  const auto order = services_.history.order(place);
+  const auto order = services_.history->order(place);
   return order && order->account == key_.account ? order : std::nullopt;
 }
 
@@ -29,7 +29,7 @@ OrderPlace FixSession::place_in(const FIX::Message& request, int name_tag) {
   u64 number = 0;
   const bool is_number = std::from_chars(digits.data(), digits.data() + digits.size(), number).ptr ==
                          digits.data() + digits.size();
-  const auto order = is_number ? services_.history.order(number) : std::nullopt;
+  const auto order = is_number ? services_.history->order(number) : std::nullopt;
   // A native client may have given an ended order's place to another.
   if (!order || order->account != key_.account || order_at(order->place)->number != number)
     throw ApiError::unknown_order();

@@ -26,9 +26,10 @@ class Works {
       : config_(*config.gateway),
         owner_(encode(std::array{venue.id(), hash({encode(config_.group)})})),
         desk_(config.data / "desk.sqlite", Mode::durable, owner_),
-        history_(config.data / "history.sqlite", Mode::lazy, owner_),
-        archivist_(loop, {.history = MarketHistory(config.data / "history.sqlite", Mode::reading, owner_),
-                          .desk = DeskStore(config.data / "desk.sqlite", Mode::reading, owner_)}),
+        history_(MarketHistory(config.data / "history.sqlite", Mode::lazy, owner_)),
+        archivist_(loop, history_,
+                   {.history = MarketHistory(config.data / "history.sqlite", Mode::reading, owner_),
+                    .desk = DeskStore(config.data / "desk.sqlite", Mode::reading, owner_)}),
         doorway_(loop, {.certificate = config_.certificate,
                         .private_key = config_.private_key,
                         .connections = config_.connections,
@@ -45,13 +46,14 @@ class Works {
     });
   }
 
-  Tracker::Start start() { return history_.start(); }
+  Tracker::Start start() { return history_->start(); }
   void serve(Node& node) { node_ = &node; }
 
-  void add(const Chronicle& chronicle) {
+  void add(const ChroniclePtr& shared) {
+    const Chronicle& chronicle = *shared;
     const bool moved = chronicle.epoch != mirror_.epoch();
     mirror_.add(chronicle);
-    history_.add(chronicle);
+    archivist_.add(shared);
     if (connection_ && (moved || !chronicle.sessions.empty())) connection_->aim(endpoints(), mirror_.epoch());
     broker_.add(chronicle);
     front_.add(chronicle);
@@ -89,7 +91,6 @@ class Works {
     });
   }
 
-  // The desk first: if the history falls behind it, the log is only replayed further.
   void end_turn() {
     broker_.save();
     fix_->save();
@@ -101,18 +102,13 @@ class Works {
       if (const Time due = connection_->due(), now = clock_now(); due < wake_at_ || wake_at_ <= now)
         loop.after((wake_at_ = std::min(due, now + seconds(1))) - now, [] {});
     }
-    // Its own connection sees what is not committed, so only a query is in any hurry.
-    if (archivist_.is_asked() || clock_now() >= commit_at_) {
-      history_.commit();
-      commit_at_ = clock_now() + millis(250);
-    }
-    archivist_.begin_queries();
+    archivist_.end_turn();
   }
 
   const GatewayConfig& config_;
   Bytes owner_;
   DeskStore desk_;
-  MarketHistory history_;
+  Scribe history_;
   Archivist archivist_;
   u64 started_us_ = unix_micros();
   // Update ids begin at the time, so that they rise across restarts too.
@@ -137,7 +133,6 @@ class Works {
   Node* node_ = nullptr;
   std::optional<Connection> connection_;
   Time wake_at_ = never;
-  Time commit_at_;
 };
 
 class Gateway final : public Companion {
@@ -177,7 +172,7 @@ class Gateway final : public Companion {
     while (!room_.try_acquire_for(std::chrono::milliseconds(100))) {
       if (has_failed()) std::shared_future(thread_).get();
     }
-    works_->loop.post([this, told = std::move(chronicle)] {
+    works_->loop.post([this, told = std::make_shared<const Chronicle>(std::move(chronicle))] {
       works_->add(told);
       room_.release();
     });

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include "history/database.hpp"
 #include "market/chronicle.hpp"
 
@@ -15,7 +17,7 @@ class NameStore {
     u64 time_us{};
   };
 
-  explicit NameStore(Database& database, size_t most_unfiled = size_t{1} << 17U);
+  explicit NameStore(Database& database, size_t generation_size = 65'536);
 
   void add(AccountId account, std::string_view name, const Naming& naming);
   std::optional<Naming> find(AccountId account, std::string_view name);
@@ -23,20 +25,25 @@ class NameStore {
   void save();
 
  private:
-  using Name = std::pair<AccountId, std::string>;
+  using Name = std::pair<u32, std::string>;  // with its account
   struct Added {
     AccountId account;
     Bytes name;
     Naming naming;
   };
 
+  using Generation = boost::unordered_flat_map<Name, Naming>;
+
+  void begin_filing();
+
   Database& database_;
-  size_t most_unfiled_;
+  size_t generation_size_;
   std::vector<Added> added_;
-  std::map<Name, Naming> unfiled_;
-  Name cursor_;
+  Generation young_;
+  Generation old_;
+  std::vector<const Generation::value_type*> to_file_;  // of the old, the last first
   u64 last_batch_ = 0;
-  u64 batch_before_sweep_ = 0;
+  u64 last_old_batch_ = 0;
 };
 
 }  // namespace sunbook
