@@ -153,6 +153,7 @@ Served load(const Devnet& devnet, const Address& address, u32 connections, u32 i
                                                           .ids = ids,
                                                           .end = end,
                                                           .served = served}));
+    link->expire_at(never);
     link->read_with(clients.back());
     clients.back()->begin();
   }
