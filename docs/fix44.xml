@@ -78,7 +78,7 @@
       <field name="Side" required="Y"/>
       <field name="TransactTime" required="N"/>
       <field name="OrderQty" required="Y"/>
-      <field name="OrdType" required="N"/>
+      <field name="OrdType" required="Y"/>
       <field name="Price" required="Y"/>
     </message>
     <message name="OrderMassCancelRequest" msgtype="q" msgcat="app">
@@ -145,6 +145,12 @@
       <field name="RefMsgType" required="Y"/>
       <field name="BusinessRejectReason" required="Y"/>
       <field name="Text" required="N"/>
+    </message>
+    <message name="News" msgtype="B" msgcat="app">
+      <field name="Headline" required="Y"/>
+      <group name="NoLinesOfText" required="Y">
+        <field name="Text" required="Y"/>
+      </group>
     </message>
   </messages>
   <trailer>
@@ -279,6 +285,8 @@
       <value enum="1" description="ADDED_LIQUIDITY"/>
       <value enum="2" description="REMOVED_LIQUIDITY"/>
     </field>
+    <field number="33" name="NoLinesOfText" type="NUMINGROUP"/>
+    <field number="148" name="Headline" type="STRING"/>
     <field number="7928" name="SelfTradePrevention" type="CHAR">
       <value enum="N" description="CANCEL_NEWEST"/>
       <value enum="O" description="CANCEL_OLDEST"/>

@@ -211,6 +211,8 @@ void cancel_replace(Call& call) {
   const auto target = find_order(call, book, "cancelOrderId", "cancelOrigClientOrderId");
   call.params.order_name("cancelNewClientOrderId");
   const auto order = std::make_shared<Errand>(read_order(call, book));
+  // Or a retry would be told only that the old order is gone.
+  call.services.broker.check_unused(call.key->account, order->name);
   cancel(call.services, *call.key, live_place(target),
          [&services = call.services, &key = *call.key, order, goes_on,
           show = as_reply(call.reply)](const Shown& cancelled) {
@@ -228,6 +230,9 @@ void amend_order(Call& call) {
   std::string name = call.params.order_name("newClientOrderId");
   call.params.finish();
   if (!live_place(target) || !target->order) throw ApiError::unknown_order();
+  // The venue takes the new terms as they stand, so they must be made from the order's last.
+  if (call.services.broker.is_changing(target->place))
+    throw ApiError(-2038, "An earlier change to this order is not final yet.");
   if (total >= target->order->total)
     throw ApiError(-2038, "Order amend (quantity increase) is not supported.");
   Errand errand = change(call.services, [show = as_reply(call.reply)](const Shown& shown) {

@@ -13,6 +13,11 @@ constexpr u64 most_lag_us = 5'000'000;
 
 }  // namespace
 
+OrderPlace order_named_by(SessionId session, const Message& message) {
+  const bool names_owner = message.kind == MessageKind::cancel && message.owner() != SessionId{};
+  return {.session = names_owner ? message.owner() : session, .id = message.id};
+}
+
 Broker::Broker(GroupId group, const Stores& stores)
     : group_(group), mirror_(stores.mirror), history_(stores.history), desk_(stores.desk) {
   for (const DeskStore::KeyRow& row : desk_.keys()) {
@@ -20,6 +25,22 @@ Broker::Broker(GroupId group, const Stores& stores)
                           .name = api_key_of(group, row.session, exchange_public_key(row.secret)),
                           .secret = api_secret_of(row.secret)};
   }
+  for (const auto& [number, change] : desk_.changes())
+    keys_.at(change.sender)
+        .inherited.push_back({.message = change.message,
+                              .name = change.name,
+                              .memo = change.memo,
+                              .asker = &keys_.at(change.asker),
+                              .stored = number,
+                              .order = order_named_by(change.sender, change.message)});
+}
+
+std::vector<Errand*> Broker::inherited() {
+  std::vector<Errand*> all;
+  for (auto& [session, key] : keys_) {
+    for (Errand& errand : key.inherited) all.push_back(&errand);
+  }
+  return all;
 }
 
 void Broker::connect(Connection& connection) {
@@ -87,6 +108,20 @@ bool Broker::is_in_doubt(OrderPlace order) {
   return key->level ? order.id > key->row.last_answer : !history_->order(order);
 }
 
+bool Broker::is_changing(OrderPlace order) {
+  const Key* key = key_of(order.session);
+  const auto changes = [&](const Errand& errand) {
+    return errand.message.kind == MessageKind::replace && errand.message.id == order.id;
+  };
+  return key != nullptr &&
+         (std::ranges::any_of(key->errands, changes) || std::ranges::any_of(key->inherited, changes));
+}
+
+// It may have come and gone in a part of the log that was never seen.
+bool Broker::is_lost(const NameStore::Naming& naming) {
+  return naming.time_us <= history_->gap_end_us() + most_lag_us && !history_->order(naming.place);
+}
+
 // A name is free again only if its order is known never to have entered the book.
 void Broker::check_unused(AccountId account, std::string_view name) {
   if (name.empty()) return;
@@ -94,9 +129,8 @@ void Broker::check_unused(AccountId account, std::string_view name) {
     throw ApiError(-1100, "Client order ids of the form sb-N-N are the gateway's own.");
   const auto used = names_.find(account, name);
   if (!used) return;
-  if (is_in_doubt(used->place)) throw ApiError::outcome_unknown();
-  if (used->time_us <= history_->gap_end_us() + most_lag_us || history_->order(used->place))
-    throw ApiError::duplicate();
+  if (is_in_doubt(used->place) || is_lost(*used)) throw ApiError::outcome_unknown();
+  if (history_->order(used->place)) throw ApiError::duplicate();
 }
 
 OrderId Broker::next_id(Key& key) {
@@ -105,6 +139,15 @@ OrderId Broker::next_id(Key& key) {
 }
 
 void Broker::queue(Key& key, Errand errand) {
+  if (!errand.memo.empty() || (errand.message.kind == MessageKind::replace && !errand.name.empty())) {
+    errand.stored = desk_.add_change({.sender = key.row.session,
+                                      .asker = errand.asker->row.session,
+                                      .message = errand.message,
+                                      .name = errand.name,
+                                      .memo = errand.memo});
+    key.row.answered = std::max(key.row.answered, mirror_.height());
+    unsaved_.insert(&key);
+  }
   key.errands.push_back(std::move(errand));
   ++key.unsent;
   sending_.insert(&key);
@@ -164,6 +207,7 @@ void Broker::amend(Key& key, OrderPlace order, Errand errand) {
 
 void Broker::cancel_all(Key& key, Errand errand) {
   check_may_send(key, ~size_t{0});
+  errand.asker = &key;
   errand.message = Message::cancel_all();
   queue(key, std::move(errand));
 }
@@ -181,8 +225,11 @@ std::vector<OrderPlace> Broker::cancellable(const Key& key, BookId book) {
 
 std::optional<OrderPlace> Broker::locate(AccountId account, std::string_view name) {
   const auto place = DeskStore::place_in(name);
-  if (!place)
-    return names_.find(account, name).transform([](const NameStore::Naming& naming) { return naming.place; });
+  if (!place) {
+    const auto naming = names_.find(account, name);
+    if (naming && is_lost(*naming)) throw ApiError::outcome_unknown();
+    return naming ? std::optional(naming->place) : std::nullopt;
+  }
   const auto order = history_->order(*place);
   return order && order->account == account ? place : std::nullopt;
 }

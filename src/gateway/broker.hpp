@@ -18,13 +18,21 @@ using Handled = std::expected<std::vector<Execution>, ApiError>;
 
 struct Key;
 
+// Of a message of that session.
+OrderPlace order_named_by(SessionId session, const Message& message);
+
 struct Errand {
   Message message;
   std::string name;  // the client's, for this request
   bool is_market = false;
   Time give_up_at = never;  // when its sender is told that the outcome is unknown
   std::move_only_function<void(const Handled&)> done;
-  const Key* asker = nullptr;  // set by the broker
+  // Makes a change outlast the process, with what its asker needs to answer for it afterwards.
+  std::string memo;
+  // These are set by the broker.
+  const Key* asker = nullptr;
+  u64 stored = 0;
+  OrderPlace order;  // that an inherited one is about
 };
 
 // One lasts as long as the process, though it may be revoked.
@@ -40,8 +48,9 @@ struct Key {
   // The log has shown all that an earlier process sent.
   bool level = false;
   OrderId marker;
-  std::deque<Errand> errands;  // in the order of the log
-  size_t unsent = 0;           // the last of those
+  std::deque<Errand> inherited;  // the changes that an earlier process had no answer to
+  std::deque<Errand> errands;    // in the order of the log
+  size_t unsent = 0;             // the last of those
 };
 
 // Sends the clients' orders to the venue, and matches them with what the final log shows. An order's name is
@@ -59,6 +68,8 @@ class Broker {
                            const ApiError& /*why*/) {}
     // The replay has come to the key's session, so its account is known.
     virtual void on_opened(const Key& /*key*/) {}
+    // Part of the log was never seen, and its executions are not told.
+    virtual void on_gap() {}
     virtual void on_revoked(const Key& key) = 0;
     [[nodiscard]] virtual bool watches(AccountId account) const = 0;
   };
@@ -72,6 +83,8 @@ class Broker {
   Broker(GroupId group, const Stores& stores);
 
   void observe(Observer& observer) { observers_.push_back(&observer); }
+  // Before the replay, for their askers to say what is to be done.
+  std::vector<Errand*> inherited();
   // Once the mirror is level with the venue. Until then nothing can be sent.
   void connect(Connection& connection);
   // After the mirror and the history have it.
@@ -100,18 +113,23 @@ class Broker {
 
   // The account's order of that name, which may still be on its way, or may never have entered.
   std::optional<OrderPlace> locate(AccountId account, std::string_view name);
+  void check_unused(AccountId account, std::string_view name);
+  // Whether a replace of it is on its way.
+  bool is_changing(OrderPlace order);
   // Whether the log has yet to say what became of it.
   bool is_in_doubt(OrderPlace order);
 
  private:
   // In broker.cpp.
   void check_may_send(const Key& key, size_t most) const;
-  void check_unused(AccountId account, std::string_view name);
   OrderId next_id(Key& key);
   void queue(Key& key, Errand errand);
   void attach(Key& key);
+  bool is_lost(const NameStore::Naming& naming);
 
   // In broker_answers.cpp.
+  void finish(Errand& errand, const Handled& handled);
+  void fail_all(Key& key, const ApiError& why);
   void follow_session(Key& key);
   void restart(Key& key);
   std::optional<Errand> take_errand(Key& key, const Answer& answer);
@@ -129,6 +147,7 @@ class Broker {
   Listener deaf_;  // answers are taken from the log
   std::map<SessionId, Key> keys_;
   std::set<Key*> unsaved_;
+  std::set<Key*> answered_;  // in this commit, for a change that was stored
   std::set<Key*> sending_;
   std::vector<Observer*> observers_;
 };

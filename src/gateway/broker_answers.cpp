@@ -4,21 +4,28 @@
 namespace sunbook {
 namespace {
 
-void fail_all(Key& key, const ApiError& why) {
-  key.unsent = 0;
-  for (Errand& errand : std::exchange(key.errands, {})) {
-    if (errand.done) errand.done(std::unexpected(why));
-  }
-}
-
 bool is_about(const Answer& answer, const OrderPlace& order) {
-  const Message& message = answer.message;
-  const bool names_owner = message.kind == MessageKind::cancel && message.owner() != SessionId{};
-  return message.kind == MessageKind::cancel_all ||
-         order == OrderPlace{.session = names_owner ? message.owner() : answer.session, .id = message.id};
+  return answer.message.kind == MessageKind::cancel_all ||
+         order == order_named_by(answer.session, answer.message);
 }
 
 }  // namespace
+
+void Broker::finish(Errand& errand, const Handled& handled) {
+  if (errand.stored != 0) desk_.remove_change(errand.stored);
+  // A replace that was refused gives its name back.
+  if (errand.message.kind == MessageKind::replace && !errand.name.empty() && !handled &&
+      handled.error().code != ApiError::outcome_unknown_code)
+    names_.add(errand.asker->account, errand.name, {.time_us = unix_micros()});
+  if (errand.done) errand.done(handled);
+}
+
+void Broker::fail_all(Key& key, const ApiError& why) {
+  key.unsent = 0;
+  for (auto* errands : {&key.inherited, &key.errands}) {
+    for (Errand& errand : std::exchange(*errands, {})) finish(errand, std::unexpected(why));
+  }
+}
 
 void Broker::add(const Chronicle& chronicle) {
   if (chronicle.is_start) {
@@ -27,6 +34,9 @@ void Broker::add(const Chronicle& chronicle) {
       if (key.attached) fail_all(key, ApiError::outcome_unknown());
       if (key.attached) restart(key);
       follow_session(key);
+    }
+    for (Observer* observer : observers_) {
+      if (chronicle.follows_gap) observer->on_gap();
     }
     return;
   }
@@ -42,6 +52,10 @@ void Broker::add(const Chronicle& chronicle) {
   for (; next < chronicle.executions.size(); ++next) announce(chronicle.executions[next], next);
   for (const SessionRow& session : chronicle.sessions) {
     if (Key* key = key_of(session.id)) follow_session(*key);
+  }
+  for (Key* key : std::exchange(answered_, {})) {
+    key->row.answered = chronicle.height;
+    unsaved_.insert(key);
   }
 }
 
@@ -71,23 +85,29 @@ std::optional<Errand> Broker::take_errand(Key& key, const Answer& answer) {
     key.level = true;
     report_lost(key);
   }
-  if (!key.level || key.errands.size() == key.unsent || key.errands.front().message != answer.message)
-    return std::nullopt;
-  Errand errand = std::move(key.errands.front());
-  key.errands.pop_front();
+  std::deque<Errand>& waiting = key.level ? key.errands : key.inherited;
+  // Several earlier processes may each have left some unsent.
+  const auto end = key.level ? waiting.begin() + (waiting.size() > key.unsent ? 1 : 0) : waiting.end();
+  const auto found = std::ranges::find(waiting.begin(), end, answer.message, &Errand::message);
+  if (found == end || (!key.level && mirror_.height() <= key.row.answered)) return std::nullopt;
+  Errand errand = std::move(*found);
+  waiting.erase(found);
+  if (errand.stored != 0) answered_.insert(&key);
   return errand;
 }
 
 // The last process died with these on its disk, before the venue had them.
 void Broker::report_lost(Key& key) {
-  const ApiError why(-1001, "The gateway restarted before it had sent this order, which was not placed.");
-  const bool is_sure = history_->gap_end_us() == 0;
+  const ApiError why =
+      history_->gap_end_us() != 0
+          ? ApiError::outcome_unknown()
+          : ApiError(-1001, "The gateway restarted before it had sent this, which had no effect.");
+  for (Errand& errand : std::exchange(key.inherited, {})) finish(errand, std::unexpected(why));
   for (OrderId& id = key.row.last_answer; id < key.marker;) {
     const OrderPlace place{.session = key.row.session, .id = {++id.value}};
     const auto order = desk_.message_of(place);
     for (Observer* observer : observers_) {
-      if (order && !history_->order(place))
-        observer->on_failed(key, *order, desk_.label_of(place), is_sure ? why : ApiError::outcome_unknown());
+      if (order && !history_->order(place)) observer->on_failed(key, *order, desk_.label_of(place), why);
     }
   }
   unsaved_.insert(&key);
@@ -121,9 +141,9 @@ void Broker::take_answer(const Chronicle& chronicle, const Answer& answer) {
     announce(execution, i, asked ? &*errand : nullptr, asked && own.empty() ? old_name : std::string_view());
     if (asked) own.push_back(execution);
   }
-  if (!errand || !errand->done) return;
-  errand->done(answer.reason == Reason::ok ? Handled(std::move(own))
-                                           : std::unexpected(ApiError::of(answer.reason, message.kind)));
+  if (!errand) return;
+  finish(*errand, answer.reason == Reason::ok ? Handled(std::move(own))
+                                              : std::unexpected(ApiError::of(answer.reason, message.kind)));
 }
 
 void Broker::announce(const Execution& execution, size_t index, const Errand* errand,

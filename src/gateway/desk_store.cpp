@@ -8,8 +8,9 @@ namespace sunbook {
 namespace {
 
 constexpr Database::Format format{.version = 1, .schema = R"(
-  CREATE TABLE keys (session INTEGER PRIMARY KEY, secret, read_only, last_id, last_answer);
+  CREATE TABLE keys (session INTEGER PRIMARY KEY, secret, read_only, last_id, last_answer, answered);
   CREATE TABLE orders (place INTEGER PRIMARY KEY, name, is_market, message);
+  CREATE TABLE changes (number INTEGER PRIMARY KEY, sender, asker, name, memo, message);
   CREATE TABLE names (account, name, session, id, time, PRIMARY KEY (account, name)) WITHOUT ROWID;
   CREATE TABLE new_names (batch INTEGER PRIMARY KEY, names);
   CREATE TABLE fix_sessions (session INTEGER PRIMARY KEY, next_out, next_in, cancels, reported);
@@ -26,17 +27,18 @@ DeskStore::DeskStore(const std::filesystem::path& file, Database::Mode mode, Byt
 
 std::vector<DeskStore::KeyRow> DeskStore::keys() {
   std::vector<KeyRow> all;
-  for (Rows rows = database_.query("SELECT secret, session, read_only, last_id, last_answer FROM keys");
+  for (Rows rows =
+           database_.query("SELECT secret, session, read_only, last_id, last_answer, answered FROM keys");
        rows.next();) {
     KeyRow& key = all.emplace_back(KeyRow{.secret = decode<Secret>(rows.take<ByteView>()).value()});
-    rows.into(key.session, key.read_only, key.last_id, key.last_answer);
+    rows.into(key.session, key.read_only, key.last_id, key.last_answer, key.answered);
   }
   return all;
 }
 
 void DeskStore::save(const KeyRow& key) {
-  database_.change("INSERT OR REPLACE INTO keys VALUES (?, ?, ?, ?, ?)", key.session, key.secret,
-                   key.read_only, key.last_id, key.last_answer);
+  database_.change("INSERT OR REPLACE INTO keys VALUES (?, ?, ?, ?, ?, ?)", key.session, key.secret,
+                   key.read_only, key.last_id, key.last_answer, key.answered);
 }
 
 void DeskStore::add_order(OrderPlace place, const Label& label, const Message& message) {
@@ -60,6 +62,26 @@ Label DeskStore::label_of(OrderPlace place) {
 std::optional<Message> DeskStore::message_of(OrderPlace place) {
   Rows rows = database_.query("SELECT message FROM orders WHERE place = ?", key_of(place));
   return rows.next() ? decode<Message>(rows.take<ByteView>()) : std::nullopt;
+}
+
+u64 DeskStore::add_change(const Change& change) {
+  database_.change("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)", ++last_change_, change.sender,
+                   change.asker, change.name, change.memo, encode(change.message));
+  return last_change_;
+}
+
+void DeskStore::remove_change(u64 number) {
+  database_.change("DELETE FROM changes WHERE number = ?", number);
+}
+
+std::map<u64, DeskStore::Change> DeskStore::changes() {
+  std::map<u64, Change> all;
+  for (Rows rows = database_.query("SELECT * FROM changes"); rows.next();) {
+    Change& change = all[rows.take<u64>()];
+    rows.into(change.sender, change.asker, change.name, change.memo);
+    change.message = decode<Message>(rows.take<ByteView>()).value();
+  }
+  return all;
 }
 
 std::optional<OrderPlace> DeskStore::place_in(std::string_view name) {

@@ -21,6 +21,16 @@ class DeskStore {
     bool read_only{};
     OrderId last_id;      // that was given out
     OrderId last_answer;  // the last new order's that the log has shown
+    Height answered;      // no change that is still stored had its answer up to here
+  };
+
+  // A cancel or a replace, until its answer.
+  struct Change {
+    SessionId sender;
+    SessionId asker;
+    Message message;
+    std::string name;
+    std::string memo;
   };
 
   DeskStore(const std::filesystem::path& file, Database::Mode mode, ByteView owner);
@@ -36,10 +46,16 @@ class DeskStore {
   // Names of that form are reserved.
   static std::optional<OrderPlace> place_in(std::string_view name);
 
+  // Returns its number.
+  u64 add_change(const Change& change);
+  void remove_change(u64 number);
+  std::map<u64, Change> changes();
+
   [[nodiscard]] Database& database() { return database_; }
 
  private:
   Database database_;
+  u64 last_change_ = database_.number("SELECT max(number) FROM changes");
 };
 
 }  // namespace sunbook

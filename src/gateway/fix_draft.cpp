@@ -10,7 +10,9 @@ namespace sunbook::fix {
 
 Draft& Draft::add(int tag, std::string_view value) {
   constexpr size_t usual_size = 320;
+  constexpr size_t longest_value = 160;
   if (value.empty()) return *this;
+  value = value.substr(0, longest_value);
   if (body_.empty()) body_.reserve(usual_size);
   const size_t start = body_.size();
   body_.resize_and_overwrite(start + value.size() + 16, [&](char* text, size_t) {

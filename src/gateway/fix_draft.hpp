@@ -14,7 +14,7 @@ class Draft {
  public:
   explicit Draft(const char* type) : type_(type) {}
 
-  // Each tag once. An empty value adds nothing, and a delimiter in one becomes a space.
+  // Each tag once. An empty value adds nothing, a long one is cut, and a delimiter in one becomes a space.
   Draft& add(int tag, std::string_view value);
   Draft& add(int tag, char value) { return add(tag, std::string_view(&value, 1)); }
   Draft& add_number(int tag, u64 value) { return add(tag, std::to_string(value)); }

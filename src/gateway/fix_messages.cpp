@@ -90,6 +90,16 @@ OrderTerms terms_in(const FIX::Message& order, const Catalog& catalog) {
   return terms;
 }
 
+Message replace_in(const FIX::Message& request, const Catalog& catalog, OrderFlags flags) {
+  const OrderTerms terms = terms_in(request, catalog);
+  if (!terms.price || (request.isSetField(tag::TimeInForce) && terms.flags.tif() != flags.tif()) ||
+      (terms.flags.post_only() && !flags.post_only()) ||
+      (request.isSetField(self_trade_tag) && terms.flags.stp() != flags.stp()))
+    throw ApiError(-1106, "A replace can change only the price and the quantity.");
+  return Message::replace({}, price_in(terms.book, *terms.price),
+                          quantity_in(terms.book, terms.quantity.value()));
+}
+
 std::string side_text(Side side) { return {sides[static_cast<size_t>(side)]}; }
 
 char status_of(const OrderInfo& order) {

@@ -20,6 +20,8 @@ std::string name_in(const FIX::Message& message, int number);
 const Instrument& book_in(const FIX::Message& message, const Catalog& catalog);
 Decimal decimal_in(const FIX::Message& message, int number);
 OrderTerms terms_in(const FIX::Message& order, const Catalog& catalog);
+// Of an order that has those flags. The message is without its id.
+Message replace_in(const FIX::Message& request, const Catalog& catalog, OrderFlags flags);
 
 // An ExecutionReport that says how the order stands, without its ExecID and ExecType.
 Draft order_report(const Instrument& book, const OrderInfo& order, const Label& label);

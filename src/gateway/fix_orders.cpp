@@ -15,6 +15,12 @@ fix::Refused refused_in(const FIX::Message& request) {
           .side = request.getField(tag::Side)};
 }
 
+// An order that has gone meanwhile is none.
+std::optional<ApiError> failure_in(const Handled& handled) {
+  return handled || handled.error().code == ApiError::unknown_order().code ? std::nullopt
+                                                                           : std::optional(handled.error());
+}
+
 }  // namespace
 
 std::optional<OrderInfo> FixSession::order_at(OrderPlace place) {
@@ -36,58 +42,93 @@ OrderPlace FixSession::place_in(const FIX::Message& request, int name_tag) {
   return order->place;
 }
 
-void FixSession::place(const FIX::Message& request) {
-  const auto refuse = [this, order = refused_in(request)](const ApiError& why) { say_rejected(order, why); };
+// A ClOrdID that is in use must not make its order look rejected, whatever else is wrong with the request.
+void FixSession::refuse_order(const FIX::Message& request, const ApiError& why) {
   try {
-    services_.guard.charge(key_);
-    const OrderTerms terms = fix::terms_in(request, services_.mirror.catalog());
-    Errand errand = services_.broker.order_of(key_, terms, fix::name_in(request, tag::ClOrdID));
-    errand.done = [refuse](const Handled& handled) {
-      if (!handled) refuse(handled.error());
-    };
-    services_.broker.place(key_, std::move(errand));
+    const auto place = services_.broker.locate(key_.account, request.getField(tag::ClOrdID));
+    const auto order = place ? order_at(*place) : std::nullopt;
+    if (!order) throw place && services_.broker.is_in_doubt(*place) ? ApiError::outcome_unknown() : why;
+    const Label label{.name = request.getField(tag::ClOrdID),
+                      .is_market = services_.desk.label_of(*place).is_market};
+    fix::Draft report = fix::order_report(services_.mirror.catalog()[order->book], *order, label);
+    if (fix::text_in(request.getHeader(), tag::PossResend) == "Y")
+      return say(report.add(tag::ExecID, "0").add(tag::ExecType, FIX::ExecType_ORDER_STATUS));
+    say(report.add(tag::ExecID, own_exec_id())
+            .add(tag::ExecType, FIX::ExecType_REJECTED)
+            .add_number(tag::OrdRejReason, FIX::OrdRejReason_DUPLICATE_ORDER)
+            .add(tag::Text, ApiError::duplicate().text));
   } catch (const ApiError& error) {
-    refuse(error);
+    say_rejected(refused_in(request), error);
   }
 }
 
+void FixSession::place(const FIX::Message& request) {
+  try {
+    charge();
+    const OrderTerms terms = fix::terms_in(request, services_.mirror.catalog());
+    Errand errand = services_.broker.order_of(key_, terms, fix::name_in(request, tag::ClOrdID));
+    errand.done = [this, order = refused_in(request)](const Handled& handled) {
+      if (!handled) say_rejected(order, handled.error());
+    };
+    services_.broker.place(key_, std::move(errand));
+  } catch (const ApiError& error) {
+    refuse_order(request, error);
+  }
+}
+
+// A change's memo is its CxlRejResponseTo and its OrigClOrdID.
+void FixSession::refuse_change(std::string_view memo, std::string_view name, std::optional<OrderPlace> place,
+                               const ApiError& why) {
+  const auto order = place ? order_at(*place) : std::nullopt;
+  const bool is_gone = why.code == ApiError::unknown_order().code;
+  const bool is_unknown =
+      why.code == ApiError::outcome_unknown_code || (place && services_.broker.is_in_doubt(*place));
+  const char status_without_order = is_unknown ? FIX::OrdStatus_PENDING_NEW : FIX::OrdStatus_REJECTED;
+  fix::Draft reject(FIX::MsgType_OrderCancelReject);
+  reject.add(tag::ClOrdID, name)
+      .add(tag::OrigClOrdID, memo.substr(1))
+      .add(tag::CxlRejResponseTo, memo.front());
+  reject.add(tag::OrderID, order ? std::to_string(order->number) : "NONE");
+  reject.add(tag::OrdStatus, order ? fix::status_of(*order) : status_without_order);
+  reject.add(tag::CxlRejReason, !is_gone ? "99" : (order ? "0" : "1"));
+  say(reject.add(tag::Text, why.text));
+}
+
 void FixSession::change(const FIX::Message& request, bool replaces) {
-  const auto refuse = [this, replaces, name = request.getField(tag::ClOrdID),
-                       old_name = request.getField(tag::OrigClOrdID)](const std::optional<OrderPlace>& place,
-                                                                      const ApiError& why) {
-    const auto order = place ? order_at(*place) : std::nullopt;
-    const bool is_gone = why.code == ApiError::unknown_order().code;
-    fix::Draft reject(FIX::MsgType_OrderCancelReject);
-    reject.add(tag::ClOrdID, name);
-    reject.add(tag::OrigClOrdID, old_name);
-    reject.add(tag::OrderID, order ? std::to_string(order->number) : "NONE");
-    reject.add(tag::OrdStatus, order ? fix::status_of(*order) : FIX::OrdStatus_REJECTED);
-    reject.add(tag::CxlRejResponseTo, replaces ? "2" : "1");
-    reject.add(tag::CxlRejReason, !is_gone ? "99" : (order ? "0" : "1"));
-    reject.add(tag::Text, why.text);
-    say(reject);
-  };
+  const std::string memo = (replaces ? "2" : "1") + request.getField(tag::OrigClOrdID);
+  const std::string& name = request.getField(tag::ClOrdID);
   std::optional<OrderPlace> place;
   try {
-    services_.guard.charge(key_);
-    const Instrument& book = fix::book_in(request, services_.mirror.catalog());
+    charge();
     place = place_in(request, tag::OrigClOrdID);
+    const Instrument& book = fix::book_in(request, services_.mirror.catalog());
     const auto order = order_at(*place);
     const auto sent = order ? std::nullopt : services_.desk.message_of(*place);
     if ((!order && !sent) || (order ? order->book : sent->book) != book.id ||
         fix::side_text((order ? order->flags : sent->flags).side()) != request.getField(tag::Side))
       throw ApiError(-2011, "No order has that id, symbol and side.");
     Errand errand{.name = fix::name_in(request, tag::ClOrdID),
-                  .done = [refuse, place](const Handled& handled) {
-                    if (!handled) refuse(place, handled.error());
-                  }};
+                  .done =
+                      [this, memo, name, place](const Handled& handled) {
+                        if (!handled) refuse_change(memo, name, place, handled.error());
+                      },
+                  .memo = memo};
     if (!replaces) return services_.broker.cancel(key_, *place, std::move(errand));
-    errand.message = Message::replace({}, price_in(book, fix::decimal_in(request, tag::Price)),
-                                      quantity_in(book, fix::decimal_in(request, tag::OrderQty)));
+    errand.message = fix::replace_in(request, services_.mirror.catalog(), order ? order->flags : sent->flags);
     services_.broker.amend(key_, *place, std::move(errand));
   } catch (const ApiError& error) {
-    refuse(place, error);
+    refuse_change(memo, name, place, error);
   }
+}
+
+// A mass cancel's memo is "q", its type and its ClOrdID.
+void FixSession::report_mass_cancel(std::string_view memo, std::optional<size_t> cancelled,
+                                    const std::optional<ApiError>& failure) {
+  fix::Draft report(FIX::MsgType_OrderMassCancelReport);
+  report.add(tag::ClOrdID, memo.substr(2)).add(tag::OrderID, memo.substr(2));
+  report.add(tag::MassCancelRequestType, memo[1]).add(tag::MassCancelResponse, failure ? '0' : memo[1]);
+  if (cancelled) report.add_number(tag::TotalAffectedOrders, *cancelled);
+  say(report.add(tag::Text, failure ? failure->text : ""));
 }
 
 void FixSession::cancel_many(const FIX::Message& request) {
@@ -96,31 +137,25 @@ void FixSession::cancel_many(const FIX::Message& request) {
     size_t cancelled = 0;
     std::optional<ApiError> failure;
   };
-  const std::string scope = request.getField(tag::MassCancelRequestType);
+  const char scope = request.getField(tag::MassCancelRequestType).at(0);
+  const std::string memo = std::string{'q', scope} + request.getField(tag::ClOrdID);
   const auto tally = std::make_shared<Tally>();
-  const auto count = [this, tally, scope, name = request.getField(tag::ClOrdID)](const Handled& handled) {
+  const auto count = [this, tally, memo](const Handled& handled) {
     if (handled) tally->cancelled += handled->size();
-    if (!handled && handled.error().code != ApiError::unknown_order().code) tally->failure = handled.error();
-    if (--tally->left > 0) return;
-    fix::Draft report(FIX::MsgType_OrderMassCancelReport);
-    report.add(tag::ClOrdID, name);
-    report.add(tag::OrderID, name);
-    report.add(tag::MassCancelRequestType, scope);
-    report.add(tag::MassCancelResponse, tally->failure ? "0" : scope);
-    report.add_number(tag::TotalAffectedOrders, tally->cancelled);
-    if (tally->failure) report.add(tag::Text, tally->failure->text);
-    say(report);
+    if (const auto failure = failure_in(handled)) tally->failure = failure;
+    if (--tally->left == 0) report_mass_cancel(memo, tally->cancelled, tally->failure);
   };
   Handled last;
   try {
-    services_.guard.charge(key_, 10);
-    if ((scope != "1" && scope != "7") || request.isSetField(tag::Side))
+    charge(10);
+    if ((scope != '1' && scope != '7') || request.isSetField(tag::Side))
       throw ApiError(-1100, "A mass cancel is of one symbol (1) or of all orders (7), and of both sides.");
-    if (scope == "7") return services_.broker.cancel_all(key_, {.done = count});
-    for (const OrderPlace order :
-         services_.broker.cancellable(key_, fix::book_in(request, services_.mirror.catalog()).id)) {
-      if (order.session != key_.row.session) continue;
-      services_.broker.cancel(key_, order, {.done = count});
+    if (scope == '7') return services_.broker.cancel_all(key_, {.done = count, .memo = memo});
+    auto orders = services_.broker.cancellable(key_, fix::book_in(request, services_.mirror.catalog()).id);
+    std::erase_if(orders, [&](OrderPlace order) { return order.session != key_.row.session; });
+    for (const OrderPlace order : orders) {
+      // They take effect in order, so the last speaks for all.
+      services_.broker.cancel(key_, order, {.done = count, .memo = order == orders.back() ? memo : ""});
       ++tally->left;
     }
   } catch (const ApiError& error) {
@@ -129,10 +164,18 @@ void FixSession::cancel_many(const FIX::Message& request) {
   count(last);
 }
 
+void FixSession::adopt(Errand& errand) {
+  if (errand.memo.empty()) return;
+  errand.done = [this, memo = errand.memo, name = errand.name, place = errand.order](const Handled& handled) {
+    if (memo.front() == 'q') return report_mass_cancel(memo, std::nullopt, failure_in(handled));
+    if (!handled) refuse_change(memo, name, place, handled.error());
+  };
+}
+
 void FixSession::tell_status(const FIX::Message& request) {
   fix::Draft report(FIX::MsgType_ExecutionReport);
   try {
-    services_.guard.charge(key_);
+    charge();
     const OrderPlace place = place_in(request, tag::ClOrdID);
     const auto order = order_at(place);
     if (!order)

@@ -13,7 +13,7 @@ namespace {
 
 namespace tag = FIX::FIELD;
 
-constexpr size_t largest_message = 16'384;
+constexpr size_t largest_message = 4096;
 
 FIX::DataDictionaryProvider load_dictionary() {
   std::istringstream text{std::string(fix_dictionary())};
@@ -41,6 +41,10 @@ class Server final : public FixServer, private Broker::Observer {
   explicit Server(Services& services) : services_(services) {
     for (const SessionId session : FixStore::sessions_in(services.desk.database()))
       session_of(*services.broker.key_of(session));
+    for (Errand* errand : services.broker.inherited()) {
+      if (const auto found = sessions_.find(errand->asker->row.session); found != sessions_.end())
+        found->second.adopt(*errand);
+    }
     services.broker.observe(*this);
     services.loop.every(millis(250), [this] {
       for (auto& [id, session] : sessions_) session.tick();
@@ -68,10 +72,10 @@ class Server final : public FixServer, private Broker::Observer {
       try {
         for (std::string message; !ended_ && parser_.readFixMessage(message);) {
           unparsed_ -= std::min(unparsed_, message.size());
-          if (message.size() > largest_message) return end("A message may have 16,384 bytes.");
+          if (message.size() > largest_message) return end("A message may have 4,096 bytes.");
           take(message);
         }
-        if (unparsed_ > largest_message) end("A message may have 16,384 bytes.");
+        if (unparsed_ > largest_message) end("A message may have 4,096 bytes.");
       } catch (const FIX::Exception&) {
         end("This is not a FIX message.");
       } catch (const ApiError& error) {
@@ -156,6 +160,10 @@ class Server final : public FixServer, private Broker::Observer {
   void on_failed(const Key& key, const Message& order, const Label& label, const ApiError& why) override {
     if (const auto found = sessions_.find(key.row.session); found != sessions_.end())
       found->second.report_failure(order, label, why);
+  }
+
+  void on_gap() override {
+    for (auto& [id, session] : sessions_) session.report_gap();
   }
 
   // The object stays, since errands and links may point at it.

@@ -2,12 +2,17 @@
 
 #include <fmt/format.h>
 
+#include "runtime/clock.hpp"
+
 namespace sunbook {
 namespace {
 
 namespace tag = FIX::FIELD;
 
-constexpr u32 most_out_of_turn = 20'000;
+constexpr size_t most_out_of_turn = size_t{8} << 20U;
+// QuickFIX resends in one go, at a few microseconds a message, and meanwhile nobody else is served.
+constexpr Duration resend_cost = micros(200);
+constexpr Duration resend_burst = seconds(10);
 // Enough for a resend of all that is kept.
 constexpr size_t allowance = size_t{96} << 20U;
 
@@ -30,10 +35,14 @@ void FixSession::connect(LinkPtr link, bool cancels) {
   link_->allow(allowance);
   link_->expire_at(never);
   out_of_turn_ = 0;
-  ++logons_;
-  store_.set_cancels(cancels && !key_.row.read_only);
+  asks_cancels_ = cancels && !key_.row.read_only;
   session_.logon();
   session_.setResponder(this);
+}
+
+void FixSession::onLogon(const FIX::SessionID& /*id*/) {
+  ++logons_;
+  store_.set_cancels(asks_cancels_);
 }
 
 void FixSession::receive(const std::string& message) {
@@ -43,9 +52,10 @@ void FixSession::receive(const std::string& message) {
   } catch (const FIX::Exception&) {
     // FIX has a garbled message ignored, and asked for again.
   }
+  if (!dropping_.empty()) return drop(std::exchange(dropping_, {}));
   if (!connected()) return;
   if (!session_.isLoggedOn()) return drop("The logon was not accepted.");
-  if (session_.getExpectedTargetNum() == expected && ++out_of_turn_ > most_out_of_turn)
+  if (session_.getExpectedTargetNum() == expected && (out_of_turn_ += message.size()) > most_out_of_turn)
     drop("Too many messages were out of sequence.");
 }
 
@@ -82,12 +92,33 @@ void FixSession::cancel_if_gone() {
                               }});
 }
 
+// An ApiError passes through QuickFIX, and ends the connection before the message has any effect.
 void FixSession::fromAdmin(const FIX::Message& message, const FIX::SessionID& /*id*/) {
-  const bool asks_again = message.getHeader().getField(tag::MsgType) == FIX::MsgType_ResendRequest;
+  services_.guard.charge(key_);
+  if (message.isSetField(tag::TestReqID)) fix::name_in(message, tag::TestReqID);
+  if (message.getHeader().getField(tag::MsgType) == FIX::MsgType_ResendRequest) charge_resend(message);
+}
+
+void FixSession::charge_resend(const FIX::Message& request) {
+  const int next = store_.getNextSenderMsgSeqNum();
+  const int first = std::clamp(FIX::IntConvertor::convert(request.getField(tag::BeginSeqNo)), 0, next);
+  const int last = FIX::IntConvertor::convert(request.getField(tag::EndSeqNo));
+  // FIX 4.2 wrote 999999 for "all", which QuickFIX still takes.
+  const int end = last <= 0 || last == 999'999 ? next : std::clamp(last, first, next);
+  // The least that is read is one turn's messages.
+  const u32 count = std::clamp(static_cast<u32>(end - first), 100U, FixStore::messages_kept);
+  if (!resends_.admit(clock_now(), resend_cost * count, resend_burst))
+    throw ApiError(-1003, "Too many messages have been sent again. Log on again in a minute.");
+}
+
+// Each refusal is stored, so they have a rate too.
+void FixSession::charge(u32 weight) {
   try {
-    services_.guard.charge(key_, asks_again ? services_.config.key_rate / 4 + 1 : 1);
+    services_.guard.charge(key_, weight);
   } catch (const ApiError& error) {
-    services_.loop.post([this, why = error.text] { drop(why); });
+    if (!refusals_.admit(clock_now(), seconds(1) / services_.config.key_rate, seconds(2)))
+      dropping_ = error.text;
+    throw;
   }
 }
 
@@ -110,11 +141,23 @@ void FixSession::say(const fix::Draft& message) {
   if (session_.isLoggedOn()) send(text);
 }
 
+std::string FixSession::own_exec_id() const {
+  return fmt::format("g-{}-{}", unix_micros(), store_.getNextSenderMsgSeqNum());
+}
+
+void FixSession::report_gap() {
+  if (!store_.is_news(services_.mirror.height())) return;
+  say(fix::Draft(FIX::MsgType_News)
+          .add(tag::Headline, "Executions may be missing")
+          .add_number(tag::LinesOfText, 1)
+          .add(tag::Text, "The gateway has skipped part of the log. Ask for the status of each open order."));
+}
+
 void FixSession::say_rejected(const fix::Refused& order, const ApiError& why) {
   const bool is_unknown = why.code == ApiError::outcome_unknown_code;
   say(fix::rejection(order, why)
           .add(tag::ExecType, is_unknown ? FIX::ExecType_PENDING_NEW : FIX::ExecType_REJECTED)
-          .add(tag::ExecID, fmt::format("g-{}-{}", unix_micros(), store_.getNextSenderMsgSeqNum())));
+          .add(tag::ExecID, own_exec_id()));
 }
 
 void FixSession::report(const Execution& execution, size_t index, const Label& label, const Errand* errand,

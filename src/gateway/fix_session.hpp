@@ -29,6 +29,10 @@ class FixSession final : private FIX::NullApplication, private FIX::Responder {
               std::string_view old_name);
   void report_failure(const Message& order, const Label& label, const ApiError& why);
 
+  void report_gap();
+  // Takes up what an earlier process left unanswered.
+  void adopt(Errand& errand);
+
   [[nodiscard]] Key& key() const { return key_; }
   [[nodiscard]] FixStore& store() { return store_; }
 
@@ -38,14 +42,23 @@ class FixSession final : private FIX::NullApplication, private FIX::Responder {
   void disconnect() override;
   void fromAdmin(const FIX::Message& message, const FIX::SessionID& id) override;
   void fromApp(const FIX::Message& message, const FIX::SessionID& id) override;
+  void onLogon(const FIX::SessionID& id) override;
+  void charge_resend(const FIX::Message& request);
+  void charge(u32 weight = 1);
   void cancel_if_gone();
   void say(const fix::Draft& message);
+  [[nodiscard]] std::string own_exec_id() const;
   void say_rejected(const fix::Refused& order, const ApiError& why);
 
   // In fix_orders.cpp.
   void place(const FIX::Message& request);
   void change(const FIX::Message& request, bool replaces);
   void cancel_many(const FIX::Message& request);
+  void refuse_order(const FIX::Message& request, const ApiError& why);
+  void refuse_change(std::string_view memo, std::string_view name, std::optional<OrderPlace> place,
+                     const ApiError& why);
+  void report_mass_cancel(std::string_view memo, std::optional<size_t> cancelled,
+                          const std::optional<ApiError>& failure);
   void tell_status(const FIX::Message& request);
   OrderPlace place_in(const FIX::Message& request, int name_tag);
   std::optional<OrderInfo> order_at(OrderPlace place);
@@ -55,7 +68,11 @@ class FixSession final : private FIX::NullApplication, private FIX::Responder {
   FixStore store_;
   FIX::Session session_;
   LinkPtr link_;
-  u32 out_of_turn_ = 0;  // messages that QuickFIX keeps until a gap is filled
+  bool asks_cancels_ = false;  // in its logon
+  Throttle resends_;
+  Throttle refusals_;
+  std::string dropping_;    // why, once this message has its answer
+  size_t out_of_turn_ = 0;  // bytes that QuickFIX keeps until a gap is filled
   u64 logons_ = 0;
   std::optional<u64> cancelled_after_;  // that many
 };

@@ -26,6 +26,16 @@ void Guard::charge(const std::string& address, u32 weight) {
 
 void Guard::charge(Key& key, u32 weight) const { spend(key.throttle, weight, config_.key_rate); }
 
+bool Guard::admit(WebSocket& socket, std::string_view message) {
+  try {
+    if (const auto weight = static_cast<u32>(message.size() / 1024)) charge(socket.link().peer(), weight);
+    return true;
+  } catch (const ApiError& error) {
+    socket.close(error.text);
+    return false;
+  }
+}
+
 Key& Guard::authenticate(std::string_view api_key, Params& params, Route route, const std::string& address) {
   try {
     return check(api_key, params, route);
@@ -53,7 +63,7 @@ Key& Guard::check(std::string_view api_key, Params& params, Route route) {
     throw ApiError(-1021, "Timestamp for this request is outside of the recvWindow.");
   // The dialect signs neither the method nor the path. So two reads in one millisecond can share a signature,
   // but a request that changes anything must have one of its own.
-  u32& routes = seen_[stale_ms / 1000][load<u64>(expected.data())];
+  u32& routes = seen_[*signed_ms / 1000][load<u64>(expected.data())];
   const u32 route_bit = 1U << route.number;
   if ((route.changes ? routes : routes & route_bit) != 0)
     throw ApiError(-1022, "This signature has been used already.");
@@ -63,8 +73,8 @@ Key& Guard::check(std::string_view api_key, Params& params, Route route) {
 }
 
 void Guard::forget_old() {
-  // A minute late, in case the clock is set back.
-  seen_.erase(seen_.begin(), seen_.lower_bound(unix_micros() / million - 60));
+  // A minute after the longest window, in case the clock is set back.
+  seen_.erase(seen_.begin(), seen_.lower_bound(unix_micros() / million - 120));
   std::erase_if(addresses_, [now = clock_now()](const auto& entry) { return entry.second.allows(now, {}); });
 }
 

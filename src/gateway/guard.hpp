@@ -5,6 +5,7 @@
 #include "gateway/broker.hpp"
 #include "gateway/params.hpp"
 #include "node/config.hpp"
+#include "runtime/web_socket.hpp"
 
 namespace sunbook {
 
@@ -21,6 +22,8 @@ class Guard {
   // `weight` is in requests.
   void charge(const std::string& address, u32 weight = 1);
   void charge(Key& key, u32 weight = 1) const;
+  // For a message that is yet to be parsed. False, having closed the socket, if the address is over its rate.
+  bool admit(WebSocket& socket, std::string_view message);
   // Takes the signature's own parameters. A failure is charged to the address.
   Key& authenticate(std::string_view api_key, Params& params, Route route, const std::string& address);
   // A request may be signed a little ahead of the clock, so until then an earlier process may have taken it.
@@ -34,7 +37,7 @@ class Guard {
   Broker& broker_;
   u64 first_ms_;
   std::map<std::string, Throttle> addresses_;
-  // By the second in which they go stale: signatures, and the routes on which each has been used.
+  // By the second of their timestamps: signatures, and the routes on which each has been used.
   std::map<u64, boost::unordered_flat_map<u64, u32>> seen_;
 };
 

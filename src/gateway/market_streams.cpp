@@ -50,6 +50,7 @@ void MarketStreams::open(std::span<const std::string> streams, bool combined,
   WebSocket& socket = *client->socket;
   socket.on_open = [this, client, topics] { subscribe(*client, topics); };
   socket.on_message = [this, client](std::string_view message) {
+    if (!services_.guard.admit(*client->socket, message)) return;
     const Json request = parse_json(message);
     const Json id = request.is_object() ? request.value("id", Json()) : Json();
     try {

@@ -8,7 +8,7 @@ namespace sunbook {
 namespace {
 
 constexpr u64 most = ~u32{0};
-// A market order's limit lies a twentieth past the price at which the book would fill it now.
+// A market order's limit lies at most a twentieth past the price at which the book would fill it now.
 constexpr u64 slippage_parts = 20;
 
 struct Reach {
@@ -74,7 +74,11 @@ Reach market_reach(const OrderTerms& terms, AccountId account, const Mirror& mir
     return reach;
   }
   const u64 needed = last_price_for(levels, lots).value;
-  const u64 margin = needed / slippage_parts;
+  // Within the band that an auction would have, since a handoff's may begin before the order arrives.
+  const u64 from = levels.begin()->first.value;
+  const u64 reach = u64{book.spec.band} / 2;
+  const u64 gone = buys ? needed - from : from - needed;
+  const u64 margin = std::min(needed / slippage_parts, reach - std::min(reach, gone));
   if (!buys) return {.price = {static_cast<u32>(needed - margin)}, .lots = lots};
   const Amount funds = mirror.balance(account, book.spec.quote).available;
   return {.price = {static_cast<u32>(

@@ -23,7 +23,9 @@ ApiReply reply_on(const WebSocketPtr& socket, const Json& id) {
 
 void SocketApi::open(const WebSocketPtr& socket) {
   const auto client = std::make_shared<Client>(socket);
-  socket->on_message = [this, client](std::string_view message) { handle(*client, message); };
+  socket->on_message = [this, client](std::string_view message) {
+    if (services_.guard.admit(*client->socket, message)) handle(*client, message);
+  };
   socket->on_closed = [this, client](const std::string&) { unsubscribe(*client, std::nullopt); };
 }
 
@@ -60,8 +62,10 @@ Json SocketApi::subscribe(Client& client, Params& params) {
   const Guard::Route route{.number = static_cast<u32>(api_calls().size()), .changes = false};
   const Key& key = services_.guard.authenticate(params.text("apiKey").value_or(""), params, route,
                                                 client.socket->link().peer());
-  if (client.subscriptions.size() == most_subscriptions)
-    throw ApiError(-2042, fmt::format("A connection may have {} subscriptions.", most_subscriptions));
+  if (client.subscriptions.size() == most_subscriptions ||
+      subscriptions_.count(key.account) == most_subscriptions)
+    throw ApiError(
+        -2042, fmt::format("An account, or a connection, may have {} subscriptions.", most_subscriptions));
   const u64 id = client.next_id++;
   client.subscriptions[id] =
       subscriptions_.emplace(key.account, Subscription{.socket = client.socket, .key = &key, .id = id});

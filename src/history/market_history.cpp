@@ -9,6 +9,7 @@ namespace {
 constexpr Database::Format format{.version = 1, .schema = R"(
   CREATE TABLE progress (height, last_order, gap_end);
   INSERT INTO progress VALUES (0, 0, 0);
+  CREATE TABLE phases (book INTEGER PRIMARY KEY, since);
   CREATE TABLE orders (number INTEGER PRIMARY KEY, account, session, id, book, flags, price, total, filled, open,
                        turnover, ending, created, updated);
   CREATE INDEX orders_by_account ON orders (account, book);
@@ -28,6 +29,10 @@ MarketHistory::MarketHistory(const std::filesystem::path& file, Database::Mode m
 void MarketHistory::add(const Chronicle& chronicle) {
   add_orders(chronicle);
   add_trades(chronicle);
+  for (const FeedEvent& event : chronicle.feed) {
+    if (event.kind == FeedKind::phase && !chronicle.is_start)
+      database_.change("INSERT OR REPLACE INTO phases VALUES (?, ?)", event.book, event.time_us);
+  }
   if (chronicle.follows_gap) database_.change("UPDATE progress SET gap_end = ?", chronicle.time_us);
   unsaved_.emplace(chronicle.height, chronicle.last_order);
 }

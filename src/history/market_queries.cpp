@@ -51,6 +51,10 @@ Tracker::Start MarketHistory::start() {
   for (BookId book; (book.value = static_cast<u16>(
                          database_.number("SELECT min(book) FROM trades WHERE book > ?", book))) != 0;)
     start.last_trades[book] = last_trade(book);
+  for (Rows rows = database_.query("SELECT book, since FROM phases"); rows.next();) {
+    const auto book = rows.take<BookId>();
+    start.phases_since_us[book] = rows.take<u64>();
+  }
   return start;
 }
 

@@ -36,10 +36,11 @@ void Showcase::set_phase(const BookRow& book, u64 time_us) {
         {.kind = FeedKind::phase, .detail = static_cast<u8>(phase), .book = book.id, .time_us = time_us});
 }
 
-void Showcase::rested(const OrderInfo& order) {
+void Showcase::rested(const OrderInfo& order, bool was_shown) {
   Book& book = books_[order.book];
-  if (book.collecting) book.sealed_at[order.number] = book.sealed.size();
-  (book.collecting ? book.sealed : feed_).push_back(event_of(FeedKind::added, order, order.open));
+  const bool sealed = book.collecting && !was_shown;
+  if (sealed) book.sealed_at[order.number] = book.sealed.size();
+  (sealed ? book.sealed : feed_).push_back(event_of(FeedKind::added, order, order.open));
 }
 
 void Showcase::shrank(const OrderInfo& order, Lots by, FeedKind how) {

@@ -16,7 +16,7 @@ class Showcase {
   void set_phase(const BookRow& book, u64 time_us);
 
   // Each call gives the order as it is after the change.
-  void rested(const OrderInfo& order);
+  void rested(const OrderInfo& order, bool was_shown = false);
   void shrank(const OrderInfo& order, Lots by, FeedKind how = FeedKind::reduced);
   void uncrossed(BookId book, Ticks price, u64 volume, u64 time_us);
 

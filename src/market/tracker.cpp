@@ -10,7 +10,8 @@ Tracker::Tracker(const Venue& venue, GroupId group, const Start& start, Sink sin
       sink_(std::move(sink)),
       height_(start.height),
       last_order_(start.last_order),
-      last_trades_(start.last_trades) {
+      last_trades_(start.last_trades),
+      phases_since_us_(start.phases_since_us) {
   for (const OrderInfo& order : start.open_orders) orders_[key_of(order.place)] = {.info = order};
 }
 
@@ -29,6 +30,7 @@ void Tracker::resume(const Replica& replica) {
   time_us_ = utc_of(replica.tip().time());
   chronicle_.is_start = true;
   chronicle_.follows_gap = replica.tip().height > height_;
+  if (chronicle_.follows_gap) phases_since_us_.clear();
   accounts_told_ = 0;
   showcase_.clear();
   see_listings(true);
@@ -61,7 +63,7 @@ void Tracker::resume_orders(const EngineState& state) {
     info.filled = row.filled;
     order.resting = true;
     if (info != before) tell(same ? OrderStep::amended : OrderStep::entered, order);
-    showcase_.rested(info);
+    showcase_.rested(info, utc_of(row.stamp) < phases_since_us_[row.book]);
   };
   for_each_row(state, [&](const Row& any) {
     if (const auto* order = std::get_if<OrderRow>(&any)) take(*order);

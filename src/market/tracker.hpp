@@ -19,6 +19,7 @@ class Tracker final : public Witness {
     Height height;
     u64 last_order{};
     std::map<BookId, u64> last_trades;
+    std::map<BookId, u64> phases_since_us;
     std::vector<OrderInfo> open_orders;
   };
   using Sink = std::function<void(Chronicle)>;
@@ -65,6 +66,7 @@ class Tracker final : public Witness {
   bool resumed_ = false;
   u64 last_order_;
   std::map<BookId, u64> last_trades_;
+  std::map<BookId, u64> phases_since_us_;        // at the start
   boost::unordered_node_map<u64, Live> orders_;  // by place
   size_t accounts_told_ = 0;
 

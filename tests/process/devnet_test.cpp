@@ -16,8 +16,9 @@ TEST_F(DevnetRuns, BotsTradeAndAnInterruptStopsEveryProcess) {
   NodeClient venue = DevnetLayout(dir).client(seconds(30));
   eventually([&] { return venue.get("/v1/books/1").at("trades").size() > 3; });
   const auto nodes = nlohmann::json::parse(succeed({"status", "--dir", dir, "--json"})).at("nodes");
-  ASSERT_EQ(nodes.size(), 6U);
-  for (const auto& node : nodes) {
+  ASSERT_EQ(nodes.size(), 7U);
+  EXPECT_EQ(nodes.back().at("role"), "gateway");
+  for (const auto& node : nodes | std::views::take(6)) {
     const std::string role = node.at("role");
     const bool sequences = node.value("name", "").starts_with("tyo-seq-");
     EXPECT_TRUE(sequences ? role == "sequencer" || role == "standby" : role == "voter") << node;
@@ -35,8 +36,8 @@ TEST_F(DevnetRuns, BotsTradeAndAnInterruptStopsEveryProcess) {
 
 TEST_F(DevnetRuns, TheOptionsShapeANewDevnet) {
   fail(2, "--reference-voters", {"devnet", "--dir", dir, "--voters", "1", "--reference-voters", "2"});
-  start_devnet(
-      {"--no-bots", "--voters", "1", "--reference-voters", "1", "--standbys", "0", "--observers", "1"});
+  start_devnet({"--no-bots", "--voters", "1", "--reference-voters", "1", "--standbys", "0", "--observers",
+                "1", "--no-gateway"});
   const auto nodes = nlohmann::json::parse(succeed({"status", "--dir", dir, "--json"})).at("nodes");
   ASSERT_EQ(nodes.size(), 3U);
   EXPECT_EQ(nodes[1].value("engine", ""), "reference");

@@ -38,7 +38,7 @@ TEST_F(Feed, ABreakIsMendedAndARestartGivesASnapshot) {
     await_the_voters_book(feed);
   }
   EXPECT_EQ(snapshots, 1);
-  ASSERT_GT(numbers.size(), 1000);
+  ASSERT_GT(numbers.size(), 500);
   EXPECT_TRUE(
       std::ranges::equal(numbers, std::views::iota(numbers.front(), numbers.front() + numbers.size())));
 

@@ -72,7 +72,7 @@ bool FixClient::logged_on() const { return inside_->session.isLoggedOn(); }
 void FixClient::send(const std::string& type, const Fields& fields) {
   FIX::Message message;
   message.getHeader().setField(FIX::FIELD::MsgType, type);
-  if (type != FIX::MsgType_OrderStatusRequest) message.setField(FIX::TransactTime(FIX::UtcTimeStamp::now()));
+  if (std::string_view("DFGq").contains(type)) message.setField(FIX::TransactTime(FIX::UtcTimeStamp::now()));
   for (const auto& [tag, value] : fields) message.setField(tag, value);
   inside_->session.send(message);
 }

@@ -1,5 +1,6 @@
 #include <fmt/ranges.h>
 
+#include <csignal>
 #include <set>
 
 #include "process/cluster.hpp"
@@ -64,6 +65,8 @@ TEST_F(Fix, EveryRequestHasItsReport) {
   EXPECT_EQ(next(bob, {150, 39, 31, 32, 851}), "F 2 100 4 2");
   EXPECT_EQ(next(alice, {150, 39, 14, 151, 851}), "F 1 4 6 1");
 
+  alice.send("G", order("a2", "2", 7, {{41, "a"}, {59, "3"}}));
+  EXPECT_EQ(next(alice, {35, 39}), "9 1");
   alice.send("G", order("a2", "2", 7, {{41, "a"}, {44, "101"}}));
   EXPECT_EQ(next(alice, {11, 41, 150, 44, 151}), "a2 a 5 101 3");
   alice.send("H", {{11, "a2"}, {55, "TEST/USD"}, {54, "2"}});
@@ -76,7 +79,7 @@ TEST_F(Fix, EveryRequestHasItsReport) {
   EXPECT_EQ(next(alice, {35, 39, 102}), "9 4 0");
 
   alice.send("D", order("a", "2", 1));
-  EXPECT_EQ(next(alice, {150, 103}), "8 6");
+  EXPECT_EQ(next(alice, {150, 103, 39, 14}), "8 6 4 4");
   alice.send("D", order("stop", "2", 1, {{99, "90"}}));
   EXPECT_EQ(next(alice, {150, 58}), "8 Tag 99 is not supported.");
   alice.send("D", {{11, "bare"}});
@@ -135,6 +138,54 @@ TEST_F(Fix, EachExecutionComesOnceWhoeverGoesAway) {
   sold.append_range(clients.at("alice").got);
   ASSERT_EQ(sold.size(), bought());
   for (size_t i = 0; i < sold.size(); ++i) EXPECT_EQ(sold[i][14], std::to_string(i + 1));
+}
+
+TEST_F(Fix, ChangesInFlightAreAnsweredAfterTheGatewayDies) {
+  FixClient& alice = log_on("alice", {{8013, "N"}});
+  for (const char* name : {"a", "b"}) {
+    alice.send("D", order(name, "2", 5));
+    EXPECT_EQ(next(alice, {150}), "0");
+  }
+  const auto signal_voters = [&](int number) {
+    for (const NodeId voter : voters()) kill(running->pid(voter), number);
+  };
+  signal_voters(SIGSTOP);
+  alice.send("G", order("a2", "2", 4, {{41, "a"}}));
+  alice.send("F", order("b2", "2", 5, {{41, "b"}}));
+  alice.send("G", order("b3", "2", 4, {{41, "b"}}));
+  alice.send("q", {{11, "all"}, {530, "7"}});
+  alice.send("H", {{11, "a"}, {55, "TEST/USD"}, {54, "2"}});
+  EXPECT_EQ(next(alice, {150}), "I");
+  kill_nodes({nodes().back()});
+  signal_voters(SIGCONT);
+  restart(nodes().back());
+
+  // Whether the venue kept them or lost them, each has its answer, under its own ids.
+  const auto answers = [&](const std::string& name) {
+    return std::ranges::count_if(
+        alice.got, [&](Fields one) { return one[11] == name && (one[35] != "8" || one.contains(41)); });
+  };
+  until("the last answer", [&] { return answers("all") > 0; });
+  for (const char* name : {"a2", "b2", "b3", "all"}) EXPECT_EQ(answers(name), 1) << name;
+}
+
+TEST_F(Fix, ARefusedLogonCancelsNothing) {
+  log_on("alice", {{8013, "N"}}).send("D", order("a", "2", 1));
+  EXPECT_EQ(next(clients.at("alice"), {150}), "0");
+  clients.erase("alice");
+  FixClient& forgetful = connect("forgetful", running->api_keys().at("alice"));
+  until("a refusal", [&] { return !forgetful.got.empty() && forgetful.got.back()[58].contains("too low"); });
+  clients.erase("forgetful");
+  FixClient& bob = log_on("bob");
+  bob.send("D", order("b", "1", 1, {{59, "3"}}));
+  EXPECT_EQ(next(bob, {150}), "0");
+  EXPECT_EQ(next(bob, {150}), "F");
+}
+
+TEST_F(Fix, EndlessResendsEndTheSession) {
+  FixClient& alice = log_on("alice");
+  for (int i = 0; i < 1000; ++i) alice.send("2", {{7, "1"}, {16, "0"}});
+  EXPECT_TRUE(next(alice, {58}).contains("sent again"));
 }
 
 TEST_F(Fix, ADropCopySeesOrdersCancelledOnDisconnect) {

@@ -50,7 +50,7 @@ class Program : public testing::Test {
   void fail(int status, const std::string& text, const Command& arguments);
   std::string file(const std::string& name, std::string_view content);
 
-  void start_devnet(const Command& options = {"--no-bots"});
+  void start_devnet(const Command& options = {"--no-bots", "--no-gateway"});
   void stop_devnet();
   std::string send(std::string_view rows);
 

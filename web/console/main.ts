@@ -40,7 +40,7 @@ function showBook(): void {
 async function signIn(form: URLSearchParams | FormData): Promise<void> {
   const [key, secret] = ['key', 'secret'].map((name) => (form.get(name) as string | null)?.trim());
   who = undefined;
-  sessionStorage.clear();
+  sessionStorage.removeItem('credentials');
   try {
     if (!key || !secret) return;
     byId('account').textContent = (await signed<Account>({ key, secret }, 'GET', 'account')).name;

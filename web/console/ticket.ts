@@ -9,6 +9,7 @@ interface Placed {
   cummulativeQuoteQty: string;
 }
 
+const duplicate = 'Duplicate order sent.';
 const form = byId<HTMLFormElement>('ticket');
 const field = (name: string): HTMLInputElement => form.elements.namedItem(name) as HTMLInputElement;
 const side = tabs('sides', () => form.dispatchEvent(new Event('input')));
@@ -36,8 +37,6 @@ function termsOf(book: Book): Params {
 
 export function showTicket(who: Credentials, book: Book): void {
   const submit = byId<HTMLButtonElement>('submit');
-  // An order whose outcome is unknown keeps its id, so that sending it again cannot place it twice.
-  let inDoubt: { terms: string; id: string } | undefined;
 
   form.oninput = () => {
     const [price, size] = [field('price').value.trim(), field('quantity').value.trim()];
@@ -50,13 +49,19 @@ export function showTicket(who: Credentials, book: Book): void {
 
   const send = async (): Promise<void> => {
     const terms = termsOf(book);
-    const id = inDoubt?.terms === JSON.stringify(terms) ? inDoubt.id : crypto.randomUUID();
-    inDoubt = undefined;
+    // An order keeps its id until it is known to be placed, so that sending it again cannot place it twice.
+    const memory = `${who.key} ${JSON.stringify(terms)}`;
+    const id = sessionStorage.getItem(memory) ?? crypto.randomUUID();
+    sessionStorage.setItem(memory, id);
     try {
       notify(describe(book, await signed(who, 'POST', 'order', { ...terms, newClientOrderId: id })), 'good');
+      sessionStorage.removeItem(memory);
     } catch (error) {
+      if (error instanceof ApiError && error.message === duplicate) {
+        sessionStorage.removeItem(memory);
+        return notify('The same order was placed by an earlier try, so this one was not.', 'warn');
+      }
       if (error instanceof ApiError && error.code !== outcomeUnknown) return notify(error.message, 'bad');
-      inDoubt = { terms: JSON.stringify(terms), id };
       notify('The outcome is unknown. Sending the same order again is safe: it will not be placed twice.', 'warn');
     }
   };

@@ -47,6 +47,18 @@ test('an order is placed, and is seen to fill', async () => {
   await shows('#fills', 'Maker');
 });
 
+test('an order whose answer was lost is placed once, whatever comes between', async () => {
+  const tryOnce = async (answer, notice) => {
+    await page.route('**/api/v3/order*', answer, { times: 1 });
+    await page.click('#submit');
+    await shows('#notice', notice);
+  };
+  await tryOnce((route) => route.fetch().then(() => route.abort()), 'The outcome is unknown');
+  await tryOnce((route) => route.fulfill({ status: 503, json: { code: -1001, msg: 'Behind.' } }), 'Behind.');
+  await tryOnce((route) => route.continue(), 'an earlier try');
+  assert.equal((await devnet.alice.ok('GET', 'openOrders')).length, 1);
+});
+
 test('a refusal says why', async () => {
   await page.fill('[name=price]', '60000.05');
   await page.click('#submit');

@@ -32,7 +32,8 @@ const bodyOrNothing = (url) => answerOf(url).then(({ status, body }) => status =
 
 function isAlive(pid) {
   try {
-    return !/\) Z/.test(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'));
+    // Its files stay open until its last thread has gone.
+    return fs.readdirSync(`/proc/${pid}/task`).length > 1 || !/\) Z/.test(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'));
   } catch {
     return false;
   }

@@ -31,6 +31,28 @@ test('a retry is called a duplicate, though the book that it took is gone', asyn
   assert.deepEqual([(await sweep()).status, (await sweep()).msg], ['FILLED', 'Duplicate order sent.']);
 });
 
+test('a retried cancel-replace is called a duplicate', async () => {
+  const { orderId } = await place(alice, 'SELL', 1, 100);
+  const move = () => alice.call('POST', 'order/cancelReplace', terms('SELL', 1, 101, { cancelOrderId: orderId, cancelReplaceMode: 'STOP_ON_FAILURE', newClientOrderId: 'moved' }));
+  assert.deepEqual([(await move()).newOrderResult, (await move()).msg], ['SUCCESS', 'Duplicate order sent.']);
+});
+
+test('an auction takes a market order, and a restart shows the book that it showed before', async () => {
+  const book = { symbol: 'BTCUSDT' };
+  await place(alice, 'SELL', 1, 100_000, book);
+  await devnet.command('admin', 'halt', 'BTC/USDT');
+  await devnet.command('admin', 'resume', 'BTC/USDT', '--collect-ms', '600000');
+  await place(alice, 'SELL', 1, 100_001, book);
+  assert.equal((await bob.call('POST', 'order', { ...book, side: 'BUY', type: 'MARKET', quantity: 0.5 })).status, 'NEW');
+  await alice.ok('GET', 'openOrders');
+  await devnet.restartGateway();
+  assert.deepEqual(pick(await devnet.get('depth', book), 'bids', 'asks').map((side) => side.map(([price]) => price)), [[], ['100000.0']]);
+  for (const who of [alice, bob]) await who.ok('DELETE', 'openOrders', book);
+  await devnet.command('admin', 'halt', 'BTC/USDT');
+  await devnet.command('admin', 'resume', 'BTC/USDT', '--collect-ms', '0');
+  await eventually('the auction to end', async () => JSON.parse(await devnet.command('admin', 'books', '--json')).books[0].phase === 'continuous');
+});
+
 test('self-trade modes', async () => {
   for (const [mode, makerAfter, takerAfter] of [
     ['EXPIRE_TAKER', 'NEW', 'EXPIRED_IN_MATCH'],
@@ -50,6 +72,8 @@ test('an amended order keeps its place', async () => {
   await place(alice, 'SELL', 10, 100);
   const amend = (newQty) => alice.call('PUT', 'order/amend/keepPriority', { symbol, orderId: first.orderId, newQty });
   assert.equal((await amend(11)).code, -2038);
+  // Whichever comes first, the larger never follows the smaller.
+  await Promise.all([amend(5), amend(8)]);
   assert.equal((await amend(4)).amendedOrder.qty, '4');
   assert.deepEqual((await place(bob, 'BUY', 5, 100)).fills.map((fill) => fill.qty), ['4', '1']);
 });
