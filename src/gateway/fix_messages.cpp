@@ -100,6 +100,13 @@ Message replace_in(const FIX::Message& request, const Catalog& catalog, OrderFla
                           quantity_in(terms.book, terms.quantity.value()));
 }
 
+Draft news(std::string_view headline, std::string_view text) {
+  return Draft(FIX::MsgType_News)
+      .add(tag::Headline, headline)
+      .add_number(tag::LinesOfText, 1)
+      .add(tag::Text, text);
+}
+
 std::string side_text(Side side) { return {sides[static_cast<size_t>(side)]}; }
 
 char status_of(const OrderInfo& order) {

@@ -28,11 +28,12 @@ FIX::DataDictionaryProvider load_dictionary() {
   return provider;
 }
 
-// Outside any session, so that a stranger moves no session's numbers.
-void turn_away(Link& link, const std::string& client, const std::string& why) {
-  link.send(fix::Draft(FIX::MsgType_Logout)
-                .add(tag::Text, why)
-                .text(client.empty() ? "UNKNOWN" : client.substr(0, 64), 1, unix_micros()));
+// Outside any session, so that a stranger moves no session's numbers. An engine counts a Logout all the same,
+// and would then skip a real report, so only one that resets its numbers gets that.
+void turn_away(Link& link, const std::string& client, bool resets, const std::string& why) {
+  const fix::Draft answer =
+      resets ? fix::Draft(FIX::MsgType_Logout).add(tag::Text, why) : fix::news("Logon refused", why);
+  link.send(answer.text(client.empty() ? "UNKNOWN" : client.substr(0, 64), 1, unix_micros()));
   link.finish();
 }
 
@@ -92,6 +93,7 @@ class Server final : public FixServer, private Broker::Observer {
     void log_on(const std::string& text) {
       const FIX::Message logon(text);
       client_ = fix::text_in(logon.getHeader(), tag::SenderCompID);
+      resets_ = fix::text_in(logon, tag::ResetSeqNumFlag) == "Y";
       if (!admitted_) throw ApiError(-1003, "There are too many connections, from this address or in all.");
       FixSession& session = server_.authenticate(logon, link_->peer());
       session.connect(link_, fix::text_in(logon, fix::cancel_on_disconnect_tag) != "N");
@@ -100,7 +102,7 @@ class Server final : public FixServer, private Broker::Observer {
 
     void end(const std::string& why) {
       if (std::exchange(ended_, true)) return;
-      if (session_ == nullptr) return turn_away(*link_, client_, why);
+      if (session_ == nullptr) return turn_away(*link_, client_, resets_, why);
       if (session_->uses(*link_)) session_->drop(why);
     }
 
@@ -113,6 +115,7 @@ class Server final : public FixServer, private Broker::Observer {
     size_t unparsed_ = 0;
     std::string client_;
     FixSession* session_ = nullptr;
+    bool resets_ = false;
     bool ended_ = false;
   };
 

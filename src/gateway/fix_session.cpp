@@ -147,10 +147,8 @@ std::string FixSession::own_exec_id() const {
 
 void FixSession::report_gap() {
   if (!store_.is_news(services_.mirror.height())) return;
-  say(fix::Draft(FIX::MsgType_News)
-          .add(tag::Headline, "Executions may be missing")
-          .add_number(tag::LinesOfText, 1)
-          .add(tag::Text, "The gateway has skipped part of the log. Ask for the status of each open order."));
+  say(fix::news("Executions may be missing",
+                "The gateway has skipped part of the log. Ask for the status of each open order."));
 }
 
 void FixSession::say_rejected(const fix::Refused& order, const ApiError& why) {

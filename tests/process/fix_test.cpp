@@ -204,8 +204,10 @@ TEST_F(Fix, ADropCopySeesOrdersCancelledOnDisconnect) {
 }
 
 TEST_F(Fix, AWrongPasswordIsTurnedAway) {
-  FixClient& stranger = connect("stranger", {.key = running->api_keys().at("alice").key,
-                                             .secret = running->api_keys().at("bob").secret});
+  FixClient& stranger =
+      connect("stranger",
+              {.key = running->api_keys().at("alice").key, .secret = running->api_keys().at("bob").secret},
+              {{141, "Y"}});
   EXPECT_EQ(next(stranger, {35, 58}), "5 Invalid API-key, IP, or permissions for action.");
   clients.erase("stranger");
   log_on("alice");
