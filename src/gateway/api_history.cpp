@@ -19,11 +19,11 @@ Page page_of(Params& params, std::string_view first) {
 // Item by item, since a whole list as a tree would take many times the room of its text.
 std::string list_of(const auto& items, const auto& view) {
   std::string text = "[";
-  for (const auto& item : items) text.append(text.size() > 1 ? "," : "").append(to_text(view(item)));
+  for (const auto& item : items) text.append(text.size() > 1 ? "," : "").append(view(item).text());
   return text + "]";
 }
 
-void list_trades(Call& call, Json (*view)(const Instrument&, const Print&)) {
+void list_trades(Call& call, JsonText (*view)(const Instrument&, const Print&)) {
   const Instrument& book = call.book();
   call.services.archivist.ask(
       [book, view, page = page_of(call.params, "fromId")](Shelves& shelves) {
@@ -33,28 +33,28 @@ void list_trades(Call& call, Json (*view)(const Instrument&, const Print&)) {
       call.reply);
 }
 
-Json trade_view(const Instrument& book, const Print& print) {
-  Json view = json_object(7);
-  view["id"] = print.number;
-  view["price"] = book.price(print.price);
-  view["qty"] = book.quantity(print.lots.value);
-  view["quoteQty"] = book.value(u128{print.price.value} * print.lots.value);
-  view["time"] = in_ms(print.time_us);
-  view["isBuyerMaker"] = print.taker != Side::buy;
-  view["isBestMatch"] = true;
+JsonText trade_view(const Instrument& book, const Print& print) {
+  JsonText view;
+  view.add("id", print.number);
+  view.add("price", book.price(print.price));
+  view.add("qty", book.quantity(print.lots.value));
+  view.add("quoteQty", book.value(u128{print.price.value} * print.lots.value));
+  view.add("time", in_ms(print.time_us));
+  view.add("isBuyerMaker", print.taker != Side::buy);
+  view.add("isBestMatch", true);
   return view;
 }
 
-Json own_trade_view(const Instrument& book, const OwnFill& own) {
-  Json view = fill_view(book, own.fill);
-  view["symbol"] = book.symbol;
-  view["id"] = own.fill.trade;
-  view["orderId"] = own.order;
-  view["orderListId"] = -1;
-  view["quoteQty"] = book.value(u128{own.fill.price.value} * own.fill.lots.value);
-  view["time"] = in_ms(own.time_us);
-  view["isBuyer"] = own.side == Side::buy;
-  view["isMaker"] = own.fill.part != Cause::taker;
+JsonText own_trade_view(const Instrument& book, const OwnFill& own) {
+  JsonText view = fill_view(book, own.fill);
+  view.add("symbol", book.symbol);
+  view.add("id", own.fill.trade);
+  view.add("orderId", own.order);
+  view.add("orderListId", -1);
+  view.add("quoteQty", book.value(u128{own.fill.price.value} * own.fill.lots.value));
+  view.add("time", in_ms(own.time_us));
+  view.add("isBuyer", own.side == Side::buy);
+  view.add("isMaker", own.fill.part != Cause::taker);
   return view;
 }
 

@@ -16,13 +16,6 @@ constexpr std::array<std::string_view, 3> type_names{"LIMIT", "LIMIT_MAKER", "MA
 constexpr std::array<std::string_view, 3> detail_names{"ACK", "RESULT", "FULL"};
 constexpr std::array<std::string_view, 2> mode_names{"STOP_ON_FAILURE", "ALLOW_FAILURE"};
 
-using Shown = std::expected<Json, ApiError>;
-using Show = std::function<void(Shown)>;
-
-Show as_reply(ApiReply reply) {
-  return [reply = std::move(reply)](const Shown& shown) { reply(shown.transform(to_text)); };
-}
-
 template <class T>
 T given(const std::optional<T>& value, std::string_view name) {
   if (!value) throw Params::missing(name);
@@ -84,28 +77,30 @@ std::optional<OrderPlace> live_place(const std::optional<Target>& target) {
                                                                    : std::nullopt;
 }
 
-Json result_view(Services& services, const OrderInfo& order, const Label& label) {
-  Json view = order_view(services.mirror.catalog()[order.book], order, label);
-  view["transactTime"] = in_ms(order.updated_us);
+JsonText result_view(Services& services, const OrderInfo& order, const Label& label) {
+  JsonText view = order_view(services.mirror.catalog()[order.book], order, label);
+  view.add("transactTime", in_ms(order.updated_us));
   return view;
 }
 
 // This and `cancel` show their outcome once, even if it is refused at once.
-void place(Services& services, Key& key, Errand errand, const Show& show) {
+void place(Services& services, Key& key, Errand errand, const ApiReply& show) {
   errand.give_up_at = clock_now() + patience;
   errand.done = [&services, label = Label{.name = errand.name, .is_market = errand.is_market},
                  show](const Handled& handled) {
     show(handled.transform([&](const std::vector<Execution>& executions) {
       const OrderInfo& order = executions.back().order;
-      Json view =
-          result_view(services, order, label.name.empty() ? services.desk.label_of(order.place) : label);
-      Json& fills = view["fills"] = Json::array();
+      std::string fills = "[";
       for (const Execution& execution : executions) {
         if (execution.step == OrderStep::filled)
-          fills.emplace_back(fill_view(services.mirror.catalog()[order.book], execution.fill))["tradeId"] =
-              execution.fill.trade;
+          fills.append(fills.size() > 1 ? "," : "")
+              .append(fill_view(services.mirror.catalog()[order.book], execution.fill)
+                          .add("tradeId", execution.fill.trade)
+                          .text());
       }
-      return view;
+      return result_view(services, order, label.name.empty() ? services.desk.label_of(order.place) : label)
+          .add_json("fills", fills + "]")
+          .text();
     }));
   };
   try {
@@ -115,19 +110,17 @@ void place(Services& services, Key& key, Errand errand, const Show& show) {
   }
 }
 
-Errand change(Services& services, const Show& show) {
+Errand change(Services& services, const ApiReply& show) {
   return {.give_up_at = clock_now() + patience, .done = [&services, show](const Handled& handled) {
             show(handled.transform([&](const std::vector<Execution>& executions) {
               const OrderInfo& order = executions.back().order;
               const Label label = services.desk.label_of(order.place);
-              Json view = result_view(services, order, label);
-              view["origClientOrderId"] = label.name;
-              return view;
+              return result_view(services, order, label).add("origClientOrderId", label.name).text();
             }));
           }};
 }
 
-void cancel(Services& services, Key& key, const std::optional<OrderPlace>& order, const Show& show) {
+void cancel(Services& services, Key& key, const std::optional<OrderPlace>& order, const ApiReply& show) {
   try {
     if (!order) throw ApiError::unknown_order();
     services.broker.cancel(key, *order, change(services, show));
@@ -136,22 +129,24 @@ void cancel(Services& services, Key& key, const std::optional<OrderPlace>& order
   }
 }
 
-bool is_unknown(const std::optional<Shown>& shown) {
+bool is_unknown(const std::optional<ApiResult>& shown) {
   return shown && !*shown && shown->error().code == ApiError::outcome_unknown_code;
 }
 
-Shown both_results(const Shown& cancelled, const std::optional<Shown>& placed) {
-  const auto result = [](const std::optional<Shown>& shown) {
+ApiResult both_results(const ApiResult& cancelled, const std::optional<ApiResult>& placed) {
+  const auto result = [](const std::optional<ApiResult>& shown) {
     if (!shown || *shown) return shown ? "SUCCESS" : "NOT_ATTEMPTED";
     return is_unknown(shown) ? "UNKNOWN" : "FAILURE";
   };
-  const auto response = [](const Shown& shown) { return shown ? *shown : error_view(shown.error()); };
+  const auto response = [](const ApiResult& shown) {
+    return shown ? Json::parse(*shown) : error_view(shown.error());
+  };
   const Json both{{"cancelResult", result(cancelled)},
                   {"newOrderResult", result(placed)},
                   {"cancelResponse", response(cancelled)},
                   {"newOrderResponse", placed ? response(*placed) : Json()}};
   const bool has_placed = placed && *placed;
-  if (cancelled && has_placed) return both;
+  if (cancelled && has_placed) return to_text(both);
   ApiError error = cancelled || has_placed ? ApiError(-2021, "Order cancel-replace partially failed.", 409)
                                            : ApiError(-2022, "Order cancel-replace failed.");
   if (is_unknown(cancelled) || is_unknown(placed)) error = ApiError::outcome_unknown();
@@ -161,9 +156,7 @@ Shown both_results(const Shown& cancelled, const std::optional<Shown>& placed) {
 
 }  // namespace
 
-void place_order(Call& call) {
-  place(call.services, *call.key, read_order(call, call.book()), as_reply(call.reply));
-}
+void place_order(Call& call) { place(call.services, *call.key, read_order(call, call.book()), call.reply); }
 
 void test_order(Call& call) {
   read_order(call, call.book());
@@ -175,14 +168,14 @@ void order_status(Call& call) {
   const auto target = find_order(call, book, "orderId", "origClientOrderId");
   if (!target) throw ApiError(-2013, "Order does not exist.");
   if (!target->order) throw ApiError::outcome_unknown();
-  call.answer(order_view(book, *target->order, call.services.desk.label_of(target->place)));
+  call.reply(order_view(book, *target->order, call.services.desk.label_of(target->place)).text());
 }
 
 void cancel_order(Call& call) {
   const auto target = find_order(call, call.book(), "orderId", "origClientOrderId");
   call.params.order_name("newClientOrderId");
   call.params.finish();
-  cancel(call.services, *call.key, live_place(target), as_reply(call.reply));
+  cancel(call.services, *call.key, live_place(target), call.reply);
 }
 
 void cancel_open_orders(Call& call) {
@@ -195,9 +188,10 @@ void cancel_open_orders(Call& call) {
   const std::vector<OrderPlace> orders = call.services.broker.cancellable(*call.key, book.id);
   if (orders.empty()) return call.answer(Json::array());
   // One that has gone meanwhile is left out.
-  const Show show = [tally = std::make_shared<Tally>(orders.size()), reply = call.reply](const Shown& shown) {
+  const ApiReply show = [tally = std::make_shared<Tally>(orders.size()),
+                         reply = call.reply](const ApiResult& shown) {
     auto& [left, text] = *tally;
-    if (shown && text) text->append(text->size() > 1 ? "," : "").append(to_text(*shown));
+    if (shown && text) text->append(text->size() > 1 ? "," : "").append(*shown);
     if (!shown && shown.error().code != ApiError::unknown_order().code) text = std::unexpected(shown.error());
     if (--left == 0) reply(text.transform([](const std::string& list) { return list + "]"; }));
   };
@@ -215,11 +209,11 @@ void cancel_replace(Call& call) {
   call.services.broker.check_unused(call.key->account, order->name);
   cancel(call.services, *call.key, live_place(target),
          [&services = call.services, &key = *call.key, order, goes_on,
-          show = as_reply(call.reply)](const Shown& cancelled) {
+          show = call.reply](const ApiResult& cancelled) {
            if (!cancelled && (!goes_on || is_unknown(cancelled)))
              return show(both_results(cancelled, std::nullopt));
            place(services, key, std::move(*order),
-                 [cancelled, show](const Shown& placed) { show(both_results(cancelled, placed)); });
+                 [cancelled, show](const ApiResult& placed) { show(both_results(cancelled, placed)); });
          });
 }
 
@@ -235,10 +229,11 @@ void amend_order(Call& call) {
     throw ApiError(-2038, "An earlier change to this order is not final yet.");
   if (total >= target->order->total)
     throw ApiError(-2038, "Order amend (quantity increase) is not supported.");
-  Errand errand = change(call.services, [show = as_reply(call.reply)](const Shown& shown) {
-    show(shown.transform([](Json order) {
+  Errand errand = change(call.services, [show = call.reply](const ApiResult& shown) {
+    show(shown.transform([](const std::string& text) {
+      Json order = Json::parse(text);
       order["qty"] = order.at("origQty").get<std::string>();
-      return Json{{"transactTime", order.at("transactTime")}, {"amendedOrder", order}};
+      return to_text({{"transactTime", order.at("transactTime")}, {"amendedOrder", order}});
     }));
   });
   errand.message = Message::replace({}, target->order->price, total);

@@ -102,8 +102,7 @@ void MarketStreams::unsubscribe(Client& client, Topic topic) {
   if (audiences_.at(topic).clients.empty()) audiences_.erase(topic);
 }
 
-void MarketStreams::publish(Topic topic, const Json& event) {
-  const std::string text = to_text(event);
+void MarketStreams::publish(Topic topic, const std::string& text) {
   for (const Client* client : audiences_.at(topic).clients)
     client->socket->send_text(client->combined ? fmt::format(R"({{"stream":{},"data":{}}})",
                                                              to_text(client->streams.at(topic)), text)
@@ -133,15 +132,9 @@ void MarketStreams::publish_trade(const Print& print) {
   const Instrument& book = services_.mirror.catalog()[print.book];
   for (const Kind kind : {Kind::trade, Kind::aggregate}) {
     if (!audiences_.contains({print.book, kind})) continue;
-    Json event = aggregate_view(book, print);
-    event["e"] = kind == Kind::trade ? "trade" : "aggTrade";
-    event["E"] = in_ms(print.time_us);
-    event["s"] = book.symbol;
-    if (kind == Kind::trade) {
-      for (const char* member : {"a", "f", "l"}) event.erase(member);
-      event["t"] = print.number;
-    }
-    publish({print.book, kind}, event);
+    JsonText event = kind == Kind::trade ? print_view(book, print).add("t", print.number).add("e", "trade")
+                                         : aggregate_view(book, print).add("e", "aggTrade");
+    publish({print.book, kind}, event.add("E", in_ms(print.time_us)).add("s", book.symbol).text());
   }
 }
 
@@ -151,12 +144,12 @@ void MarketStreams::publish_best(BookId book) {
   const Mirror& mirror = services_.mirror;
   const auto best = best_prices(mirror.catalog()[book], mirror.books());
   if (std::exchange(audience->second.best, best) == best) return;
-  publish(audience->first, {{"u", mirror.update_id(book)},
-                            {"s", mirror.catalog()[book].symbol},
-                            {"b", best[0]},
-                            {"B", best[1]},
-                            {"a", best[2]},
-                            {"A", best[3]}});
+  publish(audience->first, to_text({{"u", mirror.update_id(book)},
+                                    {"s", mirror.catalog()[book].symbol},
+                                    {"b", best[0]},
+                                    {"B", best[1]},
+                                    {"a", best[2]},
+                                    {"A", best[3]}}));
 }
 
 void MarketStreams::publish_depths(Kind kind) {
@@ -172,7 +165,7 @@ void MarketStreams::publish_depths(Kind kind) {
     for (const auto& [side, price] : std::exchange(audience.changed, {}))
       event[side == Side::buy ? "b" : "a"].push_back(
           Json::array({book.price(price), book.quantity(mirror.books()[book.id].lots_at(side, price))}));
-    publish(topic, event);
+    publish(topic, to_text(event));
   }
 }
 

@@ -38,7 +38,7 @@ class MarketStreams {
   void subscribe(Client& client, const std::map<Topic, std::string>& topics);
   void unsubscribe(Client& client, Topic topic);
   Json obey(Client& client, const Json& request);
-  void publish(Topic topic, const Json& event);
+  void publish(Topic topic, const std::string& text);
   void publish_trade(const Print& print);
   void publish_best(BookId book);
   void publish_depths(Kind kind);

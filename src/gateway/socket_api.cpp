@@ -80,8 +80,7 @@ void SocketApi::unsubscribe(Client& client, std::optional<u64> id) {
   });
 }
 
-void SocketApi::publish(AccountId account, const Json& event) const {
-  const std::string text = to_text(event);
+void SocketApi::publish(AccountId account, const std::string& text) const {
   for (auto [one, end] = subscriptions_.equal_range(account); one != end; ++one)
     one->second.socket->send_text(fmt::format(R"({{"subscriptionId":{},"event":{}}})", one->second.id, text));
 }
@@ -89,7 +88,7 @@ void SocketApi::publish(AccountId account, const Json& event) const {
 void SocketApi::on_execution(const Execution& execution, size_t /*index*/, const Label& label,
                              const Errand* /*errand*/, std::string_view /*old_name*/) {
   publish(execution.order.account,
-          execution_event(services_.mirror.catalog()[execution.order.book], execution, label));
+          execution_event(services_.mirror.catalog()[execution.order.book], execution, label).text());
 }
 
 void SocketApi::on_revoked(const Key& key) {
@@ -119,7 +118,7 @@ void SocketApi::add(const Chronicle& chronicle) {
                             {"f", format_units(row.available, asset.decimals)},
                             {"l", format_units(row.reserved, asset.decimals)}});
     }
-    publish(rows.front().account, event);
+    publish(rows.front().account, to_text(event));
   }
 }
 

@@ -30,7 +30,7 @@ class SocketApi final : private Broker::Observer {
   void handle(Client& client, std::string_view message);
   Json subscribe(Client& client, Params& params);
   void unsubscribe(Client& client, std::optional<u64> id);
-  void publish(AccountId account, const Json& event) const;
+  void publish(AccountId account, const std::string& text) const;
 
   void on_execution(const Execution& execution, size_t index, const Label& label, const Errand* errand,
                     std::string_view old_name) override;

@@ -35,87 +35,84 @@ std::string limit_of(const Instrument& book, const OrderInfo& order, const Label
 
 }  // namespace
 
-Json json_object(size_t members) {
-  Json object = Json::object();
-  object.get_ref<Json::object_t&>().reserve(members);
-  return object;
-}
-
-Json order_view(const Instrument& book, const OrderInfo& order, const Label& label) {
-  Json view = json_object(24);
-  view["symbol"] = book.symbol;
-  view["orderId"] = order.number;
-  view["orderListId"] = -1;
-  view["clientOrderId"] = label.name;
-  view["price"] = limit_of(book, order, label);
-  view["origQty"] = book.quantity(order.total.value);
-  view["executedQty"] = book.quantity(order.filled.value);
-  view["cummulativeQuoteQty"] = book.value(order.turnover);
-  view["status"] = status_of(order);
-  view["timeInForce"] = tif_names[static_cast<size_t>(order.flags.tif())];
-  view["type"] = type_of(order, label);
-  view["side"] = side_names[static_cast<size_t>(order.flags.side())];
-  view["time"] = in_ms(order.created_us);
-  view["updateTime"] = in_ms(order.updated_us);
-  view["workingTime"] = in_ms(order.created_us);
-  view["isWorking"] = true;
-  view["selfTradePreventionMode"] = self_trade_names[static_cast<size_t>(order.flags.stp())];
+JsonText order_view(const Instrument& book, const OrderInfo& order, const Label& label) {
+  JsonText view;
+  view.add("symbol", book.symbol);
+  view.add("orderId", order.number);
+  view.add("orderListId", -1);
+  view.add("clientOrderId", label.name);
+  view.add("price", limit_of(book, order, label));
+  view.add("origQty", book.quantity(order.total.value));
+  view.add("executedQty", book.quantity(order.filled.value));
+  view.add("cummulativeQuoteQty", book.value(order.turnover));
+  view.add("status", status_of(order));
+  view.add("timeInForce", tif_names[static_cast<size_t>(order.flags.tif())]);
+  view.add("type", type_of(order, label));
+  view.add("side", side_names[static_cast<size_t>(order.flags.side())]);
+  view.add("time", in_ms(order.created_us));
+  view.add("updateTime", in_ms(order.updated_us));
+  view.add("workingTime", in_ms(order.created_us));
+  view.add("isWorking", true);
+  view.add("selfTradePreventionMode", self_trade_names[static_cast<size_t>(order.flags.stp())]);
   return view;
 }
 
-Json fill_view(const Instrument& book, const Fill& fill) {
-  Json view = json_object(12);
-  view["price"] = book.price(fill.price);
-  view["qty"] = book.quantity(fill.lots.value);
-  view["commission"] = book.in_quote(fill.fee);
-  view["commissionAsset"] = book.quote.symbol.view();
+JsonText fill_view(const Instrument& book, const Fill& fill) {
+  JsonText view;
+  view.add("price", book.price(fill.price));
+  view.add("qty", book.quantity(fill.lots.value));
+  view.add("commission", book.in_quote(fill.fee));
+  view.add("commissionAsset", book.quote.symbol.view());
   return view;
 }
 
-Json execution_event(const Instrument& book, const Execution& execution, const Label& label) {
+JsonText execution_event(const Instrument& book, const Execution& execution, const Label& label) {
   const auto& [step, order, fill] = execution;
   const bool trades = step == OrderStep::filled;
-  Json event = json_object(32);
-  event["e"] = "executionReport";
-  event["E"] = event["T"] = in_ms(order.updated_us);
-  event["s"] = book.symbol;
-  event["c"] = label.name;
-  event["C"] = step == OrderStep::ended ? label.name : "";
-  event["S"] = side_names[static_cast<size_t>(order.flags.side())];
-  event["o"] = type_of(order, label);
-  event["f"] = tif_names[static_cast<size_t>(order.flags.tif())];
-  event["q"] = book.quantity(order.total.value);
-  event["p"] = limit_of(book, order, label);
-  event["P"] = event["F"] = event["Q"] = "0";
-  event["g"] = -1;
-  event["x"] = step_of(execution);
-  event["X"] = status_of(order);
-  event["r"] = "NONE";
-  event["i"] = order.number;
-  event["l"] = book.quantity(fill.lots.value);
-  event["L"] = book.price(fill.price);
-  event["Y"] = book.value(u128{fill.price.value} * fill.lots.value);
-  event["z"] = book.quantity(order.filled.value);
-  event["Z"] = book.value(order.turnover);
-  event["n"] = book.in_quote(fill.fee);
-  event["N"] = trades ? Json(book.quote.symbol.view()) : Json();
-  event["t"] = trades ? Json(fill.trade) : Json(-1);
-  event["w"] = !order.open.zero();
-  event["m"] = trades && fill.part != Cause::taker;
-  event["O"] = in_ms(order.created_us);
-  event["V"] = self_trade_names[static_cast<size_t>(order.flags.stp())];
+  JsonText event;
+  event.add("e", "executionReport");
+  event.add("E", in_ms(order.updated_us));
+  event.add("T", in_ms(order.updated_us));
+  event.add("s", book.symbol);
+  event.add("c", label.name);
+  event.add("C", step == OrderStep::ended ? label.name : "");
+  event.add("S", side_names[static_cast<size_t>(order.flags.side())]);
+  event.add("o", type_of(order, label));
+  event.add("f", tif_names[static_cast<size_t>(order.flags.tif())]);
+  event.add("q", book.quantity(order.total.value));
+  event.add("p", limit_of(book, order, label));
+  event.add("P", "0");
+  event.add("F", "0");
+  event.add("Q", "0");
+  event.add("g", -1);
+  event.add("x", step_of(execution));
+  event.add("X", status_of(order));
+  event.add("r", "NONE");
+  event.add("i", order.number);
+  event.add("l", book.quantity(fill.lots.value));
+  event.add("L", book.price(fill.price));
+  event.add("Y", book.value(u128{fill.price.value} * fill.lots.value));
+  event.add("z", book.quantity(order.filled.value));
+  event.add("Z", book.value(order.turnover));
+  event.add("n", book.in_quote(fill.fee));
+  trades ? event.add("N", book.quote.symbol.view()) : event.add_json("N", "null");
+  trades ? event.add("t", fill.trade) : event.add("t", -1);
+  event.add("w", !order.open.zero());
+  event.add("m", trades && fill.part != Cause::taker);
+  event.add("O", in_ms(order.created_us));
+  event.add("V", self_trade_names[static_cast<size_t>(order.flags.stp())]);
   return event;
 }
 
-Json aggregate_view(const Instrument& book, const Print& print) {
-  Json view = json_object(12);
-  view["a"] = view["f"] = view["l"] = print.number;
-  view["p"] = book.price(print.price);
-  view["q"] = book.quantity(print.lots.value);
-  view["T"] = in_ms(print.time_us);
-  view["m"] = print.taker != Side::buy;
-  view["M"] = true;
+JsonText print_view(const Instrument& book, const Print& print) {
+  JsonText view;
+  view.add("p", book.price(print.price)).add("q", book.quantity(print.lots.value));
+  view.add("T", in_ms(print.time_us)).add("m", print.taker != Side::buy).add("M", true);
   return view;
+}
+
+JsonText aggregate_view(const Instrument& book, const Print& print) {
+  return print_view(book, print).add("a", print.number).add("f", print.number).add("l", print.number);
 }
 
 std::array<std::string, 4> best_prices(const Instrument& book, const FeedBooks& books) {

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "gateway/desk_store.hpp"
+#include "gateway/json_text.hpp"
 #include "gateway/mirror.hpp"
 #include "gateway/params.hpp"
 
@@ -17,13 +18,11 @@ inline constexpr std::array<std::string_view, 4> self_trade_names{"EXPIRE_TAKER"
 
 constexpr u64 in_ms(u64 time_us) { return time_us / 1000; }
 
-// With room for that many members, since growing would copy them.
-Json json_object(size_t members);
-
-Json order_view(const Instrument& book, const OrderInfo& order, const Label& label);
-Json fill_view(const Instrument& book, const Fill& fill);
-Json execution_event(const Instrument& book, const Execution& execution, const Label& label);
-Json aggregate_view(const Instrument& book, const Print& print);
+JsonText order_view(const Instrument& book, const OrderInfo& order, const Label& label);
+JsonText fill_view(const Instrument& book, const Fill& fill);
+JsonText execution_event(const Instrument& book, const Execution& execution, const Label& label);
+JsonText print_view(const Instrument& book, const Print& print);
+JsonText aggregate_view(const Instrument& book, const Print& print);
 // The best prices, as "b", "B", "a" and "A" would have them.
 std::array<std::string, 4> best_prices(const Instrument& book, const FeedBooks& books);
 Json error_view(const ApiError& error);
