@@ -41,9 +41,9 @@ lint: $(TOOLS)/.ready $(WEB)
 	clang-format --dry-run --Werror $(SOURCES)
 	tools/check-includes
 	for patch in tests/mutants/*.patch; do git apply --check $$patch || exit 1; done
-	cmake --preset lint --log-level=WARNING
-	cmake --build build/lint --target assets
-	tools/tidy build/lint "$(CACHE)/tidy"
+	$(MAKE) --no-print-directory configure PRESET=clang
+	cmake --build --preset clang --target assets source_headers test_headers
+	tools/tidy build/clang "$(CACHE)/tidy"
 
 format: $(TOOLS)/.ready
 	clang-format -i $(SOURCES)
@@ -57,7 +57,7 @@ lock:
 	tools/lock toolchain/environment.yml $(LOCK)
 
 clean:
-	rm -rf build/release build/sanitize build/threads build/clang build/fuzz build/lint build/mutants
+	rm -rf build/release build/sanitize build/threads build/clang build/fuzz build/mutants
 
 configure: $(TOOLS)/.ready $(WEB)
 	@grep -qsF "$(TOOLS)/" build/$(PRESET)/CMakeCache.txt && test -f build/$(PRESET)/build.ninja || \

@@ -1,5 +1,4 @@
-# Parsing the libraries' headers is a third of the build, so it is done once. `make lint` does without, and so finds
-# any file that does not include what it uses.
+# Parsing the libraries' headers is a third of the build, so it is done once.
 set(library_headers <algorithm> <array> <atomic> <deque> <expected> <filesystem> <functional> <map> <memory> <mutex>
     <optional> <ranges> <set> <span> <string> <variant> <vector> <fmt/format.h> <boost/pfr/core.hpp>
     <boost/describe/enum.hpp> <boost/container/static_vector.hpp> <boost/circular_buffer.hpp>
