@@ -10,15 +10,17 @@
 namespace sunbook::bench {
 namespace {
 
-const DevnetShape shape{.gateways = 1,
-                        .gateway_settings =
-                            "gateway.key_rate = 1000000\ngateway.address_rate = 1000000\n"
-                            "gateway.connections_per_address = 4096\n"};
+DevnetShape unlimited() {
+  return {.gateways = 1,
+          .gateway_settings =
+              "gateway.key_rate = 1000000\ngateway.address_rate = 1000000\n"
+              "gateway.connections_per_address = 4096\n"};
+}
 
 // Each has a new devnet, so that none inherits another's history.
 void measure(const std::string& name, Figures& figures, const std::function<Served(const Devnet&)>& load) {
   const ScratchDirectory scratch;
-  const Devnet devnet(scratch.path() / "gateway", own_program(), shape);
+  const Devnet devnet(scratch.path() / "gateway", own_program(), unlimited());
   const Time start = clock_now();
   const Served served = load(devnet);
   figures.add(name + ".orders_per_s", std::floor(1e9 / per(clock_now() - start, served.orders)));
@@ -67,7 +69,7 @@ void make_trades(Devnet& devnet, u64 count) {
 
 void history(u64 trades, Figures& figures) {
   const ScratchDirectory scratch;
-  Devnet devnet(scratch.path() / "history", own_program(), shape);
+  Devnet devnet(scratch.path() / "history", own_program(), unlimited());
   const Time start = clock_now();
   make_trades(devnet, trades);
   figures.add("history.trades", trades);

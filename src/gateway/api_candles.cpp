@@ -148,12 +148,12 @@ void candles(Call& call) {
 }
 
 void day_tickers(Call& call) {
-  const auto [books, one] = call.books();
+  const auto chosen = call.books();
   std::vector<Present> presents;
-  for (const Instrument* book : books)
+  for (const Instrument* book : chosen.first)
     presents.push_back({.book = *book, .best = best_prices(*book, call.services.mirror.books())});
   call.services.archivist.ask(
-      [presents = std::move(presents), one](Archivist::Shelves& shelves) {
+      [presents = std::move(presents), one = chosen.second](Archivist::Shelves& shelves) {
         Json all = Json::array();
         for (const Present& present : presents)
           all.push_back(day_view(shelves.history, present, in_ms(unix_micros())));

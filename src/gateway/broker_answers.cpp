@@ -142,8 +142,10 @@ void Broker::take_answer(const Chronicle& chronicle, const Answer& answer) {
     if (asked) own.push_back(execution);
   }
   if (!errand) return;
-  finish(*errand, answer.reason == Reason::ok ? Handled(std::move(own))
-                                              : std::unexpected(ApiError::of(answer.reason, message.kind)));
+  const Handled handled = answer.reason == Reason::ok
+                              ? Handled(std::move(own))
+                              : std::unexpected(ApiError::of(answer.reason, message.kind));
+  finish(*errand, handled);
 }
 
 void Broker::announce(const Execution& execution, size_t index, const Errand* errand,

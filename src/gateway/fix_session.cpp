@@ -49,14 +49,14 @@ void FixSession::receive(const std::string& message) {
   const int expected = session_.getExpectedTargetNum();
   try {
     session_.next(message, now());
-  } catch (const FIX::Exception&) {
+  } catch (const FIX::Exception&) {  // NOLINT(bugprone-empty-catch)
     // FIX has a garbled message ignored, and asked for again.
   }
   if (!dropping_.empty()) return drop(std::exchange(dropping_, {}));
   if (!connected()) return;
   if (!session_.isLoggedOn()) return drop("The logon was not accepted.");
-  if (session_.getExpectedTargetNum() == expected && (out_of_turn_ += message.size()) > most_out_of_turn)
-    drop("Too many messages were out of sequence.");
+  if (session_.getExpectedTargetNum() == expected) out_of_turn_ += message.size();
+  if (out_of_turn_ > most_out_of_turn) drop("Too many messages were out of sequence.");
 }
 
 void FixSession::drop(const std::string& why) {

@@ -56,7 +56,8 @@ bool FixStore::set(int number, const std::string& message) {
 void FixStore::get(int first, int last, std::vector<std::string>& messages) const {
   const auto take = [&](int end, const std::vector<Bytes>& run) {
     for (int number = end - static_cast<int>(run.size()); const Bytes& message : run) {
-      if (++number >= first && number <= last) messages.emplace_back(text_of(message));
+      ++number;
+      if (number >= first && number <= last) messages.emplace_back(text_of(message));
     }
   };
   int end = 0;

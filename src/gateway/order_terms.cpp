@@ -19,7 +19,8 @@ struct Reach {
 Ticks last_price_for(const FeedBooks::Levels& levels, Lots wanted) {
   u64 lots = 0;
   for (const auto& [price, level] : levels) {
-    if ((lots += level.lots) >= wanted.value) return price;
+    lots += level.lots;
+    if (lots >= wanted.value) return price;
   }
   return levels.rbegin()->first;
 }
