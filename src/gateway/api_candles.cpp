@@ -150,6 +150,7 @@ void candles(Call& call) {
 void day_tickers(Call& call) {
   const auto chosen = call.books();
   std::vector<Present> presents;
+  presents.reserve(chosen.first.size());
   for (const Instrument* book : chosen.first)
     presents.push_back({.book = *book, .best = best_prices(*book, call.services.mirror.books())});
   call.services.archivist.ask(
