@@ -29,7 +29,8 @@ endfunction()
 sunbook_library(src/core fmt::fmt)
 target_include_directories(sunbook_core PUBLIC src)
 target_include_directories(sunbook_core SYSTEM PUBLIC ${BOOST_INCLUDE_DIR})
-sunbook_library(src/crypto sunbook_core hwy::hwy ${SODIUM_LIBRARY} ${BLAKE3_LIBRARY})
+sunbook_library(src/crypto sunbook_core hwy::hwy OpenSSL::Crypto ${SODIUM_LIBRARY} ${BLAKE3_LIBRARY}
+                ${SECP256K1_LIBRARY})
 # GCC's reordering of the sums would lengthen the rounds' critical path.
 set_source_files_properties(src/crypto/wide_hash.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-reassoc>)
 sunbook_library(src/protocol sunbook_crypto)

@@ -13,6 +13,7 @@ dependencies:
   - ccache
   - pkg-config
   - libsodium=1.0.22.*
+  - libsecp256k1=0.7.*
   - libboost-headers
   - nlohmann_json
   - tomlplusplus
