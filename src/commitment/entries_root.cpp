@@ -9,17 +9,17 @@ namespace sunbook {
 namespace {
 
 constexpr size_t leaf_size = 16'384;
-using Leaves = std::span<const ByteView>;
+constexpr std::string_view node_context = "sunbook v1 entries node";
+
+template <class T>
+using PerLeaf = boost::container::static_vector<T, max_block_size / leaf_size + 1>;
 
 Hash leaf_hash(ByteView leaf) { return derive("sunbook v1 entries leaf", {leaf}); }
-Hash node_hash(const Hash& left, const Hash& right) {
-  return derive("sunbook v1 entries node", {left, right});
-}
 
 // An empty block has one empty leaf.
-auto cut_leaves(ByteView entries) {
+PerLeaf<ByteView> cut_leaves(ByteView entries) {
   invariant(entries.size() <= max_block_size);
-  boost::container::static_vector<ByteView, max_block_size / leaf_size + 1> leaves;
+  PerLeaf<ByteView> leaves;
   while (!entries.empty() || leaves.empty()) {
     const ByteView start = entries;
     while (!entries.empty() && start.size() - entries.size() < leaf_size)
@@ -29,47 +29,31 @@ auto cut_leaves(ByteView entries) {
   return leaves;
 }
 
-// The left subtree takes the largest power of two that leaves something for the right.
-std::pair<Leaves, Leaves> split(Leaves leaves) {
-  const size_t left = std::bit_floor(leaves.size() - 1);
-  return {leaves.first(left), leaves.subspan(left)};
-}
-
-Hash root_of(Leaves leaves) {
-  if (leaves.size() == 1) return leaf_hash(leaves.front());
-  const auto [left, right] = split(leaves);
-  return node_hash(root_of(left), root_of(right));
+PerLeaf<Hash> hashes_of(const PerLeaf<ByteView>& leaves) {
+  PerLeaf<Hash> hashes;
+  for (const ByteView leaf : leaves) hashes.push_back(leaf_hash(leaf));
+  return hashes;
 }
 
 }  // namespace
 
 Hash entries_root(ByteView entries) {
-  const auto leaves = cut_leaves(entries);
-  return root_of({leaves.data(), leaves.size()});
+  const auto hashes = hashes_of(cut_leaves(entries));
+  return merkle_root(node_context, {hashes.data(), hashes.size()});
 }
 
 EntryProof prove_entry(ByteView entries, size_t offset) {
   invariant(offset < entries.size());
-  const auto all = cut_leaves(entries);
-  EntryProof proof;
-  Leaves leaves(all.data(), all.size());
-  while (leaves.size() > 1) {
-    const auto [left, right] = split(leaves);
-    const bool go_right = &entries[offset] >= right.front().data();
-    proof.path.push_back({.on_left = static_cast<u8>(go_right), .sibling = root_of(go_right ? left : right)});
-    leaves = go_right ? right : left;
-  }
-  std::ranges::reverse(proof.path);
-  proof.leaf.assign(leaves.front().begin(), leaves.front().end());
-  return proof;
+  const auto leaves = cut_leaves(entries);
+  const auto hashes = hashes_of(leaves);
+  size_t index = 0;
+  while (offset >= leaves[index].size()) offset -= leaves[index++].size();
+  return {.leaf = Bytes(leaves[index].begin(), leaves[index].end()),
+          .path = merkle_path(node_context, {hashes.data(), hashes.size()}, index)};
 }
 
 Hash proved_root(const EntryProof& proof) {
-  Hash node = leaf_hash(proof.leaf);
-  for (const auto& step : proof.path) {
-    node = step.on_left != 0 ? node_hash(step.sibling, node) : node_hash(node, step.sibling);
-  }
-  return node;
+  return merkle_climb(node_context, leaf_hash(proof.leaf), proof.path);
 }
 
 }  // namespace sunbook

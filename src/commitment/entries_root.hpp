@@ -2,7 +2,7 @@
 // 16 KiB, because BLAKE3 hashes that much at full vector width, and a lone entry ten times as slowly.
 #pragma once
 
-#include "crypto/hash.hpp"
+#include "crypto/merkle.hpp"
 
 namespace sunbook {
 
@@ -11,10 +11,7 @@ Hash entries_root(ByteView entries);
 
 // Shows that the entries in `leaf` are in a block.
 struct EntryProof {
-  struct Step {
-    u8 on_left{};
-    Hash sibling{};
-  };
+  using Step = MerkleStep;
   Bytes leaf;
   std::vector<Step> path;  // from the leaf upward
 };
