@@ -1,11 +1,14 @@
 #include "commitment/sparse_tree.hpp"
 
+#include <utility>
+
 #include "core/result.hpp"
 
 namespace sunbook {
 namespace {
 
 constexpr size_t key_bits = 256;
+constexpr size_t max_waiting = 32;
 constexpr u32 index_mask = (1U << 29U) - 1;
 
 // In keyed mode a leaf or a node is one compression.
@@ -58,11 +61,52 @@ bool SparseTree::holds(Link link, const Hash& key) const {
   return link.kind == Kind::leaf && leaves_[link.index].halves[0] == key;
 }
 
+size_t SparseTree::size() const {
+  size_t count = leaves_.size() - free_leaves_.size();
+  for (auto item = waiting_.begin(); item != waiting_.end(); ++item) {
+    const Hash& key = item->halves[0];
+    const bool repeated = std::any_of(waiting_.begin(), item,
+                                      [&](const HashPair& earlier) { return earlier.halves[0] == key; });
+    if (!repeated && !holds(links_[path_to(key).end()], key)) ++count;
+  }
+  return count;
+}
+
+// A search of a large tree mostly waits for memory, so keys are gathered, and wait together.
 void SparseTree::set(const Hash& key, const Hash& value) {
   if (nodes_.empty()) {
     nodes_.resize(1);
     links_.resize(2);
   }
+  waiting_.push_back({{key, value}});
+  if (waiting_.size() == max_waiting) settle();
+}
+
+void SparseTree::settle() {
+  prefetch_waiting();
+  for (const HashPair& item : waiting_) store(item.halves[0], item.halves[1]);
+  waiting_.clear();
+}
+
+void SparseTree::prefetch_waiting() const {
+  std::array<Slot, max_waiting> slots{};
+  bool deeper = true;
+  for (size_t depth = 0; depth < key_bits && std::exchange(deeper, false); ++depth) {
+    for (size_t i = 0; i < waiting_.size(); ++i) {
+      const Link link = links_[slots[i]];
+      const u32 down =
+          link.kind == Kind::node ? ~0U : 0U;  // a mask, since a branch would often be mispredicted
+      slots[i] ^= (slots[i] ^ (2 * u32{link.index} + bit(waiting_[i].halves[0], depth))) & down;
+      __builtin_prefetch(&links_[slots[i]]);
+      deeper |= down != 0;
+    }
+  }
+  for (size_t i = 0; i < waiting_.size(); ++i) {
+    if (const Link link = links_[slots[i]]; link.kind == Kind::leaf) __builtin_prefetch(&leaves_[link.index]);
+  }
+}
+
+void SparseTree::store(const Hash& key, const Hash& value) {
   Path path = path_to(key);
   if (const Link found = links_[path.end()]; holds(found, key)) {
     Hash& held = leaves_[found.index].halves[1];
@@ -94,7 +138,8 @@ void SparseTree::split(Path& path, const Hash& key) {
 }
 
 void SparseTree::erase(const Hash& key) {
-  if (size() == 0) return;
+  if (links_.empty()) return;
+  settle();
   Path path = path_to(key);
   if (!holds(links_[path.end()], key)) return;
   free_leaves_.push_back(links_[path.end()].index);
@@ -112,8 +157,11 @@ void SparseTree::erase(const Hash& key) {
 }
 
 void SparseTree::mark_stale(const Path& path) {
-  for (size_t depth = path.depth + 1; depth-- > 0 && links_[path.slots[depth]].stale == 0;)
-    links_[path.slots[depth]].stale = 1;
+  for (size_t depth = path.depth + 1; depth-- > 0;) {
+    Link& link = links_[path.slots[depth]];
+    if (link.stale != 0) return;
+    link.stale = 1;
+  }
 }
 
 void SparseTree::vacate(Slot slot) {
@@ -123,7 +171,8 @@ void SparseTree::vacate(Slot slot) {
 
 // The stale slots are listed from the top down, and hashed from the bottom up, a level at a time.
 Hash SparseTree::root() {
-  if (size() == 0) return {};
+  if (links_.empty()) return {};
+  settle();
   std::vector<PairJob> leaves;
   std::vector<PairJob> nodes;
   const auto list = [&](Slot slot) {
@@ -153,7 +202,7 @@ Hash SparseTree::root() {
 
 TreeProof SparseTree::prove(const Hash& key) {
   TreeProof proof;
-  if (size() == 0) return proof;
+  if (links_.empty()) return proof;
   root();
   const Path path = path_to(key);
   for (size_t depth = 0; depth < path.depth; ++depth) {

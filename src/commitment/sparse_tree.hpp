@@ -29,7 +29,7 @@ class SparseTree {
   Hash root();
   // That the key is present, or that it is absent.
   TreeProof prove(const Hash& key);
-  [[nodiscard]] size_t size() const { return leaves_.size() - free_leaves_.size(); }
+  [[nodiscard]] size_t size() const;
 
  private:
   // Node n has its children in slots 2n and 2n + 1. Node 0 only holds the root, in slot 0.
@@ -45,14 +45,18 @@ class SparseTree {
   [[nodiscard]] Path path_to(const Hash& key) const;
   [[nodiscard]] bool holds(Link link, const Hash& key) const;
   Hash& hash_in(Slot slot) { return nodes_[slot / 2].halves[slot % 2]; }
+  void settle();
+  void prefetch_waiting() const;
+  void store(const Hash& key, const Hash& value);
   void split(Path& path, const Hash& key);
   void mark_stale(const Path& path);
   void vacate(Slot slot);
 
   // Links are apart from hashes, so that a search reads little memory.
   std::vector<Link> links_;
-  std::vector<HashPair> nodes_;   // the children's hashes
-  std::vector<HashPair> leaves_;  // key and value
+  std::vector<HashPair> nodes_;    // the children's hashes
+  std::vector<HashPair> leaves_;   // key and value
+  std::vector<HashPair> waiting_;  // set, but not stored yet
   std::vector<u32> free_nodes_;
   std::vector<u32> free_leaves_;
 };

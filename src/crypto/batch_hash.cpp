@@ -21,7 +21,6 @@ namespace {
 
 using namespace blake3;
 
-constexpr size_t lanes = hn::MaxLanes(Words{});
 constexpr u32 only_block = chunk_start | chunk_end | root;
 
 // Inputs and outputs lie a lane at a time, and vectors hold them a word at a time. They change over in tiles
@@ -87,11 +86,7 @@ void hash_values(std::span<Hash> values, u32 times) {
     const size_t count = std::min(lanes, values.size() - first);
     for (size_t lane = 0; lane < count; ++lane) tiles.put(lane, &values[first + lane]);
     State block = tiles.load();
-    for (u32 time = 0; time < times; ++time) {
-      const State result = compress(initial, block, hn::Zero(Words{}), sizeof(Hash), only_block);
-#pragma GCC unroll 8
-      for (size_t word = 0; word < 8; ++word) block.v[word] = result.v[word];
-    }
+    for (u32 time = 0; time < times; ++time) block = compress(initial, block, sizeof(Hash), only_block);
     tiles.store(block);
     for (size_t lane = 0; lane < count; ++lane) tiles.get(lane, &values[first + lane]);
   }
@@ -109,7 +104,7 @@ void hash_jobs(const Hash& key, std::span<const PairJob> jobs) {
     }
     const size_t count = std::min(lanes, jobs.size() - first);
     for (size_t lane = 0; lane < count; ++lane) inputs.put(lane, jobs[first + lane].input);
-    outputs.store(compress(chain, inputs.load(), hn::Zero(Words{}), sizeof(HashPair), only_block | keyed));
+    outputs.store(compress(chain, inputs.load(), sizeof(HashPair), only_block | keyed));
     for (size_t lane = 0; lane < count; ++lane) outputs.get(lane, jobs[first + lane].output);
   }
 }

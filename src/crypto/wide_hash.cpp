@@ -1,7 +1,6 @@
 #include "crypto/wide_hash.hpp"
 
 #include <bit>
-#include <cstring>
 
 #include "crypto/hash.hpp"
 
@@ -22,6 +21,7 @@ namespace sunbook::HWY_NAMESPACE {
 namespace {
 
 using namespace blake3;
+using States = std::array<State, WideSum::blocks / lanes>;
 
 HWY_INLINE void accumulate(u32* sum, Vector term, bool negated) {
   const hn::Repartition<u16, Words> halves;
@@ -30,24 +30,75 @@ HWY_INLINE void accumulate(u32* sum, Vector term, bool negated) {
   hn::Store(hn::BitCast(Words{}, negated ? hn::Sub(before, change) : hn::Add(before, change)), Words{}, sum);
 }
 
+HWY_INLINE Block padded(ByteView bytes) {
+  Block block{};
+  std::ranges::copy(bytes, reinterpret_cast<u8*>(block.data()));
+  return block;
+}
+
+// The same words in every lane.
+HWY_INLINE State spread(const Block& block, const Order& order) {
+  State words;
+#pragma GCC unroll 16
+  for (size_t i = 0; i < block.size(); ++i) words.v[i] = hn::Set(Words{}, block[order[i]]);
+  return words;
+}
+
+// A lone state would keep the processor waiting on its own results. So the states of all output blocks stay
+// in memory, and their mixes pass through the registers four at a time, each two steps behind the last.
+constexpr size_t mixes = 8 * std::tuple_size_v<States>;
+static_assert(mixes >= 16, "a diagonal would start before its columns are stored");
+
+template <size_t Tick, size_t Step>
+HWY_INLINE void advance(States& states, State& registers, const State& words) {
+  if constexpr (Step <= Tick && (Tick - Step) / 2 < mixes) {
+    constexpr size_t number = (Tick - Step) / 2;  // every state's columns come before any diagonals
+    constexpr size_t mix = number / (mixes / 2) * 4 + number % 4;
+    constexpr size_t changed = (8 - Step) % 4;  // the row
+    Vector* stored = states[number / 4 % (mixes / 8)].v;
+    Vector* held = &registers.v[number % 4 * 4];
+    if constexpr (Step == 0) held[1] = stored[place(mix, 1)];
+    if constexpr (Step < 3) held[changed] = stored[place(mix, changed)];
+    mix_step<Step>(held[0], held[1], held[2], held[3], words.v[2 * mix + Step / 4]);
+    if constexpr (Step > 3) stored[place(mix, changed)] = held[changed];
+    // Without this, the compiler would try to keep what is stored in registers too.
+    if constexpr (Step == 7) asm volatile("" : : "r"(&states) : "memory");
+  }
+}
+
+template <size_t Tick>
+HWY_INLINE void advance_all(States& states, State& registers, const State& words) {
+  advance<Tick, 6 + Tick % 2>(states, registers, words);
+  advance<Tick, 4 + Tick % 2>(states, registers, words);
+  advance<Tick, 2 + Tick % 2>(states, registers, words);
+  advance<Tick, Tick % 2>(states, registers, words);
+}
+
+template <size_t... Tick>
+HWY_NOINLINE void round_of_all(States& states, const State& words, std::index_sequence<Tick...>) {
+  State registers;
+  (advance_all<Tick>(states, registers, words), ...);
+}
+
 void add_chunk(WideSum& sum, ByteView input, bool negated) {
   Chain chain = initial;
   u32 flags = chunk_start;
-  Block block{};
-  for (; input.size() > sizeof block; input = input.subspan(sizeof block), flags = 0) {
-    std::memcpy(block.data(), input.data(), sizeof block);
-    const State state = compress(chain, block, hn::Zero(Words{}), sizeof block, flags);
+  for (; input.size() > sizeof(Block); input = input.subspan(sizeof(Block)), flags = 0) {
+    const State block = spread(padded(input.first(sizeof(Block))), schedule.front());
+    const State state = compress(chain, block, sizeof(Block), flags);
     for (size_t i = 0; i < chain.size(); ++i) chain[i] = hn::GetLane(state.v[i]);
   }
-  block = {};
-  std::ranges::copy(input, reinterpret_cast<u8*>(block.data()));
-#pragma GCC unroll 1
-  for (u32 first = 0; first < WideSum::blocks; first += static_cast<u32>(hn::Lanes(Words{}))) {
-    const State state = compress(chain, block, hn::Iota(Words{}, first), static_cast<u32>(input.size()),
-                                 flags | chunk_end | root);
+  const Block last = padded(input);
+  States states;
+  const auto size = static_cast<u32>(input.size());
+  for (size_t i = 0; i < states.size(); ++i)
+    states[i] = start(chain, hn::Iota(Words{}, i * lanes), size, flags | chunk_end | root);
+  for (const Order& order : schedule)
+    round_of_all(states, spread(last, order), std::make_index_sequence<2 * mixes + 6>{});
+  for (size_t i = 0; i < states.size(); ++i) {
 #pragma GCC unroll 16
     for (size_t word = 0; word < WideSum::words; ++word)
-      accumulate(&sum.at[word][first], state.v[word], negated);
+      accumulate(&sum.at[word][i * lanes], output(states[i], chain, word), negated);
   }
 }
 
