@@ -61,6 +61,7 @@ void book(const Settings& settings, Figures& figures);
 void engine(const Settings& settings, Figures& figures);
 void auction(const Settings& settings, Figures& figures);
 void cluster(const Settings& settings, Figures& figures);
+void commit(const Settings& settings, Figures& figures);
 void gateway(const Settings& settings, Figures& figures);
 void handoff(const Settings& settings, Figures& figures);
 void lanes(const Settings& settings, Figures& figures);

@@ -44,6 +44,7 @@ void run(const Options& options) {
     if (options.name == "lanes") bench::lanes(settings, figures);
     if (options.name == "overload") bench::overload(settings, figures);
     if (options.name == "gateway") bench::gateway(settings, figures);
+    if (options.name == "commit") bench::commit(settings, figures);
     if (options.name == "udp") bench::udp(settings, figures);
   }
   nlohmann::ordered_json report = nlohmann::ordered_json::object();
@@ -61,9 +62,10 @@ void add_bench(Arguments program) {
   const auto options = std::make_shared<Options>();
   options->workload = "all";
   Arguments command = program.command("bench", "Run a benchmark", "sunbook bench engine --json");
-  command.choice("name", options->name,
-                 {"book", "engine", "auction", "udp", "cluster", "handoff", "lanes", "overload", "gateway"},
-                 "Which one");
+  command.choice(
+      "name", options->name,
+      {"book", "engine", "auction", "udp", "cluster", "handoff", "lanes", "overload", "gateway", "commit"},
+      "Which one");
   command.choice("--workload", options->workload, {"all", "quote", "taker", "deep", "real"},
                  "For book, engine and lanes");
   command.text("--script", options->script, "An order script, for the real workload");
