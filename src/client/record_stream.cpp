@@ -26,9 +26,27 @@ void RecordStream::mark_final(RecordSeq next) {
   report_final();
 }
 
+void RecordStream::vouch(RecordSeq next) {
+  constexpr size_t most_kept = 16'384;
+  kept_.append_range(unfinal_ | std::views::take(next - final_));
+  kept_.erase(kept_.begin(), kept_.end() - static_cast<std::ptrdiff_t>(std::min(kept_.size(), most_kept)));
+  confirmed_ = std::max(confirmed_, next);
+  mark_final(next);
+}
+
+void RecordStream::impose(const Record& record) {
+  if (unfinal_.empty() || unfinal_.front() != record) {
+    confirmed_ = final_;
+    add(final_, record);
+  }
+  vouch(final_ + 1);
+}
+
 void RecordStream::skip_to(RecordSeq oldest_kept) {
   if (oldest_kept <= confirmed_) return;
   unfinal_.clear();
+  kept_.clear();
+  ++revision_;
   listener_.on_lost(final_, oldest_kept);
   final_ = confirmed_ = oldest_kept;
   issued_ = std::max(issued_, oldest_kept);
@@ -37,6 +55,7 @@ void RecordStream::skip_to(RecordSeq oldest_kept) {
 void RecordStream::void_from(RecordSeq first) {
   if (first - final_ >= unfinal_.size()) return;
   unfinal_.resize(first - final_);
+  ++revision_;
   listener_.on_voided(first);
 }
 

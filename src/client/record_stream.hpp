@@ -33,16 +33,32 @@ class RecordStream {
   void mark_final(RecordSeq next);
   void skip_to(RecordSeq oldest_kept);
 
+  // In chain mode, where nothing is marked final that is not here.
+  [[nodiscard]] RecordSeq end() const { return final_ + unfinal_.size(); }
+  // It keeps the last few final records too, for a voter whose word on them is still to come.
+  [[nodiscard]] RecordSeq first_kept() const { return final_ - kept_.size(); }
+  [[nodiscard]] const Record& at(RecordSeq number) const {
+    return number < final_ ? kept_[number - first_kept()] : unfinal_[number - final_];
+  }
+  // Changes whenever a record that was here is taken back.
+  [[nodiscard]] u64 revision() const { return revision_; }
+  // The records before `next`, as they are here, are final.
+  void vouch(RecordSeq next);
+  // The first that is not final is this one, and is final.
+  void impose(const Record& record);
+
  private:
   void void_from(RecordSeq first);
   void report_final();
 
   Listener& listener_;
   std::deque<Record> unfinal_;  // from `final_` on
+  std::deque<Record> kept_;     // before it
   RecordSeq final_;
   RecordSeq confirmed_;
   RecordSeq marked_;
   RecordSeq issued_;
+  u64 revision_ = 0;
 };
 
 }  // namespace sunbook

@@ -12,6 +12,7 @@ Route::Route(const Secret& secret, Epoch epoch, std::span<const Endpoint> endpoi
 }
 
 void Route::learn(const Endpoint& endpoint) {
+  if (!hears_clients(endpoint.role) || endpoint.seat.value >= chain::seats) return;
   const auto node_of = [](const auto& contact) { return contact.endpoint.node; };
   if (endpoint.role == Role::data ? std::ranges::contains(data_nodes_, endpoint.node, node_of)
                                   : std::ranges::contains(contacts_, endpoint.node, node_of))
@@ -27,9 +28,10 @@ void Route::learn(const Endpoint& endpoint) {
   }
 }
 
-const Route::DataContact* Route::data_node(u64 turn) const {
+const Route::DataContact* Route::data_node(u64 turn, bool chained) const {
   auto near = data_nodes_ | std::views::filter([&](const DataContact& one) {
-                return one.endpoint.home == contacts_[sequencer].endpoint.home;
+                const Endpoint& own = contacts_[sequencer].endpoint;
+                return one.endpoint.home == own.home && (!chained || one.endpoint.seat != own.seat);
               });
   if (near.empty()) return nullptr;
   return &*std::ranges::next(
@@ -65,6 +67,19 @@ const Notice* Route::hear(const Response& response, Time now) {
   if (same) return nullptr;
   for (const Endpoint& endpoint : notice.endpoints) learn(endpoint);
   return &notice_.emplace(std::move(notice));
+}
+
+void Route::return_to(Epoch epoch, NodeId node) {
+  notice_.reset();
+  last_epoch_.reset();
+  move_at_ = never;
+  epoch_ = epoch;
+  for (size_t i = 0; i < contacts_.size(); ++i) {
+    Contact& contact = contacts_[i];
+    contact.keys = derive_session_keys(contact.shared, key_, epoch_, contact.endpoint.node);
+    contact.serves = true;
+    if (contact.endpoint.node == node) sequencer = i;
+  }
 }
 
 void Route::move() {

@@ -39,12 +39,15 @@ class Route {
   // When the next epoch begins, by this machine's clock. `never` until that is firm.
   [[nodiscard]] Time move_at() const { return move_at_; }
   void move();
+  // In chain mode, when the voters say that a sequencer has misled it.
+  void return_to(Epoch epoch, NodeId node);
 
   [[nodiscard]] Epoch epoch() const { return epoch_; }
   [[nodiscard]] const std::deque<Contact>& contacts() const { return contacts_; }
 
-  // One in the sequencer's home; null if there is none. Each turn gives the next.
-  [[nodiscard]] const DataContact* data_node(u64 turn) const;
+  // One in the sequencer's home; null if there is none. Each turn gives the next. On a chain it is another
+  // operator's.
+  [[nodiscard]] const DataContact* data_node(u64 turn, bool chained = false) const;
 
   size_t sequencer = 0;  // the contact that runs the tenure, as far as is known
 

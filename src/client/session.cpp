@@ -10,7 +10,9 @@ constexpr u64 most_unanswered_packets = 128;
 constexpr u64 records_per_acknowledgement = 256;
 constexpr Duration lane_shunned = seconds(10);
 
-bool is_a_windows(ResponseKind kind) { return kind >= ResponseKind::queued; }
+bool is_a_windows(ResponseKind kind) {
+  return kind >= ResponseKind::queued && kind <= ResponseKind::queue_status;
+}
 
 }  // namespace
 
@@ -20,7 +22,8 @@ Session::Session(const SessionSetup& setup, Outbox& outbox, Listener& listener)
       listener_(listener),
       route_(setup.secret, setup.epoch, setup.endpoints),
       records_(listener, setup.first_record.value_or(RecordSeq{})),
-      patience_(polls_.least_patience()) {}
+      patience_(polls_.least_patience()),
+      chained_(setup.chain != nullptr ? std::make_unique<Chained>(setup) : nullptr) {}
 
 bool Session::submit(const Message& message) {
   if (message.kind == MessageKind::poll || !queue(message)) return false;
@@ -48,9 +51,11 @@ Message Session::acknowledgement() {
 
 void Session::receive(ByteView datagram, Time now) {
   const auto arrival = route_.open(datagram);
+  if (!arrival && chained_ && chained_->panel.receive(datagram, setup_.id, now)) return hear_panel(now);
   if (!arrival || arrival->response.header().session != setup_.id) return;
   const auto& [response, sender, late] = *arrival;
   const ResponseHeader header = response.header();
+  if (chained_ && !screen(response, sender, now)) return;
   if (header.kind == ResponseKind::notice) {
     if (const Notice* notice = route_.hear(response, now)) listener_.on_notice(*notice);
     return;
@@ -74,7 +79,7 @@ void Session::receive(ByteView datagram, Time now) {
     lane_ = static_cast<u8>(header.record.value);
   if (!attached_) {
     tenure_ = header.tenure;
-    return attach(header, now);
+    return chained_ ? attach_by_panel(now) : attach(header, now);
   }
 
   // An epoch's first answer, from the node that was asked, is no failover.
@@ -86,6 +91,7 @@ void Session::receive(ByteView datagram, Time now) {
     accepted_ = first_;
   }
   in_window_ ? handle_window(response, now) : handle(response, now);
+  if (chained_ && header.kind == ResponseKind::records) hear_panel(now);
 }
 
 void Session::begin_tenure(Tenure tenure, Time now) {
@@ -107,6 +113,10 @@ void Session::move(Time now) {
   last_tenure_ = std::exchange(tenure_, {});
   patience_ = polls_.least_patience();
   retry_at_ = attached_ ? now + patience_ : now;
+  if (chained_) {
+    chained_->epoch_began = now;
+    chained_->ask_at = now;
+  }
   if (!attached_) return;
   in_window_ = true;
   accepted_ = next_to_send_ = first_;
@@ -125,14 +135,18 @@ void Session::attach(const ResponseHeader& header, Time now) {
       attach_mark_->packet != header.packet) {
     return;
   }
-  first_ = accepted_ = next_to_send_ = sealed_ = header.packet;
-  records_.start_at(std::max(RecordSeq{1}, setup_.first_record.value_or(attach_mark_->record)));
+  start_at(header.packet, attach_mark_->record);
   records_.mark_final(attach_mark_->record);
   records_.ends_at(header.record);
-  acknowledged_ = records_.first_unfinal();
-  attached_ = true;
   handle_poll_answer(header.poll, now);
   patience_ = polls_.least_patience();
+}
+
+void Session::start_at(PacketSeq packet, RecordSeq first_unfinal) {
+  first_ = accepted_ = next_to_send_ = sealed_ = packet;
+  records_.start_at(std::max(RecordSeq{1}, setup_.first_record.value_or(first_unfinal)));
+  acknowledged_ = records_.first_unfinal();
+  attached_ = true;
 }
 
 // The old epoch's last records and final marks are still on their way.
@@ -141,7 +155,7 @@ void Session::handle_late(const Response& response, Time now) {
   if (!in_window_ || header.tenure != last_tenure_ || header.packet > sealed_) return;
   if (header.kind == ResponseKind::records) {
     for (size_t i = 0; i < header.count; ++i) records_.add(header.record + i, response.record(i));
-  } else if (header.kind == ResponseKind::final_mark) {
+  } else if (header.kind == ResponseKind::final_mark && !chained_) {
     drop_final_packets(header.packet);
     records_.mark_final(header.record);
     accepted_ = std::max(accepted_, first_);
@@ -176,7 +190,7 @@ void Session::handle_window(const Response& response, Time now) {
 void Session::handle(const Response& response, Time now) {
   const ResponseHeader header = response.header();
   if (header.packet > sealed_) {
-    ended_ = "another client is using the session";
+    if (!chained_) ended_ = "another client is using the session";
     return;
   }
   const auto before = std::tuple(accepted_, first_, records_.wanted());
@@ -186,7 +200,9 @@ void Session::handle(const Response& response, Time now) {
     case ResponseKind::records:
       for (size_t i = 0; i < header.count; ++i) records_.add(header.record + i, response.record(i));
       break;
+    case ResponseKind::stale: rewind_once(); break;
     case ResponseKind::final_mark:
+      if (chained_) break;
       drop_final_packets(header.packet);
       records_.mark_final(header.record);
       break;
@@ -244,6 +260,7 @@ bool Session::waiting() const {
 
 Time Session::tick(Time now) {
   if (now >= route_.move_at()) move(now);
+
   if (!waiting()) retry_at_ = now + patience_;
   if (attached_ && ended_.empty()) {
     const bool beat = now >= next_heartbeat_;
@@ -253,24 +270,30 @@ Time Session::tick(Time now) {
         records_.first_unfinal() - acknowledged_ >= records_per_acknowledgement) {
       queue(acknowledgement());
     }
-    if (!paused_) send_packets();
+    if (!paused_) send_packets(now);
   }
+  const Time chain_due = chained_ ? tick_chain(now) : never;
   const bool overdue = waiting() && now >= retry_at_;
   if (overdue || (records_.has_gap() && !poll_pending_ && !in_window_)) poll(overdue, now);
   return std::min({waiting() ? retry_at_ : never, attached_ && ended_.empty() ? next_heartbeat_ : never,
-                   route_.move_at()});
+                   route_.move_at(), chain_due});
 }
 
-void Session::send_packets() {
+void Session::send_packets(Time now) {
   const PacketSeq end = std::min(first_ + packets_.size(), accepted_ + most_unanswered_packets);
   if (next_to_send_ < end) {
     const Route::Contact& sequencer = route_.contacts()[route_.sequencer];
-    const Route::DataContact* data_node = route_.data_node(data_turn_);
+    const Route::DataContact* data_node = route_.data_node(data_turn_, chained_ != nullptr);
+    if (chained_ && !can_tag()) return;
     const auto send_all = [&](const Address& to, const TagKey& key) {
       for (PacketSeq number = next_to_send_; number < end; ++number) {
+        const u8 flags = data_node != nullptr ? copied : u8{};
+        if (chained_) {
+          send_chained(to, key, &key != &sequencer.keys.request, number, flags, now);
+          continue;
+        }
         const Packet& packet = packets_[number - first_];
-        send(to, key, number, std::span(packet.messages).first(packet.count),
-             data_node != nullptr ? copied : u8{});
+        send(to, key, number, std::span(packet.messages).first(packet.count), flags);
       }
     };
     send_all(address_of(sequencer), sequencer.keys.request);
@@ -307,12 +330,15 @@ Address Session::address_of(const Route::Contact& contact) const {
 void Session::send(const Address& to, const TagKey& key, PacketSeq number, std::span<const Message> messages,
                    u8 flags) {
   const size_t tagged = request_size(messages.size()) - 2 * sizeof(Tag);
+  write_request(outbox_.add(to, key, tagged, sizeof(Tag)), header_for(number, flags), messages);
+}
+
+RequestHeader Session::header_for(PacketSeq number, u8 flags) const {
   if (in_window_ && number == first_) flags |= resumes;
-  const RequestHeader header{.session = setup_.id,
-                             .epoch = static_cast<u16>(route_.epoch().value),
-                             .count = flags,
-                             .number = number};
-  write_request(outbox_.add(to, key, tagged, sizeof(Tag)), header, messages);
+  return {.session = setup_.id,
+          .epoch = static_cast<u16>(route_.epoch().value),
+          .count = flags,
+          .number = number};
 }
 
 }  // namespace sunbook

@@ -1,8 +1,10 @@
 #pragma once
 
+#include "client/panel.hpp"
 #include "client/polls.hpp"
 #include "client/record_stream.hpp"
 #include "client/route.hpp"
+#include "client/tagger.hpp"
 #include "protocol/genesis.hpp"
 #include "protocol/outbox.hpp"
 #include "protocol/packet.hpp"
@@ -17,6 +19,12 @@ struct SessionSetup {
   // The first record to report. Without one, reports start with what happens from now on.
   std::optional<RecordSeq> first_record;
   Duration heartbeat = millis(500);
+
+  // For a chain, whose endpoints must include its voters. The venue must outlive the session.
+  const Venue* chain = nullptr;
+  GroupId group;
+  Duration force_after = seconds(1);  // a packet that waits this long while the log goes on is forced in
+  u64 max_fee = 1'000'000;            // of a forced packet, and of new anchors
 };
 
 // The client's side of a session, as a state machine. It packs messages into packets, keeps each until it is
@@ -44,10 +52,13 @@ class Session {
   // The session's place is known, and what is submitted will be sent.
   [[nodiscard]] bool attached() const { return attached_; }
   // Every submitted message is final, and its records have been reported.
-  [[nodiscard]] bool settled() const { return attached_ && submitted_ == 0 && records_.caught_up(); }
+  [[nodiscard]] bool settled() const {
+    return attached_ && submitted_ == 0 && records_.caught_up() && !is_owed_records();
+  }
   [[nodiscard]] size_t unfinal_messages() const { return submitted_; }
   // Why the session can send no more, or empty.
   [[nodiscard]] std::string_view ended() const { return ended_; }
+  [[nodiscard]] u64 forced_packets() const { return chained_ ? chained_->forced : 0; }
   // When a packet last became accepted or final, or a record last came.
   [[nodiscard]] Time last_progress() const { return last_progress_; }
 
@@ -58,9 +69,50 @@ class Session {
     u8 submitted = 0;  // by the application
   };
 
+  // What it needs on a chain, where no sequencer is believed.
+  struct Chained {
+    explicit Chained(const SessionSetup& setup);
+
+    chain::Panel panel;
+    chain::Tagger tagger;
+    SigningKey key;
+    Time started = never;
+    std::optional<Time> epoch_began;        // by this machine's clock
+    std::optional<PacketSeq> heard_packet;  // the sequencer's next, before the session is attached
+    chain::SeatSet distrusted;
+    Time ask_at;
+    Time keys_at;
+    Time disclose_at;
+    Time extend_at;
+    Time waits_since = never;  // for anything to become final
+    Duration doubt;
+    Time force_at = never;
+    Time log_time;  // when that was set
+    PacketSeq forced_until;
+    u64 nonce = 0;
+    u64 forced = 0;
+  };
+
+  // In session_chain.cpp.
+  [[nodiscard]] bool is_owed_records() const;
+  bool screen(const Response& response, size_t sender, Time now);
+  void hear_panel(Time now);
+  void attach_by_panel(Time now);
+  Time tick_chain(Time now);
+  void ask(chain::Inquiry inquiry, chain::Panel::Reach reach, Time now);
+  void submit_item(chain::SignerKind kind, const chain::Action& action, Time now);
+  void keep_keys(Time now);
+  void correct_route(Time now);
+  void force(Time now);
+  [[nodiscard]] bool can_tag() const {
+    return chained_->epoch_began && chained_->tagger.knows(route_.epoch());
+  }
+  void send_chained(const Address& to, const TagKey& key, bool is_copy, PacketSeq number, u8 flags, Time now);
+
   bool queue(const Message& message);
   Message acknowledgement();
   void attach(const ResponseHeader& header, Time now);
+  void start_at(PacketSeq packet, RecordSeq first_unfinal);
   void move(Time now);
   void begin_tenure(Tenure tenure, Time now);
   void handle_late(const Response& response, Time now);
@@ -73,7 +125,8 @@ class Session {
   [[nodiscard]] Address address_of(const Route::Contact& contact) const;
   void send(const Address& to, const TagKey& key, PacketSeq number, std::span<const Message> messages,
             u8 flags = 0);
-  void send_packets();
+  [[nodiscard]] RequestHeader header_for(PacketSeq number, u8 flags) const;
+  void send_packets(Time now);
   void poll(bool overdue, Time now);
   [[nodiscard]] bool waiting() const;
 
@@ -112,6 +165,7 @@ class Session {
   Time next_heartbeat_;
   Time last_progress_;
   RecordSeq acknowledged_;
+  std::unique_ptr<Chained> chained_;
 };
 
 }  // namespace sunbook

@@ -28,9 +28,15 @@ Hash venue_root(const Hash& directory, const std::vector<Hash>& groups) {
   return derive("sunbook v1 venue root", {directory, encode(groups)});
 }
 
-Hash StateRoot::root() const {
-  RowSet all = rows_;
+RowSet StateRoot::rows_of_parts() const {
+  RowSet all;
   for (const StateRoot& part : parts_) all.join(part.rows_);
+  return all;
+}
+
+Hash StateRoot::root() const {
+  RowSet all = rows_of_parts();
+  all.join(rows_);
   return all.root();
 }
 

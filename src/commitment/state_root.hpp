@@ -14,6 +14,7 @@ class RowSet {
   void remove(const Row& row);
   void join(const RowSet& other) { lattice_.join(other.lattice_); }
   [[nodiscard]] Hash root() const;
+  [[nodiscard]] const LatticeHash& lattice() const { return lattice_; }
 
  private:
   LatticeHash lattice_;
@@ -44,6 +45,7 @@ class StateRoot {
     return parts_;
   }
 
+  [[nodiscard]] RowSet rows_of_parts() const;
   [[nodiscard]] Hash root() const;
 
  private:

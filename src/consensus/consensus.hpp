@@ -77,6 +77,12 @@ class Consensus : public Interface {
   // The host has learned of final blocks by itself.
   virtual void advance(const Anchor& anchor) = 0;
 
+  // Whom this voter expects to lead, and whose messages it ignores. Voters may differ on both for a while,
+  // which can cost a round but never safety.
+  virtual void restrict(std::vector<NodeId> leaders, const NodeSet& barred) = 0;
+  // That voter's signed vote for the proposal of a round that is not final, if it has come. It is not
+  // checked.
+  [[nodiscard]] virtual std::optional<Bytes> endorsement(NodeId voter, u64 round) const = 0;
   [[nodiscard]] virtual ConsensusStatus status() const = 0;
 };
 
@@ -88,5 +94,21 @@ Bytes certificate_for_parent(const Venue& venue, const Decision& child);
 
 // Whether the certificate shows that the block is final.
 Result<> check_certificate(const Venue& venue, const Roster& roster, const Decision& decision);
+Result<> check_certificate(const Venue& venue, const Roster& roster, const Hash& block_id,
+                           ByteView certificate);
+
+// What evidence needs to know of a signed vote.
+struct Cast {
+  Epoch epoch;
+  std::optional<Hash> endorsed;  // a block that its signer says it has checked
+};
+// Nothing unless that voter has signed it.
+std::optional<Cast> read_vote(const Venue& venue, NodeId voter, ByteView vote);
+// For two that could be read: whether one voter must not sign both.
+bool votes_conflict(ByteView first, ByteView second);
+// The two that a proof from `accuse` consists of.
+std::pair<Bytes, Bytes> votes_of(ByteView proof);
+// Nothing for a message that is no vote.
+std::optional<Bytes> vote_in(ByteView message);
 
 }  // namespace sunbook

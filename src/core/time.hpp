@@ -25,6 +25,8 @@ struct Time {
 };
 
 inline constexpr Time never{~u64{0}};
+constexpr u64 second_of(Time time) { return time.value / seconds(1).value; }
+
 inline constexpr Duration tai_minus_utc = seconds(37);
 
 // UTC days since 1970.

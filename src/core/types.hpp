@@ -54,6 +54,7 @@ using SessionId = Id<struct SessionTag, u32>;
 using OrderId = Id<struct OrderTag, u32>;
 using GroupId = Id<struct GroupTag, u16>;
 using NodeId = Id<struct NodeTag, u8>;  // a place in the genesis list of nodes, or after it
+using Seat = Id<struct SeatTag, u8>;    // of an operator, in chain mode
 using HomeId = Id<struct HomeTag, u8>;  // a place in its list of homes
 
 using Epoch = Ordinal<struct EpochTag, u32>;

@@ -18,32 +18,22 @@ class Actions {
 
   Outcome operator()(const OpenSession& open) {
     const Limits& limits = state_.limits;
-    Account& account = state_.account(signer_);
+    const Account& account = state_.account(signer_);
     if (open.messages_per_second > limits.messages_per_second) return {Reason::bad_value};
     if (!shared_secret(Secret{}, open.key)) return {Reason::bad_key};
     if (account.sessions >= limits.sessions_per_account) return {Reason::too_many_sessions};
     const SessionId id = next_session_id();
     if (id == SessionId{}) return {Reason::sessions_full};
 
-    const u32 rate = open.messages_per_second == 0 ? limits.messages_per_second : open.messages_per_second;
-    state_.session(id) = SessionRow{.id = id,
-                                    .account = signer_,
-                                    .cost = {seconds(1).value / rate},
-                                    .disconnect_ms = open.disconnect_ms,
-                                    .open = 1,
-                                    .key = open.key};
-    state_.group.last_session_slot = state_.slot_of(id);
-    state_.session_slots_used = std::max(state_.session_slots_used, state_.slot_of(id) + 1);
-    ++account.sessions;
-    report(id, RecordKind::opened);
+    open_session(state_, events_, id, signer_, open);
     return {.created = id.value};
   }
 
   Outcome operator()(const CloseSession& close) {
     if (close.session == SessionId{}) {
-      for_each_session(signer_, [&](SessionId id) { close_session(id); });
+      for_each_session(signer_, [&](SessionId id) { close_session(state_, events_, id, Cause::closed); });
     } else if (state_.is_open(close.session) && state_.session(close.session).account == signer_) {
-      close_session(close.session);
+      close_session(state_, events_, close.session, Cause::closed);
     } else {
       return {Reason::unknown_session};
     }
@@ -55,9 +45,7 @@ class Actions {
   Outcome operator()(const EnrolNode& /*venue_wide*/) { return {Reason::not_allowed}; }
 
   Outcome operator()(const CreateAsset& create) {
-    if (!create.symbol.valid() || create.symbol.view().contains('/') || create.decimals > max_decimals) {
-      return {Reason::bad_value};
-    }
+    if (!is_in_bounds(create)) return {Reason::bad_value};
     if (std::ranges::contains(state_.assets, create.symbol, &AssetRow::symbol)) return {Reason::name_taken};
     if (state_.assets.size() == state_.limits.assets) return {Reason::assets_full};
     const AssetId id{static_cast<u16>(state_.assets.size() + 1)};
@@ -150,17 +138,6 @@ class Actions {
     }
   }
 
-  void close_session(SessionId id) {
-    cancel_orders(state_, events_, id, Cause::closed);
-    state_.session(id).open = 0;
-    --state_.account(signer_).sessions;
-    report(id, RecordKind::closed);
-  }
-
-  void report(SessionId id, RecordKind kind) {
-    Settlement(state_, events_).report({.session = id, .record = {.kind = kind}});
-  }
-
   [[nodiscard]] Reason check_transfer(const auto& transfer) const {
     if (!state_.has_account(transfer.account)) return Reason::unknown_account;
     if (!state_.has_asset(transfer.asset)) return Reason::unknown_asset;
@@ -189,14 +166,47 @@ class Actions {
 
 }  // namespace
 
+void open_session(EngineState& state, EventBuffer& events, SessionId id, AccountId account,
+                  const OpenSession& terms) {
+  const u32 rate =
+      terms.messages_per_second == 0 ? state.limits.messages_per_second : terms.messages_per_second;
+  state.session(id) = SessionRow{.id = id,
+                                 .account = account,
+                                 .cost = {seconds(1).value / rate},
+                                 .disconnect_ms = terms.disconnect_ms,
+                                 .open = 1,
+                                 .key = terms.key};
+  state.group.last_session_slot = state.slot_of(id);
+  state.session_slots_used = std::max(state.session_slots_used, state.slot_of(id) + 1);
+  ++state.account(account).sessions;
+  Settlement(state, events).report({.session = id, .record = {.kind = RecordKind::opened}});
+}
+
+void close_session(EngineState& state, EventBuffer& events, SessionId id, Cause cause) {
+  cancel_orders(state, events, id, cause);
+  state.session(id).open = 0;
+  --state.account(state.session(id).account).sessions;
+  const Record record{.kind = RecordKind::closed,
+                      .detail = std::to_underlying(cause == Cause::busted ? cause : Cause::none)};
+  Settlement(state, events).report({.session = id, .record = record});
+}
+
+bool is_in_bounds(const BookSpec& spec) {
+  return spec.base != spec.quote && !spec.lot_size.zero() && spec.lot_size <= max_lot_size &&
+         spec.tick_value > 0 && spec.tick_value <= max_tick_value &&
+         std::max(spec.maker_fee_ppm, spec.taker_fee_ppm) <= million && spec.band > 0 &&
+         spec.band <= max_band && valid(spec.limits);
+}
+
+bool is_in_bounds(const CreateAsset& asset) {
+  return asset.symbol.valid() && !asset.symbol.view().contains('/') && asset.decimals <= max_decimals;
+}
+
 Reason check_spec(const EngineState& state, const BookSpec& spec) {
   if (!state.has_asset(spec.base) || !state.has_asset(spec.quote)) return Reason::unknown_asset;
   const u32 highest_fee = std::max(spec.maker_fee_ppm, spec.taker_fee_ppm);
   if (highest_fee > 0 && !state.has_account(spec.fee_account)) return Reason::unknown_account;
-  const bool in_bounds = spec.base != spec.quote && !spec.lot_size.zero() && spec.lot_size <= max_lot_size &&
-                         spec.tick_value > 0 && spec.tick_value <= max_tick_value && highest_fee <= million &&
-                         spec.band > 0 && spec.band <= max_band && valid(spec.limits);
-  return in_bounds ? Reason::ok : Reason::bad_value;
+  return is_in_bounds(spec) ? Reason::ok : Reason::bad_value;
 }
 
 Outcome perform(EngineState& state, EventBuffer& events, Time stamp, AccountId signer, const Action& action) {

@@ -16,6 +16,8 @@ class Directory {
   // and has no outcome.
   std::optional<Outcome> apply(const Transaction& transaction);
 
+  Outcome create(const CreateAccount& account);
+
   [[nodiscard]] u64 admin_nonce() const { return row_.admin_nonce; }
   [[nodiscard]] std::span<const NameRow> accounts() const { return accounts_; }
   [[nodiscard]] const NameRow* find(const Name& name) const;
@@ -28,8 +30,6 @@ class Directory {
   void fold_changes(StateRoot& root);
 
  private:
-  Outcome create(const CreateAccount& account);
-
   const Venue& venue_;
   DirectoryRow row_;
   std::vector<NameRow> accounts_;

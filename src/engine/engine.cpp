@@ -2,6 +2,7 @@
 
 #include "book/auction.hpp"
 #include "engine/actions.hpp"
+#include "engine/escrow.hpp"
 #include "engine/lanes/rounds.hpp"
 #include "engine/packets.hpp"
 #include "engine/settlement.hpp"
@@ -10,6 +11,10 @@ namespace sunbook {
 
 Engine::Engine(const Venue& venue, const EngineOptions& options, EventSink& sink, GroupId group)
     : venue_(venue), group_(group), state_(venue.limits(), options), events_(sink) {
+  if (venue.genesis().chain) {
+    invariant(options.lanes.count == 1);
+    state_.escrow = std::make_unique<Escrow>(venue.limits());
+  }
   if (options.lanes.count > 1) rounds_ = std::make_unique<Rounds>(state_, options, events_, sink);
 }
 
@@ -20,10 +25,18 @@ std::optional<Receipt> Engine::apply(const Entry& entry) {
     const auto control = decode<Control>(entry.payload);
     return control ? apply(entry.stamp, *control) : std::nullopt;
   }
+  if (entry.kind == EntryKind::directive && state_.escrow) {
+    const auto directive = decode<chain::Directive>(entry.payload).value();
+    if (const auto* account = std::get_if<AdmitAccount>(&directive)) admit(*account);
+    const auto outcome = obey(state_, events_, entry.stamp, directive);
+    return outcome ? std::optional(Receipt{.outcome = *outcome}) : std::nullopt;
+  }
   const auto request = Request::parse(entry.payload);
   if (!request || entry.kind > EntryKind::halted) return std::nullopt;
   if (rounds_) {
     rounds_->add(entry.stamp, entry.kind, *request);
+  } else if (state_.escrow) {
+    run_held_packet(state_, events_, entry, *request);
   } else if (entry.kind == EntryKind::packet) {
     run_packet(state_, events_, entry.stamp, *request);
   } else {
@@ -33,6 +46,7 @@ std::optional<Receipt> Engine::apply(const Entry& entry) {
 }
 
 void Engine::apply(Time stamp, const Request& request) {
+  if (state_.escrow) return run_held_packet(state_, events_, {.stamp = stamp}, request);
   rounds_ ? rounds_->add(stamp, EntryKind::packet, request) : run_packet(state_, events_, stamp, request);
 }
 
@@ -64,10 +78,11 @@ std::optional<Receipt> Engine::apply(Time stamp, const Control& control) {
                  [&](const DateRoll& entry) {
                    if (entry.date <= date_of(stamp)) roll(entry.date);
                  },
-                 [](const Gate&) {},
+
                  [&](WindowStep step) {
                    if (step == WindowStep::collect) begin_auctions();
                  },
+                 [](const auto& /*no_work_for_an_engine*/) {},
              },
              control);
   return receipt;
@@ -106,6 +121,10 @@ void Engine::uncross(Time stamp, BookId id) {
 
   Listing& listing = state_.listing(id);
   if (!state_.book(id).collecting() || listing.halted || stamp < listing.uncross_at) return;
+  if (!is_verified(state_, id)) {
+    if (listing.uncross_at == Time{}) listing.uncross_at = stamp;  // it takes no more orders
+    return;
+  }
   Settlement settlement(state_, events_);
   sunbook::uncross(state_.markets, id, settlement);
   listing.uncross_at = {};

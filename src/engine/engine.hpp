@@ -24,7 +24,7 @@ class Engine {
   Engine(const Venue& venue, const EngineOptions& options, EventSink& sink, GroupId group = first_group);
   ~Engine();
 
-  // Returns a receipt if the entry is a transaction that used its nonce.
+  // Returns a receipt if the entry is a transaction that used its nonce, or a chain's action.
   std::optional<Receipt> apply(const Entry& entry);
   std::optional<Receipt> apply(Time stamp, const Control& control);
   void apply(Time stamp, const Request& request);

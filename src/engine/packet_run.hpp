@@ -11,12 +11,12 @@ namespace sunbook {
 inline constexpr Reason undecided{0xff};
 
 // Carries messages out at once, on a state that is up to date.
-template <class Executor>
+template <class Executor, class Host = Settlement>
 class Clerk {
  public:
   static constexpr bool forecasts = false;
 
-  Clerk(EngineState& state, Market& market, const Settlement& settlement, Executor executor = {})
+  Clerk(EngineState& state, Market& market, const Host& settlement, Executor executor = {})
       : state_(state), settlement_(settlement), desk_(market, settlement_, executor) {}
 
   Reason submit(const Origin& origin, const Message& message) { return desk_.submit(origin, message); }
@@ -53,8 +53,8 @@ class Clerk {
 
  private:
   EngineState& state_;
-  Settlement settlement_;
-  Desk<Settlement, Executor> desk_;
+  Host settlement_;
+  Desk<Host, Executor> desk_;
 };
 
 // Takes the packet's number. Null for any but the next packet of an open session.

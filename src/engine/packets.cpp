@@ -1,6 +1,8 @@
 #include "engine/packets.hpp"
 
 #include "book/auction.hpp"
+#include "engine/escrow.hpp"
+#include "engine/held_settlement.hpp"
 #include "engine/packet_run.hpp"
 
 namespace sunbook {
@@ -24,6 +26,21 @@ void run_screened(EngineState& state, EventBuffer& events, Time stamp, const Req
                                         const Request& request) {
   run_screened(state, events, entry.stamp, request,
                [&](const Message& message) { return obey_window(state, entry.kind, message); });
+}
+
+[[gnu::flatten]] void run_held_packet(EngineState& state, EventBuffer& events, const Entry& entry,
+                                      const Request& request) {
+  SessionRow* session = begin_packet(state, request);
+  if (session == nullptr) return;
+  Escrow& escrow = *state.escrow;
+  if (entry.kind == EntryKind::packet) escrow.row.last_packet = entry.stamp;
+  Amount& fees = escrow.pledges[state.slot_of(session->id)].fees;
+  Clerk<AtOnce, HeldSettlement> clerk(state, state.markets.front(),
+                                      HeldSettlement(state, events, session->id, entry.stamp));
+  PacketRun(clerk, *session, entry.stamp).run(request, 0, request.count(), [&](const Message& message) {
+    if (message.kind != MessageKind::heartbeat) fees += {escrow.row.message_fee};
+    return entry.kind == EntryKind::packet ? Reason::ok : obey_window(state, entry.kind, message);
+  });
 }
 
 bool may_begin_auction(const EngineState& state, EntryKind kind, const Message& message) {

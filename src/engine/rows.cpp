@@ -2,6 +2,7 @@
 
 #include "book/auction.hpp"
 #include "engine/actions.hpp"
+#include "engine/escrow.hpp"
 
 namespace sunbook {
 namespace {
@@ -23,6 +24,35 @@ std::optional<BalanceRow> balance_row(const EngineState& state, AccountId accoun
   if (balance.available.zero() && balance.reserved.zero()) return std::nullopt;
   return BalanceRow{
       .account = account, .asset = asset, .available = balance.available, .reserved = balance.reserved};
+}
+
+std::optional<PledgeRow> pledge_row(const Escrow& escrow, u32 slot) {
+  return escrow.pledges[slot].session != SessionId{} ? std::optional(escrow.pledges[slot]) : std::nullopt;
+}
+
+std::optional<DuesRow> dues_row(const Escrow& escrow, u32 account) {
+  if (escrow.dues[account].zero()) return std::nullopt;
+  return DuesRow{.account = {account}, .owed = escrow.dues[account]};
+}
+
+void for_each_escrow_row(const EngineState& state, const RowVisitor& visit) {
+  const Escrow& escrow = *state.escrow;
+  visit(escrow.row);
+  for (u32 slot = 0; slot < state.session_slots_used; ++slot) {
+    if (const auto row = pledge_row(escrow, slot)) visit(*row);
+  }
+  for (u32 account = 1; account <= state.account_count; ++account) {
+    if (const auto row = dues_row(escrow, account)) visit(*row);
+  }
+  for (const HoldRow& hold : escrow.holds) visit(hold);
+}
+
+// Holds last milliseconds, so none is the same at the next look.
+void fold_holds(Escrow& escrow, StateRoot& root) {
+  root.update<EscrowRow>(0, escrow.row);
+  const size_t count = escrow.holds.size();
+  for (size_t slot = 0, end = std::max(count, std::exchange(escrow.holds_folded, count)); slot < end; ++slot)
+    root.update(slot, slot < count ? std::optional(escrow.holds[slot]) : std::nullopt);
 }
 
 // Each overload says whether the row fits the state so far.
@@ -103,6 +133,36 @@ class Restorer {
     return true;
   }
 
+  bool operator()(const EscrowRow& row) {
+    if (state_.escrow) state_.escrow->row = row;
+    return state_.escrow != nullptr;
+  }
+
+  bool operator()(const PledgeRow& row) {
+    const u32 slot = state_.slot_of(row.session);
+    if (!state_.escrow || row.session == SessionId{} || state_.sessions[slot].id != row.session ||
+        state_.escrow->pledges[slot].session != SessionId{})
+      return false;
+    state_.escrow->pledges[slot] = row;
+    if (row.closed != never) note_closing(state_, row.session);
+    return true;
+  }
+
+  bool operator()(const DuesRow& row) {
+    if (!state_.escrow || !state_.has_account(row.account)) return false;
+    state_.escrow->dues[row.account.value] = row.owed;
+    return true;
+  }
+
+  bool operator()(const HoldRow& row) {
+    if (!state_.escrow || !state_.has_book(row.book)) return false;
+    auto& holds = state_.escrow->holds;
+    if (!holds.empty() && holds.back().number >= row.number) return false;
+    if (holds.full()) holds.set_capacity(holds.capacity() * 2);
+    holds.push_back(row);
+    return true;
+  }
+
   bool operator()(const DirectoryRow& /*venue_wide*/) { return false; }
   bool operator()(const NameRow& /*venue_wide*/) { return false; }
 
@@ -152,6 +212,7 @@ void for_each_row(const EngineState& state, const RowVisitor& visit) {
                });
     }
   }
+  if (state.escrow) for_each_escrow_row(state, visit);
 }
 
 Result<> restore_row(EngineState& state, const Row& row) {
@@ -159,7 +220,8 @@ Result<> restore_row(EngineState& state, const Row& row) {
   return {};
 }
 
-void fold_changes(EngineState& state, StateRoot& root, Team& team) {
+void fold_changes(EngineState& state, StateRoot& root, Team& team, std::vector<AccountId>* changed) {
+  if (state.escrow) fold_holds(*state.escrow, root);
   root.update<GroupRow>(0, state.group);
   for (const AssetRow& asset : state.assets) root.update<AssetRow>(asset.id.value, asset);
   for (u16 id = 1; state.has_book({id}); ++id) root.update<BookRow>(id, book_row(state, {id}));
@@ -174,10 +236,13 @@ void fold_changes(EngineState& state, StateRoot& root, Team& team) {
   });
   state.touched_sessions.drain([&](u32 slot) {
     root.update<SessionRow>(slot, state.sessions[slot]);
+    if (state.escrow) root.update(slot, pledge_row(*state.escrow, slot));
     state.touched_accounts.mark(state.sessions[slot].account.value);
   });
   state.touched_accounts.drain([&](u32 id) {
     root.update<AccountRow>(id, state.accounts[id].row);
+    if (state.escrow) root.update(id, dues_row(*state.escrow, id));
+    if (changed != nullptr) changed->push_back({id});
     for (const AssetRow& asset : state.assets) {
       root.update(state.balance_slot({id}, asset.id), balance_row(state, {id}, asset.id));
     }

@@ -17,8 +17,10 @@ void for_each_row(const EngineState& state, const RowVisitor& visit);
 // turn. Check the root of the restored state, and never of the rows as listed, which may hold repeats.
 Result<> restore_row(EngineState& state, const Row& row);
 
-// Brings the root up to date with what has changed since the last call.
-void fold_changes(EngineState& state, StateRoot& root, Team& team = one_thread());
+// Brings the root up to date with what has changed since the last call. `changed` gets the accounts that may
+// have.
+void fold_changes(EngineState& state, StateRoot& root, Team& team = one_thread(),
+                  std::vector<AccountId>* changed = nullptr);
 
 BookRow book_row(const EngineState& state, BookId id);
 

@@ -58,14 +58,11 @@ class Settlement {
     report(order.event(RecordKind::ack, Cause::none, order.price, order.open));
   }
 
-  // The one place where a trade moves money.
+  // Where a trade moves money, unless a chain must hold it back.
   void filled(const Order& order, Ticks price, Lots qty, Cause part) {
     const Listing& listing = state_.listing(order.book);
     const BookSpec& spec = listing.spec;
-    const u64 tick_lots = u64{price.value} * qty.value;
-    const Amount value{u128{spec.tick_value} * tick_lots};
-    const Amount goods{spec.lot_size.value * qty.value};
-    const Amount fee = (part == Cause::taker ? listing.taker_fee : listing.maker_fee).on(price, qty);
+    const auto [goods, value, fee] = listing.cost_of(price, qty, part);
     shrunk(order, qty);
     // A seller's signs are a buyer's, turned round.
     const u128 turn = u128{0} - static_cast<u8>(order.side());
@@ -119,7 +116,7 @@ class Settlement {
                   .record = Record::with_number(RecordKind::seen, heartbeat.record_number().value)});
   }
 
- private:
+ protected:
   struct Reserve {
     Balance* balance;
     Amount amount;

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <boost/circular_buffer.hpp>
+#include <deque>
 #include "book/markets.hpp"
 #include "engine/lane_map.hpp"
 #include "engine/pricing.hpp"
+#include "protocol/directive.hpp"
 #include "protocol/state.hpp"
 
 namespace sunbook {
@@ -28,6 +31,17 @@ struct alignas(256) Listing {
 
   const Collateral& operator[](Side side) const { return collateral[static_cast<size_t>(side)]; }
 
+  struct Cost {
+    Amount goods;
+    Amount value;
+    Amount fee;
+  };
+  [[nodiscard]] Cost cost_of(Ticks price, Lots qty, Cause part) const {
+    return {.goods = {spec.lot_size.value * qty.value},
+            .value = {u128{spec.tick_value} * (u64{price.value} * qty.value)},
+            .fee = (part == Cause::taker ? taker_fee : maker_fee).on(price, qty)};
+  }
+
   std::array<Collateral, 2> collateral;
   Fee maker_fee;
   Fee taker_fee;
@@ -39,6 +53,20 @@ struct alignas(256) Listing {
 // On lines of its own, since its neighbours belong to other lanes.
 struct alignas(apart) SessionSlot : SessionRow {
   using SessionRow::operator=;
+};
+
+// A group's state in chain mode alone.
+struct Escrow {
+  explicit Escrow(const Limits& limits)
+      : pledges(limits.sessions), dues(size_t{limits.accounts} + 1), holds(4096) {}
+
+  EscrowRow row;
+  Slab<PledgeRow> pledges;                // by slot; blank without a session
+  Slab<Amount> dues;                      // by account
+  boost::circular_buffer<HoldRow> holds;  // oldest first
+  std::deque<SessionId> closing;          // those that are closed and still have a pledge, oldest first
+  size_t holds_folded = 0;
+  chain::Output output;
 };
 
 inline constexpr u32 most_lane_packets = 128;
@@ -119,6 +147,7 @@ struct EngineState {
   // A touched session stands for its account too, and an account for its balances.
   Touched<> touched_sessions;
   Touched<> touched_accounts;
+  std::unique_ptr<Escrow> escrow;  // null outside chain mode
 };
 
 }  // namespace sunbook

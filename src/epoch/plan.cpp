@@ -60,7 +60,7 @@ Outcome enrol(Plan& plan, const Genesis& genesis, const Enrolment& enrolment) {
   if (std::ranges::contains(nodes, node.name, &NodeIdentity::name)) return {Reason::name_taken};
   if (!node.name.valid() || !check_newcomer(genesis, nodes, node) || !reachable(addresses.peer) ||
       (addresses.second.known() && !reachable(addresses.second)) ||
-      hears_clients(node.role) != reachable(addresses.orders))
+      has_client_port(genesis, node.role) != reachable(addresses.orders))
     return {Reason::bad_value};
   plan.enrolled.push_back(enrolment);
   return {.created = static_cast<u32>(nodes.size())};
@@ -139,11 +139,13 @@ Move Schedule::next_move(Time time) const {
     const u64 holds = ((earliest - start).value + leads_.hold.value - 1) / leads_.hold.value;
     const Time at = start + leads_.hold * holds;
     if (holds > 0 && at + leads_.hold > start_of(epoch + 1) && start < start_of(epoch + 1)) continue;
-    const ConfigureEpoch* config = config_of(epoch);
-    const HomeId home =
-        config != nullptr ? config->home : HomeId{static_cast<u8>(epoch.value % genesis_.homes.size())};
-    return {.epoch = epoch, .at = at, .crew = crew_for(epoch, home)};
+    return {.epoch = epoch, .at = at, .crew = crew_for(epoch, home_of(epoch))};
   }
+}
+
+HomeId Schedule::home_of(Epoch epoch) const {
+  const ConfigureEpoch* config = config_of(epoch);
+  return config != nullptr ? config->home : HomeId{static_cast<u8>(epoch.value % genesis_.homes.size())};
 }
 
 bool Schedule::is_late(
@@ -165,6 +167,7 @@ Plan Schedule::after(const Move& move, u64 first_round) const {
   Plan next = plan_;
   next.crew = move.crew;
   next.first_round = first_round;
+  next.began = std::max(next.began, move.at);
   next.go.reset();
   for (const ConfigureEpoch& config : plan_.configs) {
     if (config.epoch > move.epoch) break;

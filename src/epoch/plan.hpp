@@ -18,6 +18,7 @@ struct Plan {
 
   std::optional<Crew> crew;             // this epoch's
   u64 first_round{};                    // all of this epoch's rounds are above it
+  Time began;                           // its boundary; 0 in the first
   u32 version = 1;                      // of the engine, as last configured up to this epoch
   u32 leap_seconds{};                   // before this epoch
   std::vector<Crew> crews;              // the last of each home that has had another than the genesis's
@@ -57,12 +58,16 @@ class Schedule {
 
   // For a reassignment, which no Ready goes before, and which so brings in nothing new.
   [[nodiscard]] Crew fallback_crew(HomeId home) const;
-  // It is in the genesis, or has been ready for a handoff.
+  // It is in the genesis, or has been ready for a handoff. On a chain all are, or one operator could hold
+  // every handoff.
   [[nodiscard]] bool is_proven(NodeId node) const {
-    return node.value < genesis_.nodes.size() ||
+    return genesis_.chain || node.value < genesis_.nodes.size() ||
            (node.value < plan_.journals.size() && plan_.journals[node.value] != 0);
   }
 
+  [[nodiscard]] Time began() const { return std::max(plan_.began, genesis_.time); }
+  // Of a later epoch.
+  [[nodiscard]] HomeId home_of(Epoch epoch) const;
   // Of a later epoch, if nothing holds it up.
   [[nodiscard]] Time start_of(Epoch epoch) const;
   // The final one, or else the first for which a Go could still come at that log time.

@@ -70,6 +70,8 @@ void Duties::receive(NodeId from, const PeerMessage& message, Time now) {
   if (now_.keeper) now_.keeper->receive(from, message, now);
   if (const auto* head = std::get_if<SignedHeader>(&message); head != nullptr && follows_a_seal(head->header))
     context_.drops.count(Drop::fenced);
+  if (const auto* head = std::get_if<SignedHeader>(&message); head != nullptr && context_.tribunal != nullptr)
+    watch_the_fence(from, *head);
   if (!window_) return;
 
   if (next_.keeper && stand() != Stand::fenced) next_.keeper->receive(from, message, now);
@@ -89,6 +91,18 @@ void Duties::receive(NodeId from, const PeerMessage& message, Time now) {
                  [](const auto&) {},
              },
              message);
+}
+
+void Duties::watch_the_fence(NodeId from, const SignedHeader& head) {
+  const BlockHeader& header = head.header;
+  if (const auto seal = signed_seals_.find(from); seal != signed_seals_.end()) {
+    const BlockHeader& sealed = seal->second.header;
+    if (header.epoch == sealed.epoch && header.tenure == sealed.tenure && header.height > sealed.height)
+      return context_.tribunal->charge(
+          from, header.epoch,
+          chain::FenceViolation{.sequencer = from, .first = seal->second, .second = head});
+  }
+  if (header.phase == Phase::sealed) signed_seals_[from] = head;
 }
 
 bool Duties::follows_a_seal(const BlockHeader& header) const {
@@ -182,7 +196,8 @@ std::optional<SignedReady> Duties::ready(Time now) const {
   const Schedule schedule = tip.schedule(venue_);
   const Move move = schedule.next_move(tip.time());
   if (tip.plan.go || tip.time() + schedule.leads().prepare < move.at || !move.crew.members.has(self_) ||
-      move.crew.version > newest_engine_version)
+      move.crew.version > newest_engine_version ||
+      (context_.tribunal != nullptr && !context_.tribunal->holds_keys(move.epoch)))
     return std::nullopt;
   const Ready ready{
       .move = move, .time = now, .followed = tip.time(), .journal = memory_ ? memory_->journal_id() : 1};

@@ -78,6 +78,14 @@ struct Transfer {
   bool is_credit{};
 };
 
+// One side of a fill that a chain has reversed. The order keeps its filled quantity.
+struct Reversal {
+  u64 time_us{};
+  AccountId account;
+  OrderPlace place;
+  Record record;
+};
+
 struct Listings {
   std::vector<AssetRow> assets;
   std::vector<BookRow> books;
@@ -99,6 +107,7 @@ struct Chronicle {
   std::vector<Answer> answers;
   std::vector<Print> prints;
   std::vector<Transfer> transfers;
+  std::vector<Reversal> busts;
   std::vector<FeedEvent> feed;
   std::vector<BalanceRow> balances;  // of all that may have changed, by account
   std::vector<SessionRow> sessions;  // that opened or closed

@@ -28,6 +28,7 @@ bool Tracker::begin(const Replica& replica) {
 void Tracker::resume(const Replica& replica) {
   state_ = &replica.of(group_).state();
   time_us_ = utc_of(replica.tip().time());
+  stamp_ = replica.tip().time();
   chronicle_.is_start = true;
   chronicle_.follows_gap = replica.tip().height > height_;
   if (chronicle_.follows_gap) phases_since_us_.clear();
@@ -100,15 +101,19 @@ void Tracker::end(const Replica& replica) {
 }
 
 void Tracker::touch(AccountId account, AssetId asset) {
-  touched_.insert(u64{account.value} << 16U | asset.value);
+  const auto key_for = [&](AssetId one) { return u64{account.value} << 16U | one.value; };
+  touched_.insert(key_for(asset));
+  if (state_->escrow) unsettled_[key_for(asset)] = unsettled_[key_for(chain::bond_asset)] = stamp_;
 }
 
 void Tracker::see(const Entry& entry, std::span<const Event> events, const std::optional<Outcome>& outcome,
                   const EngineState& state) {
   state_ = &state;
   events_ = events;
+  stamp_ = entry.stamp;
   time_us_ = std::max(time_us_, utc_of(entry.stamp));
-  if (entry.kind == EntryKind::control) return see_control(entry, outcome);
+  if (entry.kind == EntryKind::control || entry.kind == EntryKind::directive)
+    return see_control(entry, outcome);
   // A packet out of turn has no events, and any other has some for each message.
   if (events.empty()) return;
   const Request request = Request::parse(entry.payload).value();
@@ -125,6 +130,7 @@ void Tracker::see(const Entry& entry, std::span<const Event> events, const std::
 
 void Tracker::see_control(const Entry& entry, const std::optional<Outcome>& outcome) {
   while (!events_.empty()) take_record();
+  if (entry.kind == EntryKind::directive) touch_payees();
   bool lists = false;
   const auto move_funds = [&](const auto& order, bool is_credit) {
     chronicle_.transfers.push_back({.time_us = time_us_,
@@ -135,7 +141,9 @@ void Tracker::see_control(const Entry& entry, const std::optional<Outcome>& outc
     touch(order.account, order.asset);
   };
   if (outcome && outcome->reason == Reason::ok) {
-    const Action action = control_of<Transaction>(entry).value().body.action;
+    const Action action = entry.kind == EntryKind::directive
+                              ? std::get<Action>(decode<chain::Directive>(entry.payload).value())
+                              : control_of<Transaction>(entry).value().body.action;
     if (const auto* credit = std::get_if<Credit>(&action)) move_funds(*credit, true);
     if (const auto* debit = std::get_if<Debit>(&action)) move_funds(*debit, false);
     lists = std::visit(
@@ -146,6 +154,17 @@ void Tracker::see_control(const Entry& entry, const std::optional<Outcome>& outc
         action);
   }
   see_listings(lists);
+}
+
+// A directive pays out holds, reverses them, compensates or charges fees, mostly with no record. So the
+// balances that a packet touches are looked at again until all that could be owed on it has been settled.
+void Tracker::touch_payees() {
+  const Escrow& escrow = *state_->escrow;
+  std::erase_if(unsettled_, [&](const auto& entry) {
+    const auto& [key, last] = entry;
+    touched_.insert(key);
+    return last + seconds(3) < std::min(escrow.row.collected, escrow.row.verified);
+  });
 }
 
 void Tracker::see_listings(bool changed) {

@@ -45,6 +45,7 @@ class Tracker final : public Witness {
   void see_control(const Entry& entry, const std::optional<Outcome>& outcome);
   void see_listings(bool changed);
   void touch(AccountId account, AssetId asset);
+  void touch_payees();
   [[nodiscard]] u64 utc_of(Time time) const;
 
   // In tracker_orders.cpp. Each takes its records off `events_`.
@@ -73,6 +74,8 @@ class Tracker final : public Witness {
   Chronicle chronicle_;
   Showcase showcase_{chronicle_};
   boost::unordered_flat_set<u64> touched_;  // balances
+  std::map<u64, Time> unsettled_;           // on a chain, with the stamp that last touched each
+  Time stamp_;
   Duration leap_;
   const EngineState* state_ = nullptr;
   std::span<const Event> events_;

@@ -39,9 +39,10 @@ void read_addresses(Settings& settings, NodeConfig& config) {
   };
   const auto addresses_of = [&](const NodeIdentity& node) {
     const std::string prefix = fmt::format("nodes.{}.", node.name.view());
-    return NodeAddresses{.peer = reachable(prefix + "peer"),
-                         .second = settings.has(prefix + "second") ? reachable(prefix + "second") : Address{},
-                         .orders = hears_clients(node.role) ? reachable(prefix + "orders") : Address{}};
+    return NodeAddresses{
+        .peer = reachable(prefix + "peer"),
+        .second = settings.has(prefix + "second") ? reachable(prefix + "second") : Address{},
+        .orders = has_client_port(config.genesis, node.role) ? reachable(prefix + "orders") : Address{}};
   };
   for (const NodeIdentity& node : config.genesis.nodes) config.nodes.push_back(addresses_of(node));
   const NodeAddresses& own = config.own = config.self.value < config.nodes.size()
@@ -97,6 +98,7 @@ std::vector<u32> read_set(Settings& settings, const std::string& key, u32 least,
 void read_lanes(Settings& settings, NodeConfig& config) {
   const auto read_threads = [&](const std::string& table, u32& count, std::vector<u32>& cpus) {
     count = static_cast<u32>(settings.number(table + ".lanes", 1, max_lanes, 1));
+    if (count > 1 && config.genesis.chain) settings.fail(table + ".lanes", "must be 1 in chain mode");
     cpus = read_set(settings, table + ".cpus", 0, 1023);
     if (cpus.size() > count)
       settings.fail(table + ".cpus", fmt::format("must not list more than the {} of {}.lanes", count, table));

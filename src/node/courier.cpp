@@ -19,6 +19,12 @@ void Courier::add(CommitPtr commit) {
   if (!batch_) batch_ = std::make_shared<Batch>(shared_.backlog);
   batch_->add(commit);
 
+  if (decided.annex) {
+    if (!decided.annex->items.empty() || !decided.annex->exclusions.empty() ||
+        shared_.office == Office::leading)
+      next_ = {};
+    return;
+  }
   // Final marks wait for nothing.
   trade_has_all_ = trade_has_all_ && shared_.office == Office::leading;
   if (!trade_has_all_) return;
@@ -30,7 +36,10 @@ void Courier::add(CommitPtr commit) {
 Time Courier::tick(Time now) {
   if (batch_ && now >= next_) {
     hand_over();
-    next_ = shared_.config.gateway ? now : now + gathering;  // its clients wait for replay
+    next_ = shared_.config.gateway ? now
+                                   : now + (shared_.hurried && shared_.config.genesis.chain
+                                                ? block_interval
+                                                : gathering);  // its clients wait for replay
   }
   return batch_ ? next_ : never;
 }
@@ -42,7 +51,7 @@ void Courier::hand_over() {
     shared_.trade([batch](TradePart& trade, Time) { trade.follow(batch); });
   // The archive first, so that a snapshot never reaches it ahead of its commits.
   shared_.archive([batch](ArchivePart& archive, Time now) { archive.append(*batch, now); });
-  shared_.state([batch](StatePart& state, Time) { state.apply(*batch); });
+  shared_.state([batch](StatePart& state, Time) { state.apply(batch); });
 }
 
 }  // namespace sunbook

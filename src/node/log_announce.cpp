@@ -28,9 +28,10 @@ std::optional<Claim> LogPart::claim(const Tip& of, Time now) const {
   // An epoch's first tenure waits a while for the node that is asked first.
   const Time defers_until = in_window ? window_since_.second + context_.timing.leisure() * 2
                                       : started_ + context_.timing.leisure() * 50;
-  if (shared_.own(of).term.tenure == Tenure{} && shared_.config.identity.role == Role::standby &&
-      now < defers_until)
-    return std::nullopt;
+  const NodeIdentity& self = shared_.config.identity;
+  const bool comes_later =
+      venue_.genesis().chain ? chain::turns_before(self.seat, of.epoch) != 0 : self.role == Role::standby;
+  if (shared_.own(of).term.tenure == Tenure{} && comes_later && now < defers_until) return std::nullopt;
   return Claim{.epoch = of.epoch, .tenure = shared_.own(of).term.tenure + 1, .run = shared_.run};
 }
 

@@ -34,11 +34,15 @@ LogPart::LogPart(Shared& shared, const Tip& tip, Disk& disk, DatagramSink& peers
     : shared_(shared),
       venue_(shared.membership.venue),
       link_(shared.membership, keyed_hash(entropy, {bytes_of("links")}), shared.config.timing, peers, drops_),
+      tribunal_(venue_.genesis().chain && shared.config.identity.role == Role::voter
+                    ? std::make_unique<chain::Tribunal>(venue_, shared.membership.self)
+                    : nullptr),
       context_{.membership = shared.membership,
                .venue = venue_,
                .timing = shared.config.timing,
                .sender = *this,
-               .drops = drops_},
+               .drops = drops_,
+               .tribunal = tribunal_.get()},
       track_(context_, tip, *this, catch_up_options(shared.config.storage, entropy)),
       duties_(context_, track_, disk, duty_options(shared.config.storage, entropy)) {
   while (restorers_.size() < tip.groups.size()) {
@@ -62,6 +66,10 @@ void LogPart::on_message(NodeId from, const PeerMessage& message, Time now) {
 
   Restorer& restorer = restorers_[venue_.node(from).group.value];
   if (const auto* copies = std::get_if<Copies>(&message)) restorer.add(*copies);
+  if (const auto* copies = std::get_if<Copies>(&message); copies != nullptr && tribunal_)
+    tribunal_->time(from, *copies, {tip().epoch, tip().seats(venue_)[venue_.node(from).group.value]});
+  if (const auto* item = std::get_if<chain::Item>(&message); item != nullptr && tribunal_)
+    tribunal_->mempool.add(*item, now);
   if (const auto* frame = std::get_if<ThinFrame>(&message)) restorer.add(from, *frame, now);
   if (const auto* fetch = std::get_if<Fetch>(&message)) serve(from, *fetch, now);
   if (const auto* piece = std::get_if<Piece>(&message)) track_.catch_up().receive(from, *piece, now);
@@ -94,6 +102,14 @@ void LogPart::pass_to_sequencer(NodeId from, const PeerMessage& message) {
     if (lacking->sessions.size() > NoCopies::most) return drops_.count(Drop::malformed);
     shared_.trade([sessions = lacking->sessions](TradePart& trade, Time now) {
       if (trade.sequencer() != nullptr) trade.sequencer()->fall_back(sessions, now);
+    });
+  } else if (const auto* item = std::get_if<chain::Item>(&message)) {
+    shared_.trade([hint = *item](TradePart& trade, Time now) {
+      if (trade.sequencer() != nullptr) trade.sequencer()->take_hint(hint, now);
+    });
+  } else if (const auto* fault = std::get_if<TagFault>(&message)) {
+    shared_.trade([from, told = *fault](TradePart& trade, Time now) {
+      if (trade.sequencer() != nullptr) trade.sequencer()->hear(from, told, now);
     });
   } else if (const auto* transaction = std::get_if<Transaction>(&message)) {
     shared_.trade([copy = *transaction](TradePart& trade, Time now) {
@@ -132,6 +148,27 @@ void LogPart::forward(const Transaction& transaction) {
   if (term.tenure != Tenure{}) send(term.sequencer, transaction);
 }
 
+void LogPart::forward(const chain::Item& item, Time now) {
+  context_.send_to(tip().roster(venue_).voters, item);
+  if (tribunal_ && duties_.voter() != nullptr) tribunal_->mempool.add(item, now);
+  if (item.body.signer.kind != chain::SignerKind::forced) return;
+  if (const Failover& term = tip().of(item.body.signer.group).term; term.tenure != Tenure{})
+    send(term.sequencer, item);
+}
+
+Time LogPart::tick_tribunal(Time now) {
+  if (!tribunal_) return never;
+  if (chain::Findings findings = tribunal_->take_findings();
+      !findings.evidence.empty() || !findings.stamps.empty())
+    shared_.state([found = std::move(findings)](StatePart& state, Time) mutable {
+      state.steward()->take(std::move(found));
+    });
+  return duties_.voter() != nullptr &&
+                 tribunal_->keep_warm(tip().epoch, tip().time() - tip().schedule(venue_).began())
+             ? now
+             : never;
+}
+
 void LogPart::serve(NodeId to, const Fetch& fetch, Time now) {
   if (!uploads_.receive(to, fetch, now)) return;
   if (std::holds_alternative<BlocksUpTo>(fetch.item) || std::holds_alternative<WindowFrom>(fetch.item)) {
@@ -163,6 +200,7 @@ Time LogPart::tick(Time now) {
     feed_.deliver(now);
     if (tip().height != reached) due = now;
   }
+  due = std::min(due, tick_tribunal(now));
   due = std::min(due, courier_.tick(now));
   pass_window_to_sequencer();
 
@@ -198,6 +236,10 @@ void LogPart::commit(CommitPtr commit, const Tip& reached, Time now) {
   };
   shared_.hurried =
       reached.plan.go && reached.time() + hurry_lead >= reached.seal_time() && waits_for_this_node();
+  // On a chain clients wait for a voter's replay, and the gate for the sequencer's.
+  if (decided.annex && (duties_.voter() != nullptr || shared_.office == Office::leading))
+    shared_.hurried = true;
+  if (tribunal_) tribunal_->follow(decided, reached.time(), now);
   for (Feeder& feeder : feeders_) {
     if (shared_.current) feeder.add(commit, now);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "committee/tribunal.hpp"
 #include "handoff/duties.hpp"
 #include "handoff/feed.hpp"
 #include "node/courier.hpp"
@@ -20,6 +21,7 @@ class LogPart final : public Part, private PeerLink::Handler, private PeerSender
 
   // Sends a transaction to the nodes that can make it final.
   void forward(const Transaction& transaction);
+  void forward(const chain::Item& item, Time now);
   void add_checkpoint(const Checkpoint& checkpoint);
   void replayed(Epoch sealed, const Hash& state_root) { duties_.replayed(sealed, state_root); }
   void installed(const std::optional<Tip>& tip, Time now);
@@ -27,6 +29,8 @@ class LogPart final : public Part, private PeerLink::Handler, private PeerSender
   void hand_over() { courier_.hand_over(); }
 
   void fill(NodeReport& report, Time now) const;
+  // Null unless this is a chain's voter.
+  [[nodiscard]] chain::Tribunal* tribunal() { return tribunal_.get(); }
   [[nodiscard]] const PeerLink& link() const { return link_; }
   [[nodiscard]] const Tip& tip() const { return track_.tip(); }
   [[nodiscard]] auto& duties(this auto& self) { return self.duties_; }
@@ -46,6 +50,7 @@ class LogPart final : public Part, private PeerLink::Handler, private PeerSender
   void pass_to_sequencer(NodeId from, const PeerMessage& message);
   void pass_window_to_sequencer();
   void send_to_voters(const PeerMessage& message, Time now);
+  Time tick_tribunal(Time now);
   void serve(NodeId to, const Fetch& fetch, Time now);
   void note(const std::optional<CertifiedCheckpoint>& certificate);
 
@@ -65,6 +70,7 @@ class LogPart final : public Part, private PeerLink::Handler, private PeerSender
   const Venue& venue_;
   Drops drops_;
   PeerLink link_;
+  std::unique_ptr<chain::Tribunal> tribunal_;
   PeerContext context_;
   Gatekeeper gatekeeper_{context_};
   Uploads uploads_{context_};

@@ -7,7 +7,7 @@ namespace {
 
 Membership membership_of(const NodeConfig& config, const Venue& venue, const NodeKeys& keys) {
   const NodeIdentity& listed = config.identity;
-  const NodeIdentity own = keys.identity(listed.name, listed.role, listed.home, listed.group);
+  const NodeIdentity own = keys.identity(listed.name, listed.role, listed.home, listed.group, listed.seat);
   if (config.self.value >= config.genesis.nodes.size()) {
     venue.learn(config.self, {.node = own, .addresses = config.own});
   } else if (own != listed) {
@@ -41,7 +41,7 @@ Node::Node(const NodeConfig& config, const Membership& membership, const Secret&
               .archive = Post<ArchivePart>(ports.archive_mail),
               .trade = Post<TradePart>(ports.trade_mail),
               .run = draw(entropy, "run")},
-      trade_(shared_, ports.trade_to_peers, ports.trade_to_clients, ports.trade_team),
+      trade_(shared_, ports.trade_to_peers, ports.trade_to_clients, ports.trade_team, ports.censors),
       state_(shared_, options_of(config, entropy, ports), std::move(opened.recovered), trade_.ports()),
       archive_(shared_, std::move(opened.archive), state_.replica().tip()),
       log_(shared_, state_.replica().tip(), ports.disk, ports.log_to_peers, entropy) {

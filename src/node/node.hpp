@@ -20,7 +20,8 @@ struct NodePorts {
   Mailbox& trade_mail;
   Team& state_team;
   Team& trade_team;
-  Witness* witness = nullptr;  // a gateway's
+  Witness* witness = nullptr;              // a gateway's
+  std::function<bool(SessionId)> censors;  // see Sequencer::Ports
 };
 
 // A node of any role, whole. Making one recovers its state from its disk.

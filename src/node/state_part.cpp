@@ -10,8 +10,6 @@ namespace {
 
 constexpr u64 far_checkpoint_seconds = 10;
 
-u64 second_of(Time time) { return time.value / seconds(1).value; }
-
 }  // namespace
 
 ReplicaOptions replica_options(const NodeConfig& config, u64 hash_seed, Team& team) {
@@ -22,24 +20,48 @@ ReplicaOptions replica_options(const NodeConfig& config, u64 hash_seed, Team& te
           .kind = config.engine};
 }
 
-StatePart::StatePart(Shared& shared, ReplicaOptions options, Recovered recovered,
-                     const Sequencer::Ports& ports)
+StatePart::StatePart(Shared& shared, ReplicaOptions options, Recovered recovered, Sequencer::Ports ports)
     : shared_(shared),
       options_(std::move(options)),
       replica_(std::move(recovered.replica)),
-      ports_(ports),
+      ports_(std::move(ports)),
       root_{.height = replica_->tip().height, .hash = replica_->state_root()},
       bytes_since_snapshot_(recovered.replayed_bytes) {
+  // A voter's trade part sends nothing, so its port is this part's to use.
+  if (replica_->chain() != nullptr && shared.config.identity.role == Role::voter) {
+    steward_ =
+        std::make_unique<chain::Steward>(shared.membership, shared.config.timing, *ports_.clients.front());
+    steward_->start(*replica_);
+  }
   warm_up_sequencer();
   report_progress();
   brief_data_node();
 }
 
-void StatePart::apply(const Batch& batch) {
-  bytes_since_snapshot_ += batch.bytes();
-  for (const CommitPtr& commit : batch.commits()) {
+Time StatePart::tick(Time now) {
+  if (!steward_) return never;
+  const Time due = steward_->tick(shared_.current, now);
+  auto output = steward_->take_output();
+  if (output.briefing || !output.items.empty()) {
+    shared_.log([told = std::move(output)](LogPart& log, Time then) mutable {
+      if (told.briefing) log.tribunal()->brief(std::move(*told.briefing));
+      for (const chain::Item& item : told.items) log.forward(item, then);
+    });
+  }
+  return due;
+}
+
+void StatePart::apply(const BatchPtr& batch) {
+  bytes_since_snapshot_ += batch->bytes();
+  std::vector<chain::Dispatch> dispatches;
+  for (const CommitPtr& commit : batch->commits()) {
     const u64 second = second_of(replica_->tip().time());
-    replica_->apply(*commit);
+    steward_ ? steward_->apply(*commit) : replica_->apply(*commit);
+    if (ChainReplica* chained = replica_->chain(); chained != nullptr && !steward_) {
+      chained->take_news();
+      if (shared_.can_sequence())
+        dispatches.push_back(chained->dispatches()[shared_.membership.group().value]);
+    }
     for (const Failover& failover : commit->decision.block.failovers) {
       spdlog::info("tenure {} of group {} begins after block {}, on {}", failover.tenure.value,
                    failover.group.value, replica_->tip().of(failover.group).block.value,
@@ -53,6 +75,11 @@ void StatePart::apply(const Batch& batch) {
     if (second_of(replica_->tip().time()) != second && wants_checkpoint()) cut_checkpoint();
     report_progress();
   }
+  // What a chain directs follows from its replay, so its sequencer hears of commits from here.
+  if (!dispatches.empty())
+    shared_.trade([batch, own = std::move(dispatches)](TradePart& trade, Time) mutable {
+      trade.follow(batch, std::move(own));
+    });
   if (shared_.hurried) fold_ahead();
   brief_data_node();
 }
@@ -134,6 +161,7 @@ void StatePart::install(Bytes snapshot) {
   if (restored) {
     shared_.membership.venue.learn(replica->tip().plan.enrolled);
     replica_ = std::move(replica);
+    if (steward_) steward_->start(*replica_);
     tip = replica_->tip();
     root_ = {.height = tip->height, .hash = replica_->state_root()};
     uncertified_.reset();
@@ -157,10 +185,12 @@ void StatePart::warm_up_sequencer() {
   Sequencer::Options options{.timing = config.timing, .engine = options_.engine, .prefault = config.prefault};
   options.engine.lanes = config.lanes;
   if (config.prefault) options.engine.expected_orders = config.genesis.limits.orders;
-  const Sequencer::Start start{.tip = replica_->tip(),
-                               .state = replica_->of(config.identity.group).state(),
-                               .directory = replica_->directory(),
-                               .history = replica_->of(config.identity.group).history()};
+  const Sequencer::Start start{
+      .tip = replica_->tip(),
+      .state = replica_->of(config.identity.group).state(),
+      .directory = replica_->directory(),
+      .history = replica_->of(config.identity.group).history(),
+      .inbox = replica_->chain() != nullptr ? &replica_->of(config.identity.group).inbox() : nullptr};
   shared_.trade([next = std::make_unique<Sequencer>(shared_.membership, start, options, ports_)](
                     TradePart& trade, Time) mutable { trade.install(std::move(next)); });
 }

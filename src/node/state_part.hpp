@@ -3,6 +3,7 @@
 #include "node/data_briefer.hpp"
 #include "node/recovery.hpp"
 #include "node/trade_part.hpp"
+#include "steward/steward.hpp"
 
 namespace sunbook {
 
@@ -16,9 +17,10 @@ class StatePart final : public Part {
     Hash hash;
   };
 
-  StatePart(Shared& shared, ReplicaOptions options, Recovered recovered, const Sequencer::Ports& ports);
+  StatePart(Shared& shared, ReplicaOptions options, Recovered recovered, Sequencer::Ports ports);
 
-  void apply(const Batch& batch);
+  void apply(const BatchPtr& batch);
+  Time tick(Time now) override;
   // A quorum has signed a checkpoint that this part cut.
   void certified(const CertifiedCheckpoint& certificate);
   // Starts again from a peer's snapshot, if it is sound and ahead, and tells the other parts.
@@ -27,6 +29,9 @@ class StatePart final : public Part {
   void warm_up_sequencer();
 
   [[nodiscard]] const Replica& replica() const { return *replica_; }
+  [[nodiscard]] Replica& replica() { return *replica_; }
+  // Null unless this is a chain's voter.
+  [[nodiscard]] chain::Steward* steward() { return steward_.get(); }
   [[nodiscard]] const Root& root() const { return root_; }
 
  private:
@@ -42,6 +47,7 @@ class StatePart final : public Part {
   std::unique_ptr<Replica> replica_;
   Sequencer::Ports ports_;
   Root root_;
+  std::unique_ptr<chain::Steward> steward_;
   DataBriefer briefer_;
   std::optional<std::pair<Height, Bytes>> uncertified_;  // a snapshot's body
   u64 bytes_since_snapshot_;

@@ -7,6 +7,22 @@
 
 namespace sunbook {
 
+void TradePart::receive(std::span<const Datagram> datagrams, Time now) {
+  constexpr size_t most_inquiries = 8192;
+  if (sequencer_) sequencer_->receive(datagrams, now);
+  if (data_node_) data_node_->receive(datagrams, now);
+  if (shared_.config.identity.role != Role::voter || !shared_.config.genesis.chain ||
+      *inquiries_ > most_inquiries)
+    return;
+  std::vector<std::pair<Bytes, Address>> copies;
+  for (const Datagram& one : datagrams) copies.emplace_back(Bytes(std::from_range, one.bytes), one.peer);
+  *inquiries_ += copies.size();
+  shared_.state([all = std::move(copies), waiting = inquiries_](StatePart& state, Time then) {
+    for (const auto& [bytes, from] : all) state.steward()->receive(bytes, from, then);
+    *waiting -= all.size();
+  });
+}
+
 void TradePart::install(std::unique_ptr<Sequencer> sequencer) {
   if (sequencer_ && sequencer_->tip().height >= sequencer->tip().height) return;
   retire();
@@ -15,8 +31,8 @@ void TradePart::install(std::unique_ptr<Sequencer> sequencer) {
   catch_up();
 }
 
-void TradePart::follow(BatchPtr batch) {
-  waiting_.push_back(std::move(batch));
+void TradePart::follow(BatchPtr batch, std::vector<chain::Dispatch> dispatches) {
+  waiting_.emplace_back(std::move(batch), std::move(dispatches));
   catch_up();
 }
 
@@ -32,10 +48,13 @@ void TradePart::follow(FinalWindow window) {
 bool TradePart::follow_all() {
   if (window_ && !sequencer_->follow(*window_)) return false;
   for (; !waiting_.empty(); waiting_.pop_front()) {
-    for (const CommitPtr& commit : waiting_.front()->commits()) {
+    const auto& [batch, dispatches] = waiting_.front();
+    for (const auto& [index, commit] : batch->commits() | std::views::enumerate) {
       const Height height = commit->decision.block.height;
       if (height > sequencer_->tip().height + 1) return true;  // a snapshot's state is on its way
-      if (height > sequencer_->tip().height && !sequencer_->follow(*commit)) return false;
+      if (height > sequencer_->tip().height &&
+          !sequencer_->follow(*commit, dispatches.empty() ? nullptr : &dispatches.begin()[index]))
+        return false;
     }
   }
   return true;

@@ -9,30 +9,32 @@
 
 namespace sunbook {
 
-// Runs the sequencer, keeps one warm, or is a data node. On a voter or an observer it does nothing.
+// Runs the sequencer, keeps one warm, or is a data node. On a chain's voter it passes clients' inquiries on.
 class TradePart final : public Part, private PeerSender {
  public:
-  TradePart(Shared& shared, DatagramSink& peers, std::vector<DatagramSink*> clients, Team& team)
+  TradePart(Shared& shared, DatagramSink& peers, std::vector<DatagramSink*> clients, Team& team,
+            std::function<bool(SessionId)> censors)
       : shared_(shared),
         outlet_(shared.membership, Channel::stream, peers),
         clients_(std::move(clients)),
-        team_(team) {
+        team_(team),
+        censors_(std::move(censors)) {
     if (shared.config.identity.role == Role::data)
       data_node_ = std::make_unique<DataNode>(shared.membership, outlet_);
   }
 
-  void receive(std::span<const Datagram> datagrams, Time now) override {
-    if (sequencer_) sequencer_->receive(datagrams, now);
-    if (data_node_) data_node_->receive(datagrams, now);
-  }
+  void receive(std::span<const Datagram> datagrams, Time now) override;
   Time tick(Time now) override;
 
   // From any thread.
-  [[nodiscard]] Sequencer::Ports ports() { return {.clients = clients_, .peers = *this, .team = team_}; }
+  [[nodiscard]] Sequencer::Ports ports() {
+    return {.clients = clients_, .peers = *this, .team = team_, .censors = censors_};
+  }
 
   // A copy of the final state, in place of whatever this part has.
   void install(std::unique_ptr<Sequencer> sequencer);
-  void follow(BatchPtr batch);
+  // In chain mode each commit has its dispatch.
+  void follow(BatchPtr batch, std::vector<chain::Dispatch> dispatches = {});
   // Its blocks may be left out while its tenure stays the same.
   void follow(FinalWindow window);
   void set_key(NodeId peer, const TagKey& key) { outlet_.set_key(peer, key); }
@@ -56,9 +58,12 @@ class TradePart final : public Part, private PeerSender {
   PeerOutlet outlet_;
   std::vector<DatagramSink*> clients_;
   Team& team_;
+  std::function<bool(SessionId)> censors_;
   std::unique_ptr<Sequencer> sequencer_;
   std::unique_ptr<DataNode> data_node_;
-  std::deque<BatchPtr> waiting_;
+  std::deque<std::pair<BatchPtr, std::vector<chain::Dispatch>>> waiting_;
+  std::shared_ptr<std::atomic<size_t>> inquiries_ =
+      std::make_shared<std::atomic<size_t>>();  // that wait for the state part
   std::optional<FinalWindow> window_;
   std::pair<Epoch, Tenure> collected_;  // the last tenure of a window that this process began
   SequencerCounters retired_;

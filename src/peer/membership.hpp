@@ -6,6 +6,10 @@
 
 namespace sunbook {
 
+namespace chain {
+class Tribunal;
+}
+
 // Who a node is, and where the others are.
 struct Membership {
   const Venue& venue;
@@ -39,6 +43,7 @@ struct PeerContext {
   Timing timing;
   PeerSender& sender;
   Drops& drops;
+  chain::Tribunal* tribunal = nullptr;  // a chain's voter has one
 
   void send_to(std::span<const NodeId> nodes, const PeerMessage& message) const {
     for (const NodeId node : nodes) {

@@ -1,6 +1,7 @@
 // The sequencer's blocks, and the consensus blocks that make them final.
 #pragma once
 
+#include "protocol/item.hpp"
 #include "protocol/transaction.hpp"
 
 namespace sunbook {
@@ -11,11 +12,20 @@ inline constexpr size_t max_commit_transactions = 128;
 inline constexpr size_t max_window_size = highest_limits.window_bytes;  // of one group's in one window
 
 constexpr size_t most_commit_bytes(size_t groups) {
-  return groups * (max_window_size + max_range_size) + (size_t{1} << 20U);
+  return groups * (max_window_size + max_range_size) + (size_t{3} << 20U);
 }
 
 // An epoch's blocks: first those of its window, which only collect packets, and last its seal.
 SUNBOOK_ENUM(Phase, trading, sealed, window)
+
+// What a chain's block says of its entries, so that two headers can prove that the sequencer held items back.
+struct Progress {
+  BlockHeight settled;  // by the last Settle of the epoch so far
+  u8 settles{};         // that one is in this block
+  Time traded;          // the stamp of its last packet, or 0
+
+  bool operator==(const Progress&) const = default;
+};
 
 struct BlockHeader {
   static constexpr std::string_view context = "sunbook v1 block header";
@@ -29,6 +39,7 @@ struct BlockHeader {
   u32 window_size{};  // of the window up to and including this block; 0 after it
   Hash previous{};
   Hash entries_root{};
+  std::optional<Progress> progress;  // in chain mode
 };
 
 struct SignedHeader {
@@ -127,10 +138,12 @@ struct ConsensusBlock {
   std::vector<SignedReport> reports;      // for each group none, or a quorum by ascending voter
   std::optional<Opening> opening;         // in the one whose ranges end the window, which they all do at once
   std::optional<Go> go;
-  std::vector<Failover> failovers;  // at most one for each group; they take effect last
+  std::vector<Failover> failovers;    // at most one for each group; they take effect last
+  std::optional<chain::Annex> annex;  // in chain mode
 
   [[nodiscard]] bool empty() const {
-    return ranges.empty() && transactions.empty() && !go && failovers.empty();
+    return ranges.empty() && transactions.empty() && !go && failovers.empty() &&
+           (!annex || annex->items.empty());
   }
 };
 
@@ -141,6 +154,23 @@ struct BlockLink {
   Hash content{};
 };
 
+// In chain mode a block's content is the digest of this, so that an item can be proved without the others.
+struct ChainHeader {
+  static constexpr std::string_view context = "sunbook v1 chain header";
+  Epoch epoch;
+  Height height;
+  Hash rest{};  // of all the block but its annex
+  Hash exclusions{};
+  Hash items_root{};
+  Hash signatures{};  // of the items
+};
+inline constexpr std::string_view item_node_context = "sunbook v1 item node";
+
+// Both are for a block with an annex.
+std::vector<Hash> item_ids(const Venue& venue, const ConsensusBlock& block);
+ChainHeader header_of(const Venue& venue, const ConsensusBlock& block);
+
+Hash content_of(const Venue& venue, const ConsensusBlock& block);
 Hash id_of(const Venue& venue, const ConsensusBlock& block);
 
 struct Decision {

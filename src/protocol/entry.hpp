@@ -1,6 +1,7 @@
 // The entries of a group's log.
 #pragma once
 
+#include "protocol/item.hpp"
 #include "protocol/transaction.hpp"
 
 namespace sunbook {
@@ -29,10 +30,24 @@ struct Gate {
 // begins the first block after it.
 SUNBOOK_ENUM(WindowStep, collect, halt, open)
 
-using Control = std::variant<Transaction, AdmitAccount, Disconnect, Uncross, DateRoll, Gate, WindowStep>;
+// Chain mode. The group's blocks up to `block` are final, as is the log up to `height`: what those commits
+// direct the group to do happens here, and then the proceeds of their fills can be spent.
+struct Settle {
+  BlockHeight block;
+  Height height;
+};
+// Two voters have reported a bad committee tag, and the sequencer takes no more of the session's packets.
+struct Suspend {
+  SessionId session;
+};
 
-// A window's packets are `queued`, or `halted` if their orders were refused.
-SUNBOOK_ENUM(EntryKind, packet, control, queued, halted)
+// An item here is a forced packet that the sequencer has taken ahead of consensus.
+using Control = std::variant<Transaction, AdmitAccount, Disconnect, Uncross, DateRoll, Gate, WindowStep,
+                             Settle, Suspend, chain::Item>;
+
+// A window's packets are `queued`, or `halted` if their orders were refused. No log holds a `directive`: it
+// is how a chain's own state speaks to an engine.
+SUNBOOK_ENUM(EntryKind, packet, control, queued, halted, directive)
 
 // What a window answers at once, and the engine then obeys.
 constexpr Reason window_verdict(EntryKind kind, const Message& message) {

@@ -32,6 +32,19 @@ std::optional<std::string> find_fault(const Genesis& genesis, HomeId home, Group
   const std::string place =
       fmt::format("in {}{}", genesis.name_of(home),
                   genesis.group_count > 1 ? fmt::format(", for group {}", group.value) : "");
+  if (genesis.chain) {
+    for (const Seat seat : chain::all_seats()) {
+      const auto count_own = [&](Role role, GroupId of) {
+        return std::ranges::count_if(genesis.nodes, [&](const NodeIdentity& node) {
+          return node.home == home && node.role == role && node.group == of && node.seat == seat;
+        });
+      };
+      if (count_own(Role::voter, {}) != 1 || count_own(Role::sequencer, group) != 1)
+        return fmt::format("nodes must include one voter and one sequencer of operator {} {}", seat.value,
+                           place);
+    }
+    return std::nullopt;
+  }
   if (count(Role::sequencer, group) > 1)
     return fmt::format("nodes must include only one sequencer {}; another is a standby, or of another group",
                        place);
@@ -39,6 +52,24 @@ std::optional<std::string> find_fault(const Genesis& genesis, HomeId home, Group
     return "nodes must include one sequencer and at least one voter " + place;
   if (count(Role::standby, group) >= max_sequencing_nodes)
     return fmt::format("nodes must include fewer than {} standbys {}", max_sequencing_nodes, place);
+  return std::nullopt;
+}
+
+std::optional<std::string> find_fault(const Genesis& genesis, const chain::Founding& founding) {
+  std::set<PublicKey> keys(std::from_range,
+                           genesis.nodes | std::views::transform(&NodeIdentity::signing_key));
+  std::set<Name> names;
+  for (const chain::OperatorEntry& entry : founding.operators) {
+    if (!entry.name.valid() || !names.insert(entry.name).second || !keys.insert(entry.identity).second)
+      return "operators must each have a name and an identity key of their own";
+  }
+  if (genesis.admin_key != PublicKey{}) return "admin_key must not be set in chain mode";
+  if (u64{genesis.limits.sessions} * genesis.group_count > most_chain_sessions)
+    return fmt::format("limits.sessions times groups must be no more than {} in chain mode",
+                       most_chain_sessions);
+  if (genesis.limits.accounts < 32) return "limits.accounts must be at least 32 in chain mode";
+  if (founding.assets.empty()) return "assets must include one for bonds and fees";
+  if (auto fault = chain::find_fault(founding.parameters)) return "parameters." + *fault;
   return std::nullopt;
 }
 
@@ -55,6 +86,9 @@ Result<> check_newcomer(const Genesis& genesis, std::span<const NodeIdentity> ot
     return refuse("nodes must each have a role and one of the homes");
   if (node.group.value >= (hears_clients(node.role) ? genesis.group_count : 1))
     return refuse("nodes must name only a group that exists, and only if they take orders");
+  if (node.seat.value >= (genesis.chain ? chain::seats : 1) || (genesis.chain && node.role == Role::standby))
+    return refuse(
+        "nodes must name one of the operators in chain mode, which has no standbys, and none outside it");
   if (std::ranges::contains(others, node.name, &NodeIdentity::name))
     return refuse("nodes must differ in name");
   const auto is_alike = [&](const NodeIdentity& other) {
@@ -90,6 +124,7 @@ std::optional<std::string> find_fault(const Genesis& genesis) {
     if (const auto fit = check_newcomer(genesis, std::span(genesis.nodes).first(i), genesis.nodes[i]); !fit)
       return std::string(fit.error());
   }
+  if (auto fault = genesis.chain ? find_fault(genesis, *genesis.chain) : std::nullopt) return fault;
   return find_fault(genesis.limits);
 }
 
@@ -97,13 +132,14 @@ NodeKeys NodeKeys::from(const Secret& secret, const SignatureScheme& scheme) {
   return {.signing = scheme.key_from(secret), .exchange = derive("sunbook v1 exchange key", {secret})};
 }
 
-NodeIdentity NodeKeys::identity(const Name& name, Role role, HomeId home, GroupId group) const {
+NodeIdentity NodeKeys::identity(const Name& name, Role role, HomeId home, GroupId group, Seat seat) const {
   return {.name = name,
           .role = role,
           .home = home,
           .group = group,
           .signing_key = signing.public_key,
-          .exchange_key = exchange_public_key(exchange)};
+          .exchange_key = exchange_public_key(exchange),
+          .seat = seat};
 }
 
 }  // namespace sunbook

@@ -8,6 +8,7 @@
 #include "core/result.hpp"
 #include "core/time.hpp"
 #include "crypto/keys.hpp"
+#include "protocol/founding.hpp"
 
 namespace sunbook {
 
@@ -47,8 +48,9 @@ constexpr bool can_join_a_crew(Role role) { return can_sequence(role) || role ==
 inline constexpr size_t max_nodes = 255;
 inline constexpr size_t max_homes = 8;
 inline constexpr size_t max_groups = 8;
-inline constexpr size_t max_sequencing_nodes = 8;  // of one group, in one epoch
-inline constexpr size_t max_data_nodes = 8;        // of one group, in one home
+inline constexpr size_t max_sequencing_nodes = 8;      // of one group, in one epoch
+inline constexpr size_t max_data_nodes = 8;            // of one group, in one home
+inline constexpr size_t most_chain_sessions = 65'536;  // in all groups, since one block may exclude them all
 inline constexpr u32 shortest_epoch_seconds = 3;
 inline constexpr u32 usual_epoch_seconds = 8 * 3600;
 inline constexpr u32 longest_epoch_seconds = 366 * 86'400;
@@ -64,6 +66,8 @@ struct NodeIdentity {
   GroupId group;  // of a node that hears clients; 0 for any other
   PublicKey signing_key{};
   PublicKey exchange_key{};
+  Seat seat;  // of its operator; 0 outside chain mode
+
   bool operator==(const NodeIdentity&) const = default;
 };
 
@@ -80,6 +84,7 @@ struct Genesis {
   u16 group_count = 1;                                 // each has the limits to itself
   std::vector<Name> homes{Name::from("TYO").value()};  // in the order in which they hold the book
   std::vector<NodeIdentity> nodes;
+  std::optional<chain::Founding> chain;  // a chain has no admin key
 
   [[nodiscard]] auto groups() const {
     return std::views::iota(u16{}, group_count) |
@@ -95,14 +100,19 @@ std::optional<std::string> find_fault(const Genesis& genesis);
 Result<> check_newcomer(const Genesis& genesis, std::span<const NodeIdentity> others,
                         const NodeIdentity& node);
 
+// In chain mode voters have a port for clients too.
+inline bool has_client_port(const Genesis& genesis, Role role) {
+  return hears_clients(role) || (role == Role::voter && genesis.chain);
+}
+
 // A node's two keys, from the one secret in its key file.
 struct NodeKeys {
   SigningKey signing;
   Secret exchange;
 
   static NodeKeys from(const Secret& secret, const SignatureScheme& scheme = ed25519());
-  [[nodiscard]] NodeIdentity identity(const Name& name, Role role, HomeId home = {},
-                                      GroupId group = {}) const;
+  [[nodiscard]] NodeIdentity identity(const Name& name, Role role, HomeId home = {}, GroupId group = {},
+                                      Seat seat = {}) const;
 };
 
 }  // namespace sunbook

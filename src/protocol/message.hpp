@@ -88,16 +88,21 @@ SUNBOOK_ENUM(Reason, ok, bad_qty, bad_tick, bad_flags, auction_phase, duplicate_
              unknown_account, unknown_asset, bad_envelope, bad_nonce, bad_signature, not_allowed, bad_value,
              bad_key, name_taken, accounts_full, assets_full, books_full, sessions_full, too_many_sessions,
              supply_overflow, not_halted, no_reference, too_late, bad_crew, nodes_full, schedule_full,
-             handoff_under_way)
+             handoff_under_way, fees_owed, fee_too_low, item_too_large, no_committee_key, bad_anchors,
+             bond_too_small, already_done, too_old, too_soon, bad_evidence, too_few_signatures,
+             unknown_withdrawal)
 
 // As users see it, such as "BAD_QTY".
 std::string reason_text(Reason reason);
 
 // `uncross` and `seen` are events of the engine that no session is sent. `queued` is a window's answer.
-SUNBOOK_ENUM(RecordKind, ack, fill, out, reject, done, opened, closed, uncross, seen, queued)
+SUNBOOK_ENUM(RecordKind, ack, fill, out, reject, done, opened, closed, uncross, seen, queued, bust)
+// Whether it takes a place among its session's records.
+constexpr bool is_numbered(RecordKind kind) { return kind <= RecordKind::closed || kind == RecordKind::bust; }
 
 // The order's part in a fill, or why it went out.
-SUNBOOK_ENUM(Cause, none, taker, maker, auction, cancel, ioc, stp, expired, disconnect, frozen, closed)
+SUNBOOK_ENUM(Cause, none, taker, maker, auction, cancel, ioc, stp, expired, disconnect, frozen, closed,
+             busted)
 
 struct Record {
   RecordKind kind{};

@@ -14,13 +14,17 @@ class Outbox {
   // `padding` zeros. The key must last until the flush.
   u8* add(const Address& to, const TagKey& key, size_t size, size_t padding = 0, u8 lane = 0) {
     const size_t total = size + sizeof(Tag) + padding;
+    u8* start = add_whole(to, total, lane);
+    std::fill_n(start + size + sizeof(Tag), padding, 0);
+    jobs_[untagged_++] = {.key = &key, .message = {start, size}};
+    return start;
+  }
+  // For a datagram that its caller tags.
+  u8* add_whole(const Address& to, size_t size, u8 lane = 0) {
     if (count_ == capacity) flush();
     u8* start = buffer_.data() + used_;
-    std::fill_n(start + size + sizeof(Tag), padding, 0);
-    jobs_[count_] = {.key = &key, .message = {start, size}};
-    datagrams_[count_] = {.bytes = {start, total}, .peer = to, .lane = lane};
-    ++count_;
-    used_ += total;
+    datagrams_[count_++] = {.bytes = {start, size}, .peer = to, .lane = lane};
+    used_ += size;
     return start;
   }
 
@@ -31,6 +35,7 @@ class Outbox {
 
   DatagramSink& sink_;
   size_t count_ = 0;
+  size_t untagged_ = 0;
   size_t used_ = 0;
   std::array<TagJob, capacity> jobs_{};
   std::array<Datagram, capacity> datagrams_{};

@@ -14,7 +14,7 @@ struct RequestHeader {
   SessionId session;
   u16 epoch{};    // the low 16 bits
   u8 count{};     // of messages, and perhaps `resumes` and `copied`
-  u8 interval{};  // zero outside chain mode
+  u8 interval{};  // its low bits; zero outside chain mode, and in a poll
   PacketSeq number;
 };
 
@@ -62,7 +62,7 @@ u8* write_request(u8* out, RequestHeader header, std::span<const Message> messag
 Bytes make_request(const RequestHeader& header, std::span<const Message> messages, const TagKey& key);
 
 SUNBOOK_ENUM(ResponseKind, records, status, final_mark, history_gone, busy, wrong_number, wrong_epoch, closed,
-             stale_poll, notice, lane, no_copy, queued, queue_busy, queue_gap, queue_status)
+             stale_poll, notice, lane, no_copy, queued, queue_busy, queue_gap, queue_status, interval, stale)
 
 struct ResponseHeader {
   SessionId session;
@@ -74,7 +74,8 @@ struct ResponseHeader {
   // records: the first one's number. status: the next to be issued. final_mark: the first that is not final.
   // history_gone: the oldest that is kept. stale_poll: the last poll's whole number.
   // wrong_epoch: the epoch in force. notice: nanoseconds until its time. queued: the packet that is answered.
-  // lane: what to add to the sequencer's port. Otherwise zero.
+  // lane: what to add to the sequencer's port. interval, stale: nanoseconds since the epoch began. Otherwise
+  // zero.
   RecordSeq record;
   // The packet that the session accepts next. In a final mark, the first that is not final. Zero from a
   // window that has none of its packets.
@@ -101,13 +102,14 @@ class Response {
   ByteView bytes_;
 };
 
-// A node that can sequence, or a data node, as a client needs to know it.
+// A node that can sequence, a data node or a chain's voter, as a client needs to know it.
 struct Endpoint {
   NodeId node;
   PublicKey exchange_key{};
   Address address;
   HomeId home;
   Role role{};
+  Seat seat;
 };
 
 inline Endpoint endpoint_of(NodeId node, const NodeIdentity& identity, const Address& orders) {
@@ -115,7 +117,8 @@ inline Endpoint endpoint_of(NodeId node, const NodeIdentity& identity, const Add
           .exchange_key = identity.exchange_key,
           .address = orders,
           .home = identity.home,
-          .role = identity.role};
+          .role = identity.role,
+          .seat = identity.seat};
 }
 
 // Where the book goes next, or where it has gone. It is the body of a response, padded to whole records.

@@ -165,13 +165,20 @@ struct Fragment {
   ByteView bytes;
 };
 
+// A voter has found a bad committee tag, and tells the sequencer.
+struct TagFault {
+  Epoch epoch;
+  Tenure tenure;
+  SessionId session;
+};
+
 using PeerMessage = std::variant<Frame, SignedHeader, Repair, Decision, Fetch, Piece, Status, Transaction,
                                  ConsensusMessage, SignedReport, Equivocation, Fragment, Feed, SignedReady,
-                                 Handoff, Armed, ThinFrame, Copies, NoCopies>;
+                                 Handoff, Armed, ThinFrame, Copies, NoCopies, chain::Item, TagFault>;
 
 inline constexpr size_t max_slice = 1344;  // of a frame, a piece, a feed or a fragment
 inline constexpr u16 max_burst_slices = 256;
-inline constexpr size_t max_peer_message = size_t{128} << 10U;
+inline constexpr size_t max_peer_message = size_t{3} << 19U;  // a chain's block, with every session excluded
 
 SUNBOOK_ENUM(Drop, malformed, wrong_genesis, wrong_version, bad_tag, replayed, wrong_role, too_far_ahead,
              flood, bad_signature, fenced, invalid)

@@ -2,6 +2,7 @@
 // of this set, and a snapshot is a list of it.
 #pragma once
 
+#include "core/address.hpp"
 #include "protocol/transaction.hpp"
 
 namespace sunbook {
@@ -75,6 +76,66 @@ struct OrderRow {
   bool operator==(const OrderRow&) const = default;
 };
 
+// A group's rows in chain mode.
+
+struct EscrowRow {
+  u64 message_fee{};  // in millionths of a unit
+  u64 improve_fee{};
+  Time verified;     // the packets up to here are final, and their busts done
+  Time last_packet;  // outside a window
+  Time collected;    // when fees were last marked
+  u64 fills{};
+
+  bool operator==(const EscrowRow&) const = default;
+};
+
+// From a session's opening until its bond goes back.
+struct PledgeRow {
+  SessionId session;
+  PublicKey signing_key{};
+  Address bound;
+  u64 bond{};
+  Amount fees;    // not yet debited, in millionths of a unit
+  Amount marked;  // of those, as many as there were at the last collection
+  Time closed = never;
+
+  bool operator==(const PledgeRow&) const = default;
+};
+
+// Message fees that an account has yet to pay, in millionths of a unit. Exists only while there are any.
+struct DuesRow {
+  AccountId account;
+  Amount owed;
+
+  bool operator==(const DuesRow&) const = default;
+};
+
+// A fill that could still be busted. Each side has paid, and neither has been.
+struct HoldRow {
+  struct Party {
+    SessionId session;
+    AccountId account;
+    OrderId order;
+    Cause part{};
+    Time stamp;  // its order's
+    Amount fee;
+
+    bool operator==(const Party&) const = default;
+  };
+
+  u64 number{};
+  BookId book;
+  Ticks price;
+  Lots qty;
+  Amount goods;
+  Amount value;
+  Party buyer;
+  Party seller;
+
+  [[nodiscard]] const Party& taker() const { return buyer.part == Cause::taker ? buyer : seller; }
+  bool operator==(const HoldRow&) const = default;
+};
+
 // The venue-wide rows.
 struct DirectoryRow {
   u64 admin_nonce{};
@@ -89,6 +150,6 @@ struct NameRow {
 };
 
 using Row = std::variant<GroupRow, AssetRow, BookRow, AccountRow, BalanceRow, SessionRow, OrderRow,
-                         DirectoryRow, NameRow>;
+                         DirectoryRow, NameRow, EscrowRow, PledgeRow, DuesRow, HoldRow>;
 
 }  // namespace sunbook

@@ -37,6 +37,7 @@ class Venue {
   [[nodiscard]] const Genesis& genesis() const { return genesis_; }
   [[nodiscard]] const Limits& limits() const { return genesis_.limits; }
   [[nodiscard]] const Hash& id() const { return id_; }
+  [[nodiscard]] const SignatureScheme& scheme() const { return *scheme_; }
   [[nodiscard]] auto groups() const { return genesis_.groups(); }
 
   // Takes note of a node that the final log has enrolled. A number never changes hands, so whichever thread

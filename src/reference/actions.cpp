@@ -191,4 +191,8 @@ std::optional<Outcome> apply_transaction(State& state, const Venue& venue, Group
   return std::visit(Actor{state, signer, stamp}, action);
 }
 
+Outcome act_as_admin(State& state, Time stamp, const Action& action) {
+  return std::visit(Actor{state, admin, stamp}, action);
+}
+
 }  // namespace sunbook::reference

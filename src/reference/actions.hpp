@@ -9,4 +9,7 @@ namespace sunbook::reference {
 std::optional<Outcome> apply_transaction(State& state, const Venue& venue, GroupId group, Time stamp,
                                          const Transaction& transaction);
 
+// For a chain, which needs no signature.
+Outcome act_as_admin(State& state, Time stamp, const Action& action);
+
 }  // namespace sunbook::reference

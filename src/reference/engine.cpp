@@ -1,6 +1,7 @@
 #include "reference/engine.hpp"
 
 #include "reference/actions.hpp"
+#include "reference/escrow.hpp"
 #include "reference/trading.hpp"
 
 namespace sunbook::reference {
@@ -19,7 +20,9 @@ void disconnect(State& state, SessionId id) {
 }  // namespace
 
 Engine::Engine(const Venue& venue, GroupId group)
-    : venue_(&venue), group_(group), state_{.limits = venue.limits()} {}
+    : venue_(&venue), group_(group), state_{.limits = venue.limits()} {
+  if (venue.genesis().chain) state_.escrow.emplace();
+}
 
 void Engine::restore(const Row& any) {
   std::visit(Overloaded{
@@ -35,6 +38,10 @@ void Engine::restore(const Row& any) {
                    const Order order{row, state_.open_session(row.session)->account};
                    state_.books.at(row.book).queue(order.side()).push_back(order);
                  },
+                 [&](const EscrowRow& row) { state_.escrow = row; },
+                 [&](const PledgeRow& row) { state_.pledges[row.session] = row; },
+                 [&](const DuesRow& row) { state_.dues[row.account] = row.owed; },
+                 [&](const HoldRow& row) { state_.holds.push_back(row); },
                  [](const DirectoryRow&) {},
                  [](const NameRow&) {},
              },
@@ -47,6 +54,10 @@ Applied Engine::apply(const Entry& entry) {
     apply_packet(state_, entry);
   } else if (entry.kind == EntryKind::control) {
     if (const auto control = decode<Control>(entry.payload)) outcome = apply_control(entry.stamp, *control);
+  } else if (entry.kind == EntryKind::directive && state_.escrow) {
+    const auto directive = decode<chain::Directive>(entry.payload).value();
+    if (const auto* account = std::get_if<AdmitAccount>(&directive)) admit(state_, *account);
+    outcome = obey(state_, entry.stamp, directive);
   }
   return {.events = std::exchange(state_.events, {}), .outcome = outcome};
 }
@@ -61,10 +72,11 @@ std::optional<Outcome> Engine::apply_control(Time stamp, const Control& control)
                  [&](const Disconnect& entry) { disconnect(state_, entry.session); },
                  [&](const Uncross& entry) { uncross(state_, stamp, entry.book); },
                  [&](const DateRoll& entry) { roll_date(state_, stamp, entry.date); },
-                 [](const Gate&) {},
+
                  [&](WindowStep step) {
                    if (step == WindowStep::collect) begin_window(state_);
                  },
+                 [](const auto&) {},
              },
              control);
   return outcome;

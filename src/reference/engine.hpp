@@ -30,6 +30,20 @@ class Engine {
   // priority.
   [[nodiscard]] std::vector<Row> rows() const { return state_.rows(); }
 
+  // These are for chain mode.
+  chain::Output take_output() { return std::exchange(state_.output, {}); }
+  [[nodiscard]] SessionRow session_in_slot_of(SessionId id) const {
+    const auto found = state_.sessions.find(id.value % state_.limits.sessions);
+    return found != state_.sessions.end() ? found->second : SessionRow{};
+  }
+  // 0 unless the book has both.
+  [[nodiscard]] u64 bid_plus_ask(BookId id) const {
+    const Book& book = state_.books.at(id);
+    return book.buys.empty() || book.sells.empty()
+               ? 0
+               : u64{book.buys.front().price.value} + book.sells.front().price.value;
+  }
+
  private:
   std::optional<Outcome> apply_control(Time stamp, const Control& control);
 

@@ -64,7 +64,7 @@ Amount State::available(AccountId account, AssetId asset) const {
 }
 
 void State::send(SessionId session, const Record& record) {
-  ++open_session(session)->next_record;
+  ++sessions.at(session.value % limits.sessions).next_record;
   events.push_back({.session = session, .record = record});
 }
 
@@ -91,6 +91,30 @@ void State::fill(Order& order, Cause part, Ticks price, Lots qty) {
   const BookSpec& spec = book.spec;
   const Amount value = quote_amount(spec, price, qty);
   const Amount fee = fee_on(value, part == Cause::taker ? spec.taker_fee_ppm : spec.maker_fee_ppm);
+  if (escrow && part != Cause::auction) {
+    if (part == Cause::taker)
+      holds.push_back({.number = ++escrow->fills,
+                       .book = order.book,
+                       .price = price,
+                       .qty = qty,
+                       .goods = base_amount(spec, qty),
+                       .value = value});
+    const HoldRow::Party party{.session = order.session,
+                               .account = order.account,
+                               .order = order.id,
+                               .part = part,
+                               .stamp = order.stamp,
+                               .fee = fee};
+    if (order.side() == Side::buy) {
+      holds.back().buyer = party;
+      holdings[{order.account, spec.quote}] -= value + fee;
+    } else {
+      holds.back().seller = party;
+      holdings[{order.account, spec.base}] -= base_amount(spec, qty);
+    }
+    if (part == Cause::maker) output.trades.push_back(holds.back());
+    return;
+  }
   if (order.side() == Side::buy) {
     holdings[{order.account, spec.quote}] -= value + fee;
     holdings[{order.account, spec.base}] += base_amount(spec, qty);
@@ -127,6 +151,12 @@ std::vector<Row> State::rows() const {
   }
   for (const auto& [slot, session] : sessions) all.emplace_back(session);
   for_each_order(*this, [&](const Book&, const OrderRow& order) { all.emplace_back(order); });
+  if (escrow) all.emplace_back(*escrow);
+  for (const auto& [session, pledge] : pledges) all.emplace_back(pledge);
+  for (const auto& [account, owed] : dues) {
+    if (!owed.zero()) all.emplace_back(DuesRow{.account = account, .owed = owed});
+  }
+  all.insert(all.end(), holds.begin(), holds.end());
   return all;
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 
+#include "protocol/directive.hpp"
 #include "reference/book.hpp"
 
 namespace sunbook::reference {
@@ -18,6 +19,13 @@ struct State {
   // Available and reserved together. The reserve is not kept: it is added up from the orders when needed, so
   // it cannot drift from them.
   std::map<std::pair<AccountId, AssetId>, Amount> holdings;
+  // In chain mode. What a hold will pay is in nobody's holdings.
+  std::optional<EscrowRow> escrow;
+  std::map<SessionId, PledgeRow> pledges;
+  std::map<AccountId, Amount> dues;
+  std::vector<HoldRow> holds;
+  chain::Output output;
+
   std::vector<Event> events;  // of the entry being applied
 
   // Null if there is none.
@@ -31,7 +39,7 @@ struct State {
   [[nodiscard]] Amount reserved(AccountId account, AssetId asset) const;
   [[nodiscard]] Amount available(AccountId account, AssetId asset) const;
 
-  // Gives an open session its next record.
+  // Gives a session its next record.
   void send(SessionId session, const Record& record);
   void report(const Order& order, RecordKind kind, Cause cause, Ticks price, Lots qty);
   void acknowledge(const Order& order);

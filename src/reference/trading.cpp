@@ -19,6 +19,11 @@ Reason check_entry(const State& state, const Order& order, const Order* old) {
   if (book.collecting() && (order.price < book.band().low || order.price > book.band().high)) {
     return Reason::bad_tick;
   }
+  if (state.escrow) {
+    if (state.dues.contains(order.account) && state.dues.at(order.account).value >= million)
+      return Reason::fees_owed;
+    if (book.uncross_at != Time{} && order.stamp >= book.uncross_at) return Reason::book_halted;
+  }
   if (state.accounts.at(order.account).frozen != 0) return Reason::account_frozen;
   if (book.halted != 0) return Reason::book_halted;
   if (order.open + order.filled > book.spec.limits.max_qty) return Reason::order_too_large;
@@ -38,6 +43,21 @@ Reason check_entry(const State& state, const Order& order, const Order* old) {
   if (order.flags.post_only() && !book.collecting() && book.crosses(order)) return Reason::post_only;
   if (order.flags.tif() == TimeInForce::fok && !book.fills_completely(order)) return Reason::fok_unfillable;
   return Reason::ok;
+}
+
+// In chain mode an order that crosses pays no message fee, and one that betters the best price pays a higher
+// one. Its message has already been charged the usual one.
+void classify(State& state, const Order& order) {
+  const Book& book = state.books.at(order.book);
+  if (!state.escrow || book.collecting()) return;
+  Amount& fees = state.pledges.at(order.session).fees;
+  const std::vector<Order>& own = book.queue(order.side());
+  const bool betters = own.empty() || !own.front().accepts(order.price);
+  if (book.crosses(order)) {
+    fees -= Amount{state.escrow->message_fee};
+  } else if (betters && order.flags.tif() != TimeInForce::ioc) {
+    fees = fees - Amount{state.escrow->message_fee} + Amount{state.escrow->improve_fee};
+  }
 }
 
 // Trades an order that passed the checks, and disposes of what is left.
@@ -90,8 +110,10 @@ Reason new_order(State& state, const Origin& from, const Message& message) {
                      .stamp = from.stamp},
                     from.session.account};
   const Reason reason = check_entry(state, order, nullptr);
-  if (reason == Reason::ok) enter(state, order);
-  return reason;
+  if (reason != Reason::ok) return reason;
+  classify(state, order);
+  enter(state, order);
+  return Reason::ok;
 }
 
 Reason reduce(State& state, const Origin& from, const Message& message) {
@@ -129,6 +151,7 @@ Reason replace(State& state, const Origin& from, const Message& message) {
   order.stamp = from.stamp;
   order.index = from.index;
   if (const Reason reason = check_entry(state, order, old); reason != Reason::ok) return reason;
+  classify(state, order);
   state.books.at(order.book).erase(*old);
   enter(state, order);
   return Reason::ok;
@@ -226,9 +249,12 @@ void apply_packet(State& state, const Entry& entry) {
   SessionRow* session = state.open_session(request->header().session);
   if (session == nullptr || request->header().number != session->next_packet) return;
   ++session->next_packet;
+  if (state.escrow && entry.kind == EntryKind::packet) state.escrow->last_packet = stamp;
   session->busy_until = std::max(session->busy_until, stamp);
   for (size_t index = 0; index < request->count(); ++index) {
     const Message message = request->message(index);
+    if (state.escrow && message.kind != MessageKind::heartbeat)
+      state.pledges.at(session->id).fees += Amount{state.escrow->message_fee};
     const Origin from{*session, stamp, static_cast<u8>(index)};
     const Reason reason = entry.kind == EntryKind::packet
                               ? run(state, from, message)
@@ -246,6 +272,13 @@ void uncross(State& state, Time stamp, BookId id) {
   Book& book = state.books.at(id);
   if (!book.collecting() || book.halted != 0 || stamp < book.uncross_at) return;
 
+  if (state.escrow) {
+    const bool has_an_end = book.uncross_at != Time{};
+    if (state.escrow->verified < (has_an_end ? book.uncross_at : state.escrow->last_packet)) {
+      if (!has_an_end) book.uncross_at = stamp;
+      return;
+    }
+  }
   const Clearing clearing = book.clearing();
   state.events.push_back(
       {.record = Record::with_number(RecordKind::uncross, clearing.volume, id, clearing.price)});

@@ -43,6 +43,9 @@ Result<> check_succession(const GroupTip& tip, const Block& block) {
   if ((first ? first->stamp : header.time) <= tip.time) return refuse("a block's time is too early");
 
   if (tip.phase == Phase::sealed) return refuse("a block follows a seal");
+  if (header.progress.has_value() != tip.settled.has_value() ||
+      (header.progress && header.progress->settles == 0 && header.progress->settled != tip.settled))
+    return refuse("a block claims to have settled what it has not");
   if (header.phase == Phase::window) {
     if (tip.phase != Phase::window || header.window_size != tip.window_size + encoded_size(block) ||
         header.window_size > max_window_size)
@@ -62,7 +65,8 @@ Result<> check_entries(const Block& block) {
   if (ordered.size() != entries.size() || header.phase > Phase::window)
     return refuse("a block's entries are malformed or out of order");
   if (header.time < last_stamp) return refuse("a block's time is too early");
-  if (header.size != entries.size() || header.entries_root != entries_root(entries))
+  if (header.size != entries.size() || header.entries_root != entries_root(entries) ||
+      (header.progress && header.progress != progress_of(entries, header.progress->settled)))
     return refuse("a block's header does not match its entries");
   return {};
 }

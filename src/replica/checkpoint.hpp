@@ -1,5 +1,6 @@
 #pragma once
 
+#include "protocol/state_commit.hpp"
 #include "replica/tip.hpp"
 
 namespace sunbook {
@@ -9,7 +10,8 @@ struct Checkpoint {
   static constexpr std::string_view context = "sunbook v1 checkpoint";
   Tip tip;
   Hash state_root{};
-  Hash answers{};  // of the records and receipts that clients may still ask for
+  Hash answers{};                            // of the records and receipts that clients may still ask for
+  std::optional<chain::StateCommit> commit;  // a chain's latest
 };
 
 // What a voter signs, which is small enough to go with every status.

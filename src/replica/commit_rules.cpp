@@ -60,6 +60,26 @@ Result<> check_failover(const Venue& venue, const Tip& tip, GroupId group, const
   return {};
 }
 
+Result<> check_annex(const Venue& venue, const Tip& tip, const ConsensusBlock& block) {
+  if (block.annex.has_value() != venue.genesis().chain.has_value())
+    return refuse("a consensus block is of the wrong mode");
+  if (!block.annex) return {};
+  const auto& [sequencers, exclusions, items] = *block.annex;
+  if (sequencers != tip.seats(venue)) return refuse("a consensus block names the wrong sequencers");
+  const auto session_of = [](const chain::Exclusion& one) { return std::pair(one.group, one.session); };
+  if (exclusions.size() > most_chain_sessions ||
+      std::ranges::adjacent_find(exclusions, std::greater_equal{}, session_of) != exclusions.end())
+    return refuse("the exclusions are out of order");
+  if (items.size() > chain::max_block_items || encoded_size(items) > chain::max_block_item_bytes)
+    return refuse("there are too many items");
+  if (tip.phase() == Phase::window && !items.empty())
+    return refuse("a window holds what needs the sealed log");
+  // The plan would refuse it, and the ledger counts on every enrolment.
+  if (!block.transactions.empty() && (tip.plan.go || block.go))
+    return refuse("the schedule is changed during a handoff");
+  return {};
+}
+
 // What a commit's decision follows, and the blocks that it names.
 struct Footing {
   Tip tip;
@@ -142,6 +162,7 @@ Result<> check_shape(const Venue& venue, const Tip& tip, const ConsensusBlock& b
   }
   if (block.transactions.size() > max_commit_transactions) return refuse("there are too many transactions");
   if (auto checked = check_venue_parts(venue, tip, block); !checked) return checked;
+  if (auto checked = check_annex(venue, tip, block); !checked) return checked;
   for (const GroupTip& group : tip.groups) {
     auto checked =
         check_phase(group, block).and_then([&] { return check_failover(venue, tip, group.group, block); });
@@ -239,7 +260,8 @@ Result<> audit_commit(const Venue& venue, const Tip& tip, const Commit& commit) 
   if (auto checked = check_on(venue, *footing, commit.decision); !checked) return checked;
   u64 nonce = tip.venue_nonce;
   for (const Transaction& transaction : commit.decision.block.transactions) {
-    if (!is_venue_transaction(venue, transaction, nonce++))
+    // A chain's are its ledger's own, which checks them.
+    if (!venue.genesis().chain && !is_venue_transaction(venue, transaction, nonce++))
       return refuse("a consensus block holds a bad transaction");
   }
   return check_sources(venue, footing->tip, commit.decision.block);

@@ -22,15 +22,51 @@ Result<> GroupReplica::make(const std::function<Result<>(EngineState&)>& restore
 
 std::vector<AuctionResult> GroupReplica::apply(const Block& block, const Directory& directory,
                                                const ReceiptSink& receipts, Witness* witness) {
-  showing_ = witness != nullptr;
   stamp_ = block.header.time;
-  for_each_batch(block.entries, directory, [&](std::span<const Entry> entries) {
-    if (!showing_) return machine_->apply(entries, receipts);
-    for (const Entry& entry : entries) show(*witness, entry, receipts);
-  });
+  for_each_batch(block.entries, directory,
+                 [&](std::span<const Entry> entries) { run(entries, receipts, witness); });
   machine_->flush();
   history_.trim();
   return std::exchange(auctions_, {});
+}
+
+std::vector<AuctionResult> GroupReplica::apply_chained(const Block& block,
+                                                       std::span<const chain::Exclusion> exclusions,
+                                                       Witness* witness, const BlockWatcher& watcher) {
+  stamp_ = block.header.time;
+  inbox_.translate(block.entries, exclusions,
+                   [&](std::span<const Entry> entries) { run(entries, [](const Receipt&) {}, witness); });
+  const std::vector<HoldRow> trades = end_run();
+  if (watcher) watcher(block, trades, *machine_);
+  return std::exchange(auctions_, {});
+}
+
+void GroupReplica::drain(Time seal_time, Witness* witness) {
+  inbox_.drain(seal_time,
+               [&](std::span<const Entry> entries) { run(entries, [](const Receipt&) {}, witness); });
+  end_run();
+}
+
+void GroupReplica::run(std::span<const Entry> entries, const ReceiptSink& receipts, Witness* witness) {
+  showing_ = witness != nullptr;
+  if (showing_) {
+    for (const Entry& entry : entries) show(*witness, entry, receipts);
+  } else {
+    machine_->apply(entries, receipts);
+  }
+  // One Settle can bring the work of many blocks.
+  if (entries.size() == 1 && venue_.genesis().chain) {
+    machine_->flush();
+    history_.trim();
+  }
+}
+
+std::vector<HoldRow> GroupReplica::end_run() {
+  machine_->flush();
+  history_.trim();
+  chain::Output output = machine_->take_output();
+  remittances_.append_range(output.remittances);
+  return std::move(output.trades);
 }
 
 void GroupReplica::show(Witness& witness, const Entry& entry, const ReceiptSink& receipts) {
@@ -72,6 +108,7 @@ void GroupReplica::save(Bytes& out) const {
   machine_->for_each_row([&](const Row& row) { append(out, std::optional(row)); });
   append(out, std::optional<Row>());
   history_.save(out);
+  if (venue_.genesis().chain) inbox_.save(out);
 }
 
 Result<> GroupReplica::restore(Reader& reader) {
@@ -79,7 +116,9 @@ Result<> GroupReplica::restore(Reader& reader) {
     while (const auto row = reader.read<std::optional<Row>>()) {
       if (auto restored = restore_row(state, *row); !restored) return restored;
     }
-    return history_.restore(reader, state);
+    auto restored = history_.restore(reader, state);
+    if (restored && state.escrow) inbox_.restore(reader, state);
+    return restored;
   });
 }
 

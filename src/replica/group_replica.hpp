@@ -2,12 +2,17 @@
 
 #include <deque>
 
+#include "chain/inbox.hpp"
 #include "protocol/block.hpp"
 #include "replica/history.hpp"
 #include "replica/machine.hpp"
 #include "replica/witness.hpp"
 
 namespace sunbook {
+
+// Is shown each of a chain's blocks once it has run, with the trades in it.
+using BlockWatcher =
+    std::function<void(const Block& block, std::span<const HoldRow> trades, const Machine& machine)>;
 
 struct ReplicaOptions {
   EngineOptions engine;
@@ -44,6 +49,15 @@ class GroupReplica final : private EventSink {
   std::vector<AuctionResult> apply(const Block& block, const Directory& directory,
                                    const ReceiptSink& receipts, Witness* witness);
 
+  // In chain mode, where these take the place of `apply`. The exclusions are the commit's.
+  std::vector<AuctionResult> apply_chained(const Block& block, std::span<const chain::Exclusion> exclusions,
+                                           Witness* witness, const BlockWatcher& watcher);
+  void drain(Time seal_time, Witness* witness);
+  std::vector<chain::Remittance> take_remittances() { return std::exchange(remittances_, {}); }
+  [[nodiscard]] auto& inbox(this auto& self) { return self.inbox_; }
+  [[nodiscard]] Machine& machine() { return *machine_; }
+  [[nodiscard]] const Machine& machine() const { return *machine_; }
+
   Hash root() { return machine_->root(); }
   Hash history_digest() { return history_.digest(); }
   void fold() { machine_->fold(); }
@@ -73,6 +87,8 @@ class GroupReplica final : private EventSink {
   EventSink* for_lane(size_t lane) override { return &lane_sinks_[lane]; }
   void traded(std::span<const Record> fills) override;
   void add_to_tape(const Record& record, u64 lots);
+  void run(std::span<const Entry> entries, const ReceiptSink& receipts, Witness* witness);
+  std::vector<HoldRow> end_run();
   void show(Witness& witness, const Entry& entry, const ReceiptSink& receipts);
   Result<> make(const std::function<Result<>(EngineState&)>& restore);
 
@@ -82,6 +98,8 @@ class GroupReplica final : private EventSink {
   History history_;
   std::deque<LaneSink> lane_sinks_;
   std::unique_ptr<Machine> machine_;
+  chain::Inbox inbox_{venue_, group_};
+  std::vector<chain::Remittance> remittances_;
   std::vector<Tape> tapes_;
   Time stamp_;
   std::vector<AuctionResult> auctions_;

@@ -1,8 +1,22 @@
 #include "replica/group_tip.hpp"
 
 #include "commitment/entries_root.hpp"
+#include "protocol/entry.hpp"
 
 namespace sunbook {
+
+Progress progress_of(ByteView entries, BlockHeight settled) {
+  Progress progress{.settled = settled};
+  while (const auto entry = take_entry(entries)) {
+    if (entry->kind == EntryKind::packet) {
+      progress.traded = entry->stamp;
+    } else if (const auto settle = control_of<Settle>(*entry)) {
+      progress.settled = settle->block;
+      progress.settles = 1;
+    }
+  }
+  return progress;
+}
 
 void GroupTip::advance(const Venue& venue, const BlockHeader& next) {
   block = next.height;
@@ -10,6 +24,7 @@ void GroupTip::advance(const Venue& venue, const BlockHeader& next) {
   time = next.time;
   phase = next.phase;
   window_size = next.window_size;
+  if (next.progress) settled = next.progress->settled;
 }
 
 BlockHeader GroupTip::next_header(ByteView entries, Time closed_at, Phase in) const {
@@ -23,7 +38,8 @@ BlockHeader GroupTip::next_header(ByteView entries, Time closed_at, Phase in) co
           .size = static_cast<u32>(entries.size()),
           .window_size = in == Phase::window ? static_cast<u32>(window_size + weight) : 0,
           .previous = header,
-          .entries_root = entries_root(entries)};
+          .entries_root = entries_root(entries),
+          .progress = settled.transform([&](BlockHeight before) { return progress_of(entries, before); })};
 }
 
 }  // namespace sunbook

@@ -4,6 +4,9 @@
 
 namespace sunbook {
 
+// Of a block with these entries, which must be whole, after one that had settled so far.
+Progress progress_of(ByteView entries, BlockHeight settled);
+
 // The end of one group's blocks: all that is needed to check its next.
 struct GroupTip {
   GroupId group;
@@ -15,6 +18,8 @@ struct GroupTip {
   Phase phase{};
   u32 window_size{};
   Time seal_time = never;  // the last before the boundary, once there is a Go
+
+  std::optional<BlockHeight> settled;  // in chain mode, by the last Settle
 
   // For a header that has been checked.
   void advance(const Venue& venue, const BlockHeader& next);

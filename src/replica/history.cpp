@@ -170,7 +170,7 @@ Result<> History::restore(Reader& reader, const EngineState& state) {
     const Stream& stream = start(kept->session, kept->first, stocks_.front());
     while (stream.span.next < kept->next && reader.ok()) {
       const Event event{.session = kept->session, .record = reader.read<Record>()};
-      if (event.record.kind > RecordKind::closed) return refuse("a record is of no known kind");
+      if (!is_numbered(event.record.kind)) return refuse("a record is of no known kind");
       add({&event, 1});
       if (stream.span.next.value % Chunk::size == 0 && in_use() > capacity_)
         return refuse("there are too many records");

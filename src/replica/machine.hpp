@@ -19,6 +19,13 @@ class Machine : public Interface {
 
   // Does some of the next root's work now, if that saves any.
   virtual void fold() {}
+  // In chain mode. The last two are as of the last `root`: the resting orders' rows, and the accounts that
+  // may have changed since the last call.
+  virtual chain::Output take_output() = 0;
+  [[nodiscard]] virtual u64 bid_plus_ask(BookId book) const = 0;  // 0 unless it has both
+  [[nodiscard]] virtual SessionRow session_in_slot_of(SessionId session) const = 0;
+  [[nodiscard]] virtual RowSet orders() const = 0;
+  virtual std::vector<AccountId> take_changed() = 0;
   // For queries. The reference engine's is a copy, which it makes when asked.
   [[nodiscard]] virtual const EngineState& state() const = 0;
 };

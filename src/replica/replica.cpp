@@ -12,15 +12,26 @@ constexpr size_t handoffs_kept = 256;
 Replica::Replica(const Venue& venue, const ReplicaOptions& options)
     : venue_(venue), witness_(options.witness), tip_(Tip::first(venue)), directory_(venue) {
   for (const GroupId group : venue.groups()) groups_.emplace_back(venue, group, options);
+  if (venue.genesis().chain) chain_ = std::make_unique<ChainReplica>(venue, directory_, groups_);
 }
 
-void Replica::apply(const Commit& commit) {
+void Replica::apply(const Commit& commit, const BlockWatcher& watcher) {
   const ReceiptSink keep = [this](const Receipt& receipt) { receipts_.add(receipt); };
   const bool shown = witness_ != nullptr && witness_->begin(*this);
+  const auto witness_of = [&](GroupId group) {
+    return shown && witness_->group() == group ? witness_ : nullptr;
+  };
   if (commit.passage) cross(commit);
+  if (commit.passage && chain_) {
+    for (const GroupId group : venue_.groups())
+      groups_[group.value].drain(tip_.seal_time(), witness_of(group));
+  }
   for (const BlockPtr& block : commit.blocks) {
-    const auto auctions = groups_[group_of(block).value].apply(
-        *block, directory_, keep, shown && witness_->group() == group_of(block) ? witness_ : nullptr);
+    GroupReplica& group = groups_[group_of(block).value];
+    Witness* witness = witness_of(group_of(block));
+    const auto auctions =
+        chain_ ? group.apply_chained(*block, commit.decision.block.annex->exclusions, witness, watcher)
+               : group.apply(*block, directory_, keep, witness);
     if (commit.passage) handoffs_.back().auctions.append_range(auctions);
   }
   const auto settle = [&](const Transaction& transaction, const Outcome& outcome) {
@@ -29,9 +40,12 @@ void Replica::apply(const Commit& commit) {
           .outcome = outcome});
   };
   for (const Transaction& transaction : commit.decision.block.transactions) {
-    if (const auto outcome = directory_.apply(transaction)) settle(transaction, *outcome);
+    if (const auto outcome = chain_ ? std::nullopt : directory_.apply(transaction))
+      settle(transaction, *outcome);
   }
   tip_.advance(venue_, commit, settle);
+  if (chain_) chain_->apply(commit, tip_);
+  if (chain_ && chain_->is_due(tip_)) chain_->cut(tip_, state_root());
   if (shown) witness_->end(*this);
 }
 
@@ -64,8 +78,9 @@ void Replica::cross(const Commit& opening) {
 
 Hash Replica::state_root() {
   directory_.fold_changes(directory_root_);
-  return venue_root(directory_root_.root(),
-                    {std::from_range, groups_ | std::views::transform(&GroupReplica::root)});
+  std::vector<Hash> parts(std::from_range, groups_ | std::views::transform(&GroupReplica::root));
+  if (chain_) parts.push_back(chain_->root());
+  return venue_root(directory_root_.root(), parts);
 }
 
 void Replica::fold() { std::ranges::for_each(groups_, &GroupReplica::fold); }
@@ -73,7 +88,10 @@ void Replica::fold() { std::ranges::for_each(groups_, &GroupReplica::fold); }
 Checkpoint Replica::checkpoint() {
   Bytes histories;
   for (GroupReplica& group : groups_) histories.append_range(group.history_digest());
-  return {.tip = tip_, .state_root = state_root(), .answers = hash({histories, receipts_.digest()})};
+  return {.tip = tip_,
+          .state_root = state_root(),
+          .answers = hash({histories, receipts_.digest()}),
+          .commit = chain_ ? chain_->latest() : std::nullopt};
 }
 
 Bytes Replica::snapshot_body() const {
@@ -82,6 +100,7 @@ Bytes Replica::snapshot_body() const {
   append(out, std::optional<Row>());
   for (const GroupReplica& group : groups_) group.save(out);
   append(out, receipts_.all());
+  if (chain_) chain_->save(out);
   return out;
 }
 
@@ -102,6 +121,7 @@ Result<> Replica::restore(ByteView snapshot) {
     if (auto restored = group.restore(reader); !restored) return restored;
   }
   for (const Receipt& receipt : reader.read<std::vector<Receipt>>()) receipts_.add(receipt);
+  if (chain_) chain_->restore(reader, certified.commit);
   if (!reader.finished()) return refuse("the snapshot is malformed");
   if (id_of(venue_, checkpoint()) != id) return refuse("the snapshot does not reproduce its checkpoint");
   return {};
@@ -115,6 +135,10 @@ Result<> Replica::restore_directory(Reader& reader) {
     }
     const auto* name = std::get_if<NameRow>(&*row);
     if (name == nullptr) return refuse("the snapshot is malformed");
+    // A chain has its first accounts from the genesis.
+    if (const NameRow* known = chain_ ? directory_.find(name->id) : nullptr;
+        known != nullptr && *known == *name)
+      continue;
     if (auto restored = directory_.restore(*name); !restored) return restored;
   }
   return {};
@@ -139,7 +163,8 @@ u64 most_snapshot_bytes(const Genesis& genesis) {
       small_row * (limits.orders + u64{limits.accounts} * limits.assets + Receipts::capacity) +
       large_row * (u64{limits.accounts} + limits.sessions + limits.books + limits.assets + max_nodes) +
       sizeof(Record) * records;
-  return plan_and_lineage + one_group * genesis.group_count;
+  // What a chain keeps for evidence is bounded by its fees, and not by its limits.
+  return plan_and_lineage + one_group * genesis.group_count + (genesis.chain ? u64{4} << 30U : 0);
 }
 
 }  // namespace sunbook

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "epoch/lineage.hpp"
+#include "replica/chain_replica.hpp"
 #include "replica/checkpoint.hpp"
 #include "replica/group_replica.hpp"
 #include "replica/receipts.hpp"
@@ -23,7 +24,7 @@ class Replica {
   Replica(const Venue& venue, const ReplicaOptions& options);
 
   // The commit must be the next, and checked. Throws Failure for an opening that this state does not lead to.
-  void apply(const Commit& commit);
+  void apply(const Commit& commit, const BlockWatcher& watcher = {});
 
   // These cost about half a microsecond for each row that has changed since the last call.
   Hash state_root();
@@ -42,6 +43,9 @@ class Replica {
 
   [[nodiscard]] const Receipts& receipts() const { return receipts_; }
   [[nodiscard]] const Lineage& lineage() const { return lineage_; }
+  // Null outside chain mode.
+  [[nodiscard]] ChainReplica* chain() { return chain_.get(); }
+  [[nodiscard]] const ChainReplica* chain() const { return chain_.get(); }
   // The latest few since this process began to replay, oldest first.
   [[nodiscard]] const std::deque<HandoffSummary>& handoffs() const { return handoffs_; }
 
@@ -56,6 +60,7 @@ class Replica {
   std::deque<GroupReplica> groups_;
   Directory directory_;
   StateRoot directory_root_;
+  std::unique_ptr<ChainReplica> chain_;
   Receipts receipts_;
 
   Lineage lineage_{venue_};

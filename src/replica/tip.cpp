@@ -4,9 +4,18 @@
 
 namespace sunbook {
 
+namespace {
+
+std::optional<BlockHeight> none_settled(const Venue& venue) {
+  return venue.genesis().chain ? std::optional(BlockHeight{}) : std::nullopt;
+}
+
+}  // namespace
+
 Tip Tip::first(const Venue& venue) {
   Tip tip;
-  for (const GroupId group : venue.groups()) tip.groups.push_back({.group = group, .term = {.group = group}});
+  for (const GroupId group : venue.groups())
+    tip.groups.push_back({.group = group, .term = {.group = group}, .settled = none_settled(venue)});
   return tip;
 }
 
@@ -23,11 +32,21 @@ std::vector<Failover> Tip::terms() const {
   return {std::from_range, groups | std::views::transform(&GroupTip::term)};
 }
 
+std::vector<Seat> Tip::seats(const Venue& venue) const {
+  const auto seat_of = [&](const GroupTip& one) {
+    const Enrolment* known = one.term.tenure != Tenure{} ? venue.find(one.term.sequencer) : nullptr;
+    return known != nullptr ? known->node.seat : Seat{};
+  };
+  return {std::from_range, groups | std::views::transform(seat_of)};
+}
+
 void Tip::advance(const Venue& venue, const ConsensusBlock& next, const Amended& amended) {
   for (const BlockRange& range : next.ranges) of(group_of(range)).advance(venue, range.last.header);
   height = next.height;
   round = next.round;
   decision = id_of(venue, next);
+  if (next.annex)
+    exclusions = phase() == Phase::window ? next.annex->exclusions : std::vector<chain::Exclusion>{};
   if (next.opening) {
     venue_nonce = next.opening->venue_nonce;
     for (const Failover& term : next.opening->terms) of(term.group).term = term;
@@ -66,7 +85,8 @@ Tip Tip::window(const Venue& venue, std::span<const Attested<Reassignment>> reas
                             .term = {.group = group},
                             .header = go.anchor,
                             .time = seal_time(),
-                            .phase = Phase::window});
+                            .phase = Phase::window,
+                            .settled = none_settled(venue)});
   }
   for (const auto& [record, signatures] : reassignments) {
     const Schedule abandoned = start.schedule(venue);

@@ -21,6 +21,7 @@ struct Tip {
   Epoch epoch;
   std::vector<GroupTip> groups;
   Plan plan;
+  std::vector<chain::Exclusion> exclusions;  // of a chain's window so far
 
   // Of an empty log.
   static Tip first(const Venue& venue);
@@ -31,6 +32,8 @@ struct Tip {
   // `sealed` only once every group is.
   [[nodiscard]] Phase phase() const;
   [[nodiscard]] std::vector<Failover> terms() const;
+  // Of each group's sequencer; 0 without one.
+  [[nodiscard]] std::vector<Seat> seats(const Venue& venue) const;
 
   // These take what has been checked.
 

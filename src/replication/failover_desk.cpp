@@ -1,4 +1,5 @@
 #include "replication/failover_desk.hpp"
+#include "committee/tribunal.hpp"
 #include "replica/block_rules.hpp"
 
 namespace sunbook {
@@ -37,17 +38,32 @@ bool FailoverDesk::resigned(const Failover& term) const {
   return claim != claimed_.end() && claim->second > term.tenure;
 }
 
+std::optional<u32> FailoverDesk::rank(NodeId node, const Failover& term) const {
+  const Venue& venue = context_.venue;
+  const bool is_first = term.tenure == Tenure{};
+  if (context_.tribunal == nullptr)
+    return is_first ? (venue.has_role(node, Role::sequencer) ? 0U : 1U)
+                    : static_cast<u8>(node.value - term.sequencer.value - 1);
+  const chain::Rota& rota = context_.tribunal->rota();
+  if (rota.jailed.has(node)) return std::nullopt;
+  const auto failed = is_first ? std::nullopt : std::optional(venue.node(term.sequencer).seat);
+  return chain::turns_before(venue.node(node).seat, roster_.epoch, failed) +
+         (rota.unbonded.has(node) ? chain::seats : 0U);
+}
+
+bool FailoverDesk::is_out_of_turn(const Failover& named, const Failover& term, Time now) const {
+  if (context_.tribunal == nullptr) return false;
+  const auto own = successor(term, now);
+  return !rank(named.sequencer, term) || (own && rank(own->sequencer, term) < rank(named.sequencer, term));
+}
+
 // The next in turn that is ready, which is the same node again only if no other is.
 std::optional<Failover> FailoverDesk::successor(const Failover& term, Time now) const {
   std::optional<Failover> best;
-  const auto rank = [&](NodeId node) {
-    if (term.tenure == Tenure{}) return context_.venue.has_role(node, Role::sequencer) ? 0 : 1;
-    return static_cast<int>(static_cast<u8>(node.value - term.sequencer.value - 1));
-  };
   for (const auto& [node, heard] : claims_) {
     const auto& [claim, time] = heard;
-    if (claim.tenure == term.tenure + 1 && now < time + context_.timing.leisure() * 3 &&
-        (!best || rank(node) < rank(best->sequencer))) {
+    if (claim.tenure == term.tenure + 1 && now < time + context_.timing.leisure() * 3 && rank(node, term) &&
+        (!best || rank(node, term) < rank(best->sequencer, term))) {
       best = {.group = term.group, .tenure = claim.tenure, .sequencer = node, .run = claim.run};
     }
   }

@@ -45,6 +45,8 @@ class FailoverDesk {
   [[nodiscard]] bool has_quorum(Tenure tenure, u64 attempt) const;
   [[nodiscard]] std::optional<Failover> successor(const Failover& term, Time now) const;
 
+  // In chain mode: whether the rota, or another node's claim, speaks against that successor.
+  [[nodiscard]] bool is_out_of_turn(const Failover& named, const Failover& term, Time now) const;
   // For the leader. It waits a moment for the last reports. With `must_open` the plan ends the window.
   std::optional<Plan> plan(const GroupTip& parent, u64 attempt, bool must_open, Time now);
   // Whether a successor would come too late to trade, so that the voters should seal the epoch instead.
@@ -59,6 +61,8 @@ class FailoverDesk {
     bool checked;
   };
 
+  // The lowest is asked first. Nothing for one that may not sequence.
+  [[nodiscard]] std::optional<u32> rank(NodeId node, const Failover& term) const;
   std::optional<Chain> holding(const GroupTip& parent, const Report& report, NodeId source, Time now);
 
   const PeerContext& context_;

@@ -41,6 +41,11 @@ bool Gatekeeper::admit(NodeId from, const PeerMessage& message, Time now) {
           [&](const Equivocation&) { return Rule{from_voter && to_voter, millis(10)}; },
           [&](const SignedReady&) { return Rule{to_voter, millis(10)}; },
           [&](const Handoff&) { return Rule{true, millis(2)}; },
+          [&](const chain::Item& item) {
+            return Rule{venue.genesis().chain && (to_voter || venue.can_sequence(self)),
+                        micros(100) + Duration{4 * item.body.action.size()}};
+          },
+          [&](const TagFault&) { return Rule{from_voter && venue.can_sequence(self), micros(20)}; },
           [&](const Armed&) { return Rule{.allowed = from_voter}; },
           [](const auto&) { return Rule{.allowed = true}; },
       },

@@ -33,7 +33,7 @@ void Proposals::add(const SignedReady& ready) {
 bool Proposals::is_due(const Place& place, const BlockHeader& header) const {
   const bool opens = place.parent.phase == Phase::window && header.phase != Phase::window;
   return header.time <= place.slot.latest && check_boundary(place.parent, header) &&
-         (!opens || place.may_open);
+         (!opens || place.may_open) && (!header.progress || header.progress->settled <= place.parent.block);
 }
 
 const BlockReceiver::Held* Proposals::next_block(const Place& place) const {
@@ -76,6 +76,7 @@ bool Proposals::has_cause_to_fail_over(const Place& place) const {
 bool Proposals::has_work(const Slot& slot) const {
   const Tip& parent = slot.parent;
   if (parent.phase() == Phase::trading && transactions_.contains(parent.venue_nonce + 1)) return true;
+  if (annexer_ && annexer_->has_work(parent, slot.pending)) return true;
   const bool opens = may_open(slot);
   return std::ranges::any_of(parent.groups, [&](const GroupTip& group) {
     const Place place = place_of(slot, group, opens);
@@ -107,6 +108,8 @@ std::optional<BlockRange> Proposals::next_range(const Place& place) {
 bool Proposals::add_part(const Place& place, ConsensusBlock& block) {
   const auto& [slot, parent, warden, opens] = place;
   if (parent.phase == Phase::sealed) return false;
+  if (annexer_ && parent.term.tenure != Tenure{} && annexer_->is_blind_to(slot.parent, parent.group))
+    return false;
   const auto plan = warden.failovers().plan(parent, slot.round, opens && must_open(place), slot.now);
   if (plan &&
       (opens || parent.phase != Phase::window || phase_after(parent, plan->blocks) == Phase::window)) {
@@ -145,7 +148,9 @@ std::optional<ConsensusBlock> Proposals::without_failovers(const Slot& slot) {
     const Place place = place_of(slot, group, false);
     if (place.warden.suspects(slot.now)) {
       suspects = true;
-    } else if (const auto range = next_range(place)) {
+    } else if (const auto range = annexer_ && annexer_->is_blind_to(slot.parent, group.group)
+                                      ? std::nullopt
+                                      : next_range(place)) {
       block.ranges.push_back(*range);
     }
   }
@@ -175,8 +180,13 @@ std::optional<ConsensusBlock> Proposals::build(const Slot& slot, bool even_empty
       block = with_parts(slot, false, !even_empty);
     }
   }
+  if (block && annexer_ && !annexer_->fill(parent, slot.pending, *block, slot.now)) {
+    // The replay that it waits for may itself wait for a child of the parent.
+    block = empty_block(slot);
+    annexer_->fill(parent, slot.pending, *block, slot.now);
+  }
   if (!block || (block->empty() && !even_empty)) return std::nullopt;
-  built_ = venue_.digest(*block);
+  built_ = content_of(venue_, *block);
   return block;
 }
 
@@ -204,9 +214,14 @@ Verdict Proposals::verify(const Slot& slot, const ConsensusBlock& block, NodeId 
     blocks.append_range(part);
   }
   if (waiting) return Verdict::waiting;
+  if (const Verdict annexed =
+          annexer_ ? annexer_->check(slot.parent, slot.pending, block, blocks, slot.now) : Verdict::valid;
+      annexed != Verdict::valid)
+    return annexed;
   // Signatures last, since all of the above is done again at each tick until the verdict is in.
-  const bool signed_well = venue_.digest(block) == built_ || (check_sources(venue_, slot.parent, block) &&
-                                                              transactions_hold(slot.parent, block));
+  const bool signed_well =
+      content_of(venue_, block) == built_ ||
+      (check_sources(venue_, slot.parent, block) && (annexer_ || transactions_hold(slot.parent, block)));
   return signed_well ? Verdict::valid : Verdict::invalid;
 }
 
@@ -217,6 +232,9 @@ Verdict Proposals::gather_saved(const Place& place, const ConsensusBlock& block,
   FailoverDesk& desk = place.warden.failovers();
   if (desk.has_withdrawn(parent.term.tenure, block.round)) return Verdict::hopeless;
   if (!desk.stopped_for(parent.term.tenure, block.round)) return Verdict::waiting;
+  if (const Failover* named = find_group(block.failovers, parent.group);
+      named != nullptr && desk.is_out_of_turn(*named, parent.term, now))
+    return Verdict::waiting;
   auto saved = desk.follow(parent, of_group(block.reports, parent.group), leader, now);
   if (!saved) return Verdict::waiting;
   blocks = std::move(saved->blocks);
@@ -243,6 +261,7 @@ Verdict Proposals::gather(const Place& place, const ConsensusBlock& block, NodeI
   if (find_group(block.reports, group) != nullptr) return gather_saved(place, block, leader, blocks);
   const BlockRange* range = find_group(block.ranges, group);
   if (range == nullptr) return Verdict::valid;
+  if (place.warden.is_late(range->last.header)) return Verdict::hopeless;
   const BlocksUpTo wanted = blocks_of(venue_, *range);
   if (wanted.last - wanted.first >= most_unfinal_blocks) return Verdict::invalid;
   auto chain = fetcher_.get(wanted, leader, context_.timing.grace(), place.slot.now);

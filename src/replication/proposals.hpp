@@ -1,6 +1,7 @@
 #pragma once
 
 #include "epoch/go.hpp"
+#include "replication/annexer.hpp"
 #include "replication/warden.hpp"
 
 namespace sunbook {
@@ -24,10 +25,13 @@ class Proposals {
     u64 round{};
     Time latest;  // blocks from later than this wait for their time
     Time now;
+    Pending pending;  // that lead to the parent
   };
 
   Proposals(const PeerContext& context, std::deque<Warden>& wardens, ChainFetcher& fetcher)
-      : context_(context), venue_(context.venue), wardens_(wardens), fetcher_(fetcher) {}
+      : context_(context), venue_(context.venue), wardens_(wardens), fetcher_(fetcher) {
+    if (context.tribunal != nullptr) annexer_.emplace(context, fetcher);
+  }
 
   // A venue-wide transaction, for a block after the final one with this nonce.
   void add(const Transaction& transaction, u64 final_nonce);
@@ -41,6 +45,8 @@ class Proposals {
   std::optional<ConsensusBlock> build(const Slot& slot, bool even_empty);
   // `blocks` gets those of a valid proposal.
   Verdict verify(const Slot& slot, const ConsensusBlock& block, NodeId leader, Chain& blocks);
+
+  [[nodiscard]] const std::optional<Annexer>& annexer() const { return annexer_; }
 
  private:
   // One group's place in a new block.
@@ -76,7 +82,8 @@ class Proposals {
   std::map<u64, Transaction> transactions_;  // checked, by nonce
   ReadyBook readies_{venue_};
   std::optional<Threshold> threshold_;
-  Hash built_{};  // whose signatures need no second check
+  std::optional<Annexer> annexer_;  // in chain mode
+  Hash built_{};                    // whose signatures need no second check
 };
 
 }  // namespace sunbook

@@ -39,6 +39,8 @@ void Voter::receive(NodeId from, const PeerMessage& message, Time now) {
   std::visit(Overloaded{
                  [&](const ConsensusMessage& one) {
                    if (one.epoch == epoch_ && roster_.has(from)) consensus_->receive(from, one.bytes, now);
+                   if (one.epoch == epoch_ && context_.membership.is_far(from))
+                     note_stranger(from, one.bytes);
                  },
                  [&](const SignedReport& one) {
                    if (one.report.epoch == epoch_ && roster_.has(from) && knows(one.report.group))
@@ -47,7 +49,8 @@ void Voter::receive(NodeId from, const PeerMessage& message, Time now) {
                  [&](const Status& status) { hear(from, status, now); },
                  [&](const Piece& piece) { fetcher_.receive(from, piece, now); },
                  [&](const Transaction& transaction) {
-                   if (tip().phase() == Phase::trading) proposals_.add(transaction, tip().venue_nonce);
+                   if (tip().phase() == Phase::trading && context_.tribunal == nullptr)
+                     proposals_.add(transaction, tip().venue_nonce);
                  },
                  [&](const SignedReady& ready) {
                    if (tip().phase() == Phase::trading && !tip().plan.go && ready.node == from)
@@ -78,6 +81,7 @@ void Voter::hear(NodeId from, const Status& status, Time now) {
 Time Voter::tick(Time now) {
   if (followed_round_ != tip().round) consensus_->advance(tip().anchor());
   follow_tip();
+  if (context_.tribunal != nullptr) follow_rota();
   Time due = ask_for_gaps(now);
   for (Warden& warden : wardens_) due = std::min(due, warden.watch(proposals_.armed(), latest(now), now));
   confirmed_ = confirmed_ || log_is_confirmed();
@@ -91,6 +95,48 @@ Time Voter::tick(Time now) {
     consensus_due = consensus_->tick(now);
   } while (report_if_due(now));
   return std::min({due, consensus_due, tick_failovers(now), fetcher_.tick(now)});
+}
+
+// A leader must hold the keys, so it is of no operator that sequences, as long as that leaves a choice.
+void Voter::follow_rota() {
+  const chain::Rota& rota = context_.tribunal->rota();
+  const auto sequences = [&](NodeId voter) {
+    return std::ranges::any_of(tip().groups, [&](const GroupTip& group) {
+      return group.term.tenure != Tenure{} &&
+             venue_.node(group.term.sequencer).seat == venue_.node(voter).seat;
+    });
+  };
+  std::vector<NodeId> leaders = roster_.voters;
+  std::erase_if(leaders, [&](NodeId voter) { return rota.jailed.has(voter); });
+  if (std::ranges::count_if(leaders, std::not_fn(sequences)) >= 2) std::erase_if(leaders, sequences);
+  consensus_->restrict(leaders.empty() ? roster_.voters : leaders, rota.barred);
+  for (const GroupId group : venue_.groups()) warden_of(group).examine(setting_after(venue_, tip(), group));
+  charge_suspects();
+}
+
+void Voter::charge_suspects() {
+  const auto& suspect = proposals_.annexer()->suspect();
+  if (!suspect || suspect->round <= tip().round) return;
+  for (const NodeId voter : roster_.voters) {
+    if (venue_.node(voter).seat == suspect->proof.disclosure.sequencer ||
+        context_.tribunal->has_charged(voter, epoch_, chain::Offence::wrong_exclusion))
+      continue;
+    if (auto vote = consensus_->endorsement(voter, suspect->round)) {
+      chain::WrongExclusion proof = suspect->proof;
+      proof.ballot = {.voter = voter, .vote = std::move(*vote)};
+      context_.tribunal->charge(voter, epoch_, std::move(proof));
+    }
+  }
+}
+
+void Voter::note_stranger(NodeId from, ByteView message) const {
+  if (context_.tribunal == nullptr ||
+      context_.tribunal->has_charged(from, epoch_, chain::Offence::cross_home_vote))
+    return;
+  const auto vote = vote_in(message);
+  const auto cast = vote ? read_vote(venue_, from, *vote) : std::nullopt;
+  if (cast && cast->epoch == epoch_)
+    context_.tribunal->charge(from, epoch_, chain::CrossHomeVote{{.voter = from, .vote = *vote}});
 }
 
 void Voter::follow_tip() {
@@ -131,7 +177,8 @@ Time Voter::tick_failovers(Time now) {
 }
 
 Proposals::Slot Voter::slot_after(const Pending& pending, u64 round, Time now) const {
-  Proposals::Slot slot{.parent = tip(), .round = round, .latest = latest(now), .now = now};
+  Proposals::Slot slot{
+      .parent = tip(), .round = round, .latest = latest(now), .now = now, .pending = pending};
   for (const ConsensusBlock* block : pending) slot.parent.advance(venue_, *block);
   return slot;
 }
@@ -197,6 +244,10 @@ void Voter::sync() {
 
 void Voter::accuse(NodeId voter, ByteView proof) {
   accusations_.try_emplace(voter, Accusation::Kind::votes, Bytes(std::from_range, proof));
+  if (context_.tribunal == nullptr) return;
+  auto [first, second] = votes_of(proof);
+  context_.tribunal->charge(voter, epoch_,
+                            chain::DoubleVote{{voter, std::move(first)}, {voter, std::move(second)}});
 }
 
 ConsensusStatus Voter::status() const {

@@ -51,6 +51,9 @@ class Voter final : public Keeper, private ConsensusHost {
   Warden& warden_of(GroupId group) { return wardens_[group.value]; }
   [[nodiscard]] bool knows(GroupId group) const;
   Time tick_failovers(Time now);
+  void follow_rota();
+  void charge_suspects();
+  void note_stranger(NodeId from, ByteView message) const;
   bool report_if_due(Time now);
   [[nodiscard]] bool log_is_confirmed() const;
 

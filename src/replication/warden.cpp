@@ -5,8 +5,28 @@
 namespace sunbook {
 
 void Warden::follow(const GroupTip& final_tip) {
-  if (std::exchange(final_, final_tip).term.tenure != final_tip.term.tenure) watch_.new_tenure();
+  if (std::exchange(final_, final_tip).term.tenure != final_tip.term.tenure) {
+    watch_.new_tenure();
+    if (pace_) pace_.emplace(context_);
+    examined_ = {};
+    is_idle_ = false;
+  }
   receiver_.rebase(final_);
+}
+
+void Warden::examine(const chain::Tribunal::Setting& setting) {
+  chain::Tribunal& tribunal = *context_.tribunal;
+  std::vector<chain::Exclusion> bad;
+  for (examined_ = std::max(examined_, final_.block);
+       const BlockReceiver::Held* held = receiver_.at(examined_ + 1); ++examined_) {
+    is_idle_ = !pace_->see(final_.term.sequencer, *held);
+    if (!tribunal.is_blind_to(setting.sequencer)) tribunal.add_exclusions({&held->block, 1}, setting, bad);
+  }
+  for (const chain::Exclusion& one : bad)
+    context_.sender.send(
+        final_.term.sequencer,
+        TagFault{.epoch = final_.epoch, .tenure = final_.term.tenure, .session = one.session});
+  if (pace_->has_convicted()) receiver_.convict();
 }
 
 // A window has no idle blocks. All that its sequencer owes is the opening, once that can be voted for,
@@ -17,7 +37,7 @@ Time Warden::watch(bool armed, Time latest, Time now) {
   const auto& held = receiver_.blocks();
   const bool owes_opening = stream.phase == Phase::window && armed && now > first_time_;
   if (std::exchange(seen_block_, end) != end && !held.empty() && !owes_opening)
-    watch_.closed(stream.time, latest, now);
+    watch_.closed(is_idle_ ? Time{} : stream.time, latest, now);
 
   const BlockHeader* first = held.empty() ? nullptr : &held.front().block->header;
   const bool waiting = first != nullptr && first->time <= latest && check_boundary(final_, *first);
@@ -32,7 +52,8 @@ Time Warden::seal_deadline() const {
 bool Warden::suspects(Time now) const {
   return final_.phase != Phase::sealed &&
          (final_.term.tenure == Tenure{} || watch_.suspects() || receiver_.convicted() ||
-          failovers_.resigned(final_.term) || now >= seal_deadline());
+          failovers_.resigned(final_.term) || now >= seal_deadline() ||
+          (pace_ && context_.tribunal->rota().jailed.has(final_.term.sequencer)));
 }
 
 bool Warden::report_if_due(u64 round, Time latest, Time now) {
@@ -68,6 +89,9 @@ void Warden::consider(const Equivocation& evidence) {
   }
   receiver_.convict();
   accusations_.try_emplace(sequencer, Accusation::Kind::blocks, encode(evidence));
+  if (pace_)
+    context_.tribunal->charge(sequencer, final_.epoch,
+                              chain::DoubleBlock{.sequencer = sequencer, .first = first, .second = second});
   context_.send_to(roster_.voters, evidence);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "replication/failover_desk.hpp"
+#include "replication/pace_watch.hpp"
 #include "replication/sequencer_watch.hpp"
 
 namespace sunbook {
@@ -31,16 +32,23 @@ class Warden {
         receiver_(sources.receiver),
         accusations_(sources.accusations),
         failovers_(context, roster, sources.pool, sources.fetcher),
-        final_(receiver_.tip()) {}
+        final_(receiver_.tip()) {
+    if (context.tribunal != nullptr) pace_.emplace(context);
+  }
 
   // After each commit.
   void follow(const GroupTip& final_tip);
   void heard() { watch_.heard(); }
   // `armed` says that an opening could be voted for. Blocks from after `latest` wait for their time.
   Time watch(bool armed, Time latest, Time now);
+  // In chain mode, before `watch`: looks at the blocks that are new, and reports bad tags to the sequencer.
+  void examine(const chain::Tribunal::Setting& setting);
   // True if it has signed a new report.
   bool report_if_due(u64 round, Time latest, Time now);
   [[nodiscard]] bool suspects(Time now) const;
+
+  // In chain mode, of a block that trades past the deadline of some item.
+  [[nodiscard]] bool is_late(const BlockHeader& header) const { return pace_ && pace_->is_late(header); }
 
   // For a range whose signature was checked.
   void compare(const BlockRange& range);
@@ -61,6 +69,9 @@ class Warden {
   GroupTip final_;
   Time first_time_ = final_.time;  // a window's is its boundary, which no later block can put off
   StreamPosition seen_block_;
+  std::optional<PaceWatch> pace_;
+  BlockHeight examined_;
+  bool is_idle_ = false;  // its last block was no sign of life
 };
 
 }  // namespace sunbook

@@ -58,7 +58,7 @@ void Sequencer::collect(const FinalWindow& window) {
 void Sequencer::take_stray(const Request& request, const Datagram& datagram, Time now) {
   SessionLink* link =
       responder_.find_sender(request, counters_.dropped_unknown_session, counters_.dropped_bad_tag);
-  if (link == nullptr) return;
+  if (link == nullptr || !may_come_from(state(), link->session, datagram.peer)) return;
   const auto is_for = [&](Epoch epoch) { return request.header().epoch == static_cast<u16>(epoch.value); };
   if (collecting() && is_for(collector_->epoch())) {
     if (!collector_->take(request, *link, datagram, now)) return;
@@ -84,16 +84,19 @@ Time Sequencer::tick_window(Time now) {
   if (stage_ == Stage::following && tip_.phase() == Phase::sealed && tip_.epoch == collector_->follows()) {
     responder_.begin(collector_->epoch(), collector_->tenure());
     stage_ = Stage::applying;
+    if (inbox_) drain();
   }
   if (stage_ != Stage::applying) return due;
   send_frames();  // before any lane looks
-  apply(collector_->unapplied());
+  apply(collector_->unapplied(), collector_->exclusions());
+  if (inbox_) collector_->wind_up(now);
   if (collector_->can_open(now)) open(now);
   return due;
 }
 
 // The auctions are due at once, and so are the next entries after the opening.
 void Sequencer::open(Time now) {
+  began_ = collector_->boundary();
   collector_->close(now);
   collector_.reset();
   log_ = &logs_[log_ == logs_.data() ? 1 : 0];

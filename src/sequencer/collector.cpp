@@ -28,8 +28,10 @@ Collector::Collector(const Venue& venue, const Timing& timing, const FinalWindow
       boundary_(window.boundary),
       leap_(window.tip.schedule(venue).leap_at(boundary_)),
       queues_(state.limits.sessions),
-      may_open_(window.may_open) {
+      may_open_(window.may_open),
+      exclusions_(window.tip.exclusions) {
   log_.begin(window.tip);
+  final_time_ = window.tip.of(log_.group()).time;
   entries_.reserve(state.limits.window_bytes);
   for (const BlockPtr& block : window.blocks) {
     entries_.append_range(block->entries);
@@ -100,8 +102,9 @@ bool Collector::take(const Request& request, SessionLink& link, const Datagram& 
     if (!queue.address.known()) queue.address = datagram.peer;
   } else if (!follows || header.number == PacketSeq{}) {
     kind = ResponseKind::queue_gap;
-  } else if (!begun_ || now < boundary_ || log_.lags(timing_, now) || !has_room_for(request) ||
-             is_too_late(timing_, datagram.waited) || !link.allowance.may_send(now)) {
+  } else if (!begun_ || winding_up_ || (state_.escrow && header.interval != 1) || now < boundary_ ||
+             log_.lags(timing_, now) || !has_room_for(request) || is_too_late(timing_, datagram.waited) ||
+             !link.allowance.may_send(now)) {
     kind = ResponseKind::queue_busy;
   } else {
     append(halted_ ? EntryKind::halted : EntryKind::queued, request.bytes(), now);
@@ -153,7 +156,25 @@ Time Collector::tick(Time now) {
 
 bool Collector::follow(const FinalWindow& window) {
   may_open_ = window.may_open;
+  final_time_ = window.tip.of(log_.group()).time;
+  exclusions_ = window.tip.exclusions;
   return log_.finalize(window.tip.of(log_.group()));
+}
+
+ByteView Collector::unapplied() {
+  const ByteView fresh = ByteView(entries_).subspan(applied_);
+  size_t size = state_.escrow ? 0 : fresh.size();
+  for (ByteView rest = fresh.subspan(size); const auto entry = take_entry(rest);) {
+    if (entry->stamp > final_time_) break;
+    size = fresh.size() - rest.size();
+  }
+  applied_ += size;
+  return fresh.first(size);
+}
+
+void Collector::wind_up(Time now) {
+  winding_up_ = is_ripe(now);
+  if (winding_up_ && !log_.block_is_empty()) log_.close_block(now);
 }
 
 void Collector::close(Time now) {

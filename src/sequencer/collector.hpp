@@ -30,15 +30,21 @@ class Collector {
   bool follow(const FinalWindow& window);
 
   // The entries since the last call, from the window's first on. They last until the next `take` or `tick`.
-  ByteView unapplied() { return ByteView(entries_).subspan(std::exchange(applied_, entries_.size())); }
+  // On a chain they are only those that are final, since their exclusions must be known.
+  ByteView unapplied();
+  [[nodiscard]] std::span<const chain::Exclusion> exclusions() const { return exclusions_; }
+  // On a chain, once the sealed log is here: takes no more packets if the window may open, so that all can be
+  // final.
+  void wind_up(Time now);
   // Whether the window has begun, is final nearly to its end, and may be opened.
   [[nodiscard]] bool can_open(Time now) const {
-    return may_open_ && (begun_ || is_full()) && now >= boundary_ && !log_.lags(timing_, now);
+    return is_ripe(now) && (state_.escrow ? applied_ == entries_.size() : !log_.lags(timing_, now));
   }
   // Ends the window's last block, and gives the responder the sessions' addresses.
   void close(Time now);
 
   [[nodiscard]] Epoch epoch() const { return log_.epoch(); }
+  [[nodiscard]] Time boundary() const { return boundary_; }
   [[nodiscard]] Epoch follows() const { return follows_; }
   [[nodiscard]] Tenure tenure() const { return log_.tenure(); }
 
@@ -52,6 +58,9 @@ class Collector {
 
   // Only a lying sequencer can have filled a window that has not begun.
   [[nodiscard]] bool is_full() const;
+  [[nodiscard]] bool is_ripe(Time now) const {
+    return may_open_ && (begun_ || is_full()) && now >= boundary_;
+  }
   Queue& queue_of(SessionId session);
   void note(const Entry& entry);
   void append(EntryKind kind, ByteView payload, Time now);
@@ -73,6 +82,9 @@ class Collector {
   bool begun_ = false;
   bool halted_ = false;
   bool may_open_ = false;
+  bool winding_up_ = false;
+  Time final_time_;
+  std::vector<chain::Exclusion> exclusions_;
   Time last_block_;
   Time last_heartbeat_;
 };

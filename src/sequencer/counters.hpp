@@ -22,8 +22,11 @@ struct SequencerCounters {
   u64 disconnects{};
   u64 gate_halts{};
   u64 records_evicted{};
-  u64 references{};  // packets that went to the crew as such
-  u64 fallbacks{};   // of a session to full frames
+  u64 references{};   // packets that went to the crew as such
+  u64 fallbacks{};    // of a session to full frames
+  u64 stale{};        // packets whose committee tag was for another interval
+  u64 hints{};        // forced packets that were applied ahead of their blocks
+  u64 suspensions{};  // of sessions with a bad committee tag
   LaneCounters lanes;
 };
 

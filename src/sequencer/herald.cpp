@@ -25,6 +25,12 @@ Herald::Body Herald::body_of(Notice notice, const Crew& crew) {
             endpoint_of(node, venue.node(node), membership_.addresses_of(node).orders));
     }
   }
+  if (venue.genesis().chain) {
+    const auto turn = [&](const Endpoint& one) {
+      return std::pair(one.role, chain::turns_before(one.seat, notice.epoch));
+    };
+    std::ranges::sort(notice.endpoints, {}, turn);
+  }
   Body body((encoded_size(notice) + sizeof(Record) - 1) / sizeof(Record) * sizeof(Record));
   encode_at(body.data(), notice);
   endpoints_ = std::move(notice.endpoints);

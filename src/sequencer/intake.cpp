@@ -21,10 +21,15 @@ void Sequencer::receive(std::span<const Datagram> datagrams, Time now) {
 
 // Nothing if no epoch is being traded here.
 std::optional<Porter::Moment> Sequencer::begin_round(Time now) {
+  if (inbox_ && gate_open(now)) settle(now);
   if (gate_open(now) && now >= next_due_) log_what_is_due(now);
   if (stage_ != Stage::trading) return std::nullopt;
-  return Porter::Moment{
-      .now = now, .epoch = log_->epoch(), .lag = now - log_->waiting_since(), .halted = halted_};
+  return Porter::Moment{.now = now,
+                        .epoch = log_->epoch(),
+                        .lag = now - log_->waiting_since(),
+                        .halted = halted_,
+                        .elapsed = std::max(now, log_->last_stamp()) - began_,
+                        .length = chain::chain_length(venue_.genesis())};
 }
 
 void Sequencer::take_on_one_lane(std::span<const Datagram> datagrams, Time now) {
@@ -82,7 +87,7 @@ void Sequencer::take_all(Inputs& inputs, LaneSet lanes, Time now) {
 // Those that are for no epoch that is being traded here.
 void Sequencer::take_idle(std::span<const Datagram> datagrams, Time now) {
   for (const Datagram& datagram : datagrams) {
-    if (const auto request = parse_from_client(datagram.bytes)) {
+    if (const auto request = parse_from_client(datagram.bytes, state())) {
       take_stray(*request, datagram, now);
     } else {
       ++counters_.dropped_malformed;

@@ -38,6 +38,7 @@ class LogWriter {
     return last_stamp_;
   }
 
+  void stamp_after(Time stamp) { last_stamp_ = std::max(last_stamp_, stamp); }
   // Sends whatever has been appended and not yet sent.
   void send_frames();
   void send_heartbeat();

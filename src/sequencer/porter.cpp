@@ -31,6 +31,7 @@ void Porter::screen(std::span<const Datagram> datagrams, const Moment& moment) {
   admitted.clear();
   strays.clear();
   share_.begin(moment.now, moment.lag);
+  elapsed_ = moment.elapsed;
   for (size_t first = 0; first < datagrams.size(); first += batch_size)
     screen_batch(datagrams.subspan(first, std::min(batch_size, datagrams.size() - first)), moment);
 }
@@ -38,19 +39,30 @@ void Porter::screen(std::span<const Datagram> datagrams, const Moment& moment) {
 void Porter::screen_batch(std::span<const Datagram> datagrams, const Moment& moment) {
   std::array<Arrival, batch_size> arrivals;
   boost::container::static_vector<TagJob, batch_size> jobs;
+  std::array<chain::RequestBuffer, batch_size> buffers;
+  // The batch may be stamped across the end of a second, and the voters go by the stamp.
+  const u32 first = chain::interval_at(moment.elapsed, moment.length);
+  const u32 last = chain::interval_at(moment.elapsed + millis(1), moment.length);
+  const bool chained = state_.escrow != nullptr;
   Lookahead lookahead(state_.markets[lane_]);
   const bool only_lane = state_.markets.size() == 1;  // others fetch when they run
   for (const Datagram& datagram : datagrams) {
-    const auto request = parse_from_client(datagram.bytes);
+    const auto request = parse_from_client(datagram.bytes, state_);
     if (!request) {
       ++counters_.dropped_malformed;
     } else if (request->header().epoch != static_cast<u16>(moment.epoch.value) ||
                responder_.lane_of(request->header().session) != lane_) {
       strays.push_back(datagram);
-    } else if (SessionLink* link = responder_.find(request->header().session)) {
+    } else if (SessionLink* link = responder_.find(request->header().session);
+               link != nullptr && may_come_from(state_, link->session, datagram.peer)) {
+      const u32 named = chain::named_interval(request->header().interval, first);
       if (only_lane) look_ahead(lookahead, *request);
-      arrivals[jobs.size()] = {.datagram = &datagram, .link = link};
-      jobs.push_back({.key = &link->keys.request, .message = request->tagged()});
+      arrivals[jobs.size()] = {.datagram = &datagram,
+                               .link = link,
+                               .stale = chained && !(chain::is_accepted(named, first, moment.length) &&
+                                                     chain::is_accepted(named, last, moment.length))};
+      jobs.push_back({.key = &link->keys.request,
+                      .message = tagged_part(*request, chained, named, buffers[jobs.size()])});
     } else {
       ++counters_.dropped_unknown_session;
     }
@@ -63,7 +75,7 @@ void Porter::screen_batch(std::span<const Datagram> datagrams, const Moment& mom
     const Request request = *Request::parse(arrivals[i].datagram->bytes);
     if (request.tag() != tags[i]) {
       ++counters_.dropped_bad_tag;
-    } else if (admit(request, *arrivals[i].link, *arrivals[i].datagram, moment)) {
+    } else if (!arrivals[i].stale && admit(request, *arrivals[i].link, *arrivals[i].datagram, moment)) {
       admitted.push_back(request);
     } else {
       refused_.emplace_back(arrivals[i]).early = request.header().number > next_of(*arrivals[i].link);
@@ -76,7 +88,8 @@ bool Porter::admit(const Request& request, SessionLink& link, const Datagram& da
   const RequestHeader header = request.header();
   const SessionRow& session = state_.session(header.session);
   if (request.message(0).kind == MessageKind::poll || header.number != next_of(link) || session.open == 0 ||
-      moment.halted || is_too_late(timing_, datagram.waited) || !link.allowance.may_send(moment.now))
+      moment.halted || link.suspended || is_too_late(timing_, datagram.waited) ||
+      !link.allowance.may_send(moment.now))
     return false;
   if (!share_.allows(link, datagram.waited)) {
     ++counters_.shed;
@@ -105,7 +118,7 @@ void Porter::hear(SessionLink& link, const Datagram& datagram, Time now) {
 void Porter::turn_away(Time now) {
   ++batch_;
   for (const Arrival& arrival : refused_) {
-    const auto& [datagram, link, early] = arrival;
+    const auto& [datagram, link, stale, early] = arrival;
     const Request request = *Request::parse(datagram->bytes);
     if (request.message(0).kind == MessageKind::poll) {
       answer_poll(request, *link, *datagram, now);
@@ -134,6 +147,9 @@ void Porter::refuse(const Request& request, const Arrival& arrival) {
     responder_.answer_duplicate(link, header.number, datagram.peer);
   } else if (session.open == 0 && link.final_record == session.next_record) {
     refuse_as(ResponseKind::closed, counters_.out_of_turn);  // only once the closing is final
+  } else if (arrival.stale) {
+    ++counters_.stale;
+    responder_.tell_time(link, ResponseKind::stale, datagram.peer, elapsed_);
   } else if (arrival.early) {
     refuse_as(ResponseKind::wrong_number, counters_.out_of_turn);
   } else {
@@ -157,6 +173,7 @@ void Porter::answer_poll(const Request& request, SessionLink& link, const Datagr
     link.polls.charge(now, poll_cost);
     link.last_poll = header.number.value;
     hear(link, datagram, now);
+    if (state_.escrow) responder_.tell_time(link, ResponseKind::interval, link.address, elapsed_);
     responder_.answer_poll(link, poll.record_number());
   }
 }

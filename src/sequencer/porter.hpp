@@ -7,10 +7,19 @@
 
 namespace sunbook {
 
-// Nothing unless it is well formed, and has none of chain mode's fields.
-inline std::optional<Request> parse_from_client(ByteView bytes) {
+// Nothing unless it is well formed, and has chain mode's fields only on a chain.
+inline std::optional<Request> parse_from_client(ByteView bytes, const EngineState& state) {
   const auto request = Request::parse(bytes);
-  return request && request->committee_tag() == 0 && request->header().interval == 0 ? request : std::nullopt;
+  return request && (state.escrow || (request->committee_tag() == 0 && request->header().interval == 0))
+             ? request
+             : std::nullopt;
+}
+
+// On a chain a session may be bound to one host.
+inline bool may_come_from(const EngineState& state, SessionId session, const Address& from) {
+  if (!state.escrow) return true;
+  const Address& bound = state.escrow->pledges[state.slot_of(session)].bound;
+  return !bound.known() || (bound.ip == from.ip && bound.version == from.version);
 }
 
 // One lane's door. It decides which packets are logged, and answers the rest.
@@ -30,6 +39,9 @@ class alignas(apart) Porter {
     Epoch epoch;   // that is being traded
     Duration lag;  // of finality
     bool halted;
+    // In chain mode: how long the epoch has lasted by the next stamp, and its chains' length.
+    Duration elapsed;
+    u32 length{};
   };
 
   Porter(const House& house, u8 lane);
@@ -50,6 +62,7 @@ class alignas(apart) Porter {
   struct Arrival {
     const Datagram* datagram;
     SessionLink* link;
+    bool stale;  // its committee tag would not be accepted
     bool early;  // it came before its turn
   };
 
@@ -72,6 +85,7 @@ class alignas(apart) Porter {
   u32 batch_ = 0;
   std::vector<Arrival> refused_;
   SequencerCounters counters_;
+  Duration elapsed_;
 };
 
 }  // namespace sunbook

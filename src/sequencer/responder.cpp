@@ -65,6 +65,7 @@ void Responder::begin(Epoch epoch, Tenure tenure) {
     link.has_keys = link.has_keys && same_keys;
     link.unmarked = false;
     link.noticed = 0;
+    link.suspended = false;
     link.port = 0;
     link.admitted = {};
     link.sent = link.final_record = row.next_record;
@@ -120,7 +121,9 @@ SessionLink* Responder::find_sender(const Request& request, u64& unknown, u64& b
   }
   const bool same = link.other_epoch == header.epoch;
   const SessionKeys keys = same ? link.other_keys : keys_for(link, {header.epoch});
-  if (siphash(keys.request, request.tagged()) != request.tag()) {
+  chain::RequestBuffer buffer;
+  if (siphash(keys.request, tagged_part(request, state_.escrow != nullptr, header.interval, buffer)) !=
+      request.tag()) {
     ++bad_tag;
     return nullptr;
   }
@@ -235,6 +238,10 @@ void Responder::notify(const SessionLink& link, ResponseKind kind, const Address
         {.kind = kind,
          .record = {kind == ResponseKind::stale_poll ? link.last_poll
                                                      : (kind == ResponseKind::lane ? link.lane : 0U)}});
+}
+
+void Responder::tell_time(const SessionLink& link, ResponseKind kind, const Address& to, Duration elapsed) {
+  start(link, to, {.kind = kind, .record = {elapsed.value}});
 }
 
 // Anyone can replay a packet from any address, so records go only to the session's own.

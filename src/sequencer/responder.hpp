@@ -5,11 +5,20 @@
 #include "peer/membership.hpp"
 #include "protocol/outbox.hpp"
 #include "protocol/packet.hpp"
+#include "protocol/tesla.hpp"
 #include "replica/history.hpp"
 #include "replica/tip.hpp"
 #include "sequencer/session_link.hpp"
 
 namespace sunbook {
+
+// What the sequencer's tag is of. A poll is never logged, and so has no committee tag.
+inline ByteView tagged_part(const Request& request, bool chained, u32 interval,
+                            chain::RequestBuffer& buffer) {
+  return chained && request.message(0).kind != MessageKind::poll
+             ? chain::covered_bytes(request, interval, buffer)
+             : request.tagged();
+}
 
 // Turns an engine's events into datagrams for clients: records, answers to polls, notices and final marks.
 // Each lane has its own way out, so lanes may call the methods that take a link side by side.
@@ -67,6 +76,7 @@ class Responder final : public EventSink {
   void trim_history() { history_.trim(); }
 
   void notify(const SessionLink& link, ResponseKind kind, const Address& to);
+  void tell_time(const SessionLink& link, ResponseKind kind, const Address& to, Duration elapsed);
   void answer_duplicate(const SessionLink& link, PacketSeq number, const Address& from);
   void answer_poll(const SessionLink& link, RecordSeq first);
 

@@ -1,6 +1,7 @@
 #include "sequencer/sequencer.hpp"
 
 #include <ranges>
+#include "engine/escrow.hpp"
 
 namespace sunbook {
 namespace {
@@ -11,6 +12,15 @@ constexpr Duration open_cutoff = millis(750);
 // A transaction costs a signature check.
 constexpr Duration transaction_cost = millis(100);
 constexpr Duration transaction_burst = seconds(10);
+
+// A chain slashes a sequencer that trades past the gate of its genesis.
+Timing within_the_gate(Timing timing, const Genesis& genesis) {
+  if (genesis.chain) {
+    timing.gate = std::min(timing.gate, genesis.chain->gate);
+    timing.gate_blocks = std::min(timing.gate_blocks, genesis.chain->gate_blocks);
+  }
+  return timing;
+}
 
 EngineOptions on_team(EngineOptions options, Team& team) {
   options.team = &team;
@@ -23,9 +33,10 @@ Sequencer::Sequencer(const Membership& membership, const Start& start, const Opt
                      const Ports& ports)
     : venue_(membership.venue),
       group_(membership.group()),
-      timing_(options.timing),
+      timing_(within_the_gate(options.timing, venue_.genesis())),
       tip_(start.tip),
       directory_(start.directory),
+      censors_(ports.censors),
       referrer_(membership),
       logs_{LogWriter(membership, ports.peers, referrer_, options.prefault),
             LogWriter(membership, ports.peers, referrer_, options.prefault)},
@@ -39,6 +50,7 @@ Sequencer::Sequencer(const Membership& membership, const Start& start, const Opt
   for_each_row(start.state,
                [&](const Row& row) { invariant(restore_row(engine_.state(), row).has_value()); });
   responder_.adopt(start.history);
+  if (start.inbox != nullptr) inbox_ = *start.inbox;
   const Porter::House house{
       .state = state(), .timing = timing_, .responder = responder_, .herald = herald_, .watch = watch_};
   for (u8 lane = 0; std::cmp_less(lane, options.engine.lanes.count); ++lane)
@@ -54,24 +66,37 @@ std::vector<DatagramSink*> Sequencer::guard(std::span<DatagramSink* const> clien
   return guarded;
 }
 
-void Sequencer::apply(ByteView entries) {
-  for_each_batch(entries, directory_, [&](std::span<const Entry> batch) {
-    apply_batch(engine_, batch, [](const Receipt&) {});
-    responder_.trim_history();
-  });
+void Sequencer::run_all(std::span<const Entry> entries) {
+  apply_batch(engine_, entries, [](const Receipt&) {});
+  responder_.trim_history();
+}
+
+void Sequencer::apply(ByteView entries, std::span<const chain::Exclusion> exclusions) {
+  const auto run_batch = std::bind_front(&Sequencer::run_all, this);
+  inbox_ ? inbox_->translate(entries, exclusions, run_batch) : for_each_batch(entries, directory_, run_batch);
   engine_.flush();
 }
 
-bool Sequencer::follow(const Commit& commit) {
+bool Sequencer::follow(const Commit& commit, const chain::Dispatch* dispatch) {
   // Only the tenure that opened the window has run all that its opening holds.
   if (commit.passage && collecting()) return false;
+  if (commit.passage && inbox_ && !leading()) drain();
   tip_.advance(venue_, commit);
   if (commit.passage) ahead_.reset();
   if (leading()) {
     if (!finalize(commit)) return false;
   } else {
-    for (const BlockPtr& block : of_group(commit.blocks, group_)) apply(block->entries);
+    const auto& annex = commit.decision.block.annex;
+    for (const BlockPtr& block : of_group(commit.blocks, group_))
+      apply(block->entries, annex ? std::span(annex->exclusions) : std::span<const chain::Exclusion>{});
     responder_.flush();
+  }
+  if (inbox_) {
+    inbox_->add(*dispatch, find_group(commit.blocks, group_) != nullptr);
+    // The replica accounts for these.
+    engine_.state().escrow->output.remittances.clear();
+    engine_.state().escrow->output.trades.clear();
+    return true;
   }
   for (const Transaction& transaction : commit.decision.block.transactions) {
     directory_.apply(transaction);
@@ -82,6 +107,7 @@ bool Sequencer::follow(const Commit& commit) {
 
 void Sequencer::lead() {
   log_->begin(tip_);
+  began_ = tip_.schedule(venue_).began();
   responder_.begin(tip_.epoch, own_tip().term.tenure);
   begin_trading();
 }
@@ -89,6 +115,8 @@ void Sequencer::lead() {
 void Sequencer::begin_trading() {
   stage_ = Stage::trading;
   halted_ = false;
+  faults_.clear();
+  if (inbox_) log_->stamp_after(inbox_->last_stamp());
   next_due_ = last_block_ = {};
   seal_at_ = seal_due();
   herald_.reconsider();
@@ -121,7 +149,7 @@ void Sequencer::submit(const Transaction& transaction, Time now) {
   const bool too_soon =
       state().has_account(body.signer) && !signers_[body.signer.value].allows(now, transaction_burst);
   const bool too_late = std::holds_alternative<OpenSession>(body.action) && now + open_cutoff >= seal_at_;
-  if (too_soon || too_late || !gate_open(now) || engine_.authorize(transaction) != Reason::ok) {
+  if (inbox_ || too_soon || too_late || !gate_open(now) || engine_.authorize(transaction) != Reason::ok) {
     ++counters_.dropped_transactions;
     return;
   }
@@ -138,7 +166,7 @@ void Sequencer::submit(const Transaction& transaction, Time now) {
 
 Time Sequencer::log(const Control& control, Time now) {
   std::array<u8, max_entry_payload> buffer;
-  static_assert(sizeof control <= sizeof buffer);
+  invariant(encoded_size(control) <= buffer.size());
   return log_->append(EntryKind::control, {buffer.data(), encode_at(buffer.data(), control)}, now);
 }
 
@@ -165,7 +193,8 @@ bool Sequencer::gate_open(Time now) {
 
 void Sequencer::log_what_is_due(Time now) {
   next_due_ = now + timing_.heartbeat();
-  for (const NameRow& account : directory_.accounts() | std::views::drop(state().account_count)) {
+  for (const NameRow& account : directory_.accounts() | std::views::drop(inbox_ ? directory_.accounts().size()
+                                                                                : state().account_count)) {
     if (!gate_open(now)) return;
     run(AdmitAccount{.account = account.id, .owner = account.owner}, now);
   }
@@ -176,6 +205,7 @@ void Sequencer::log_what_is_due(Time now) {
   for (u16 id = 1; state().has_book({id}); ++id) {
     const Listing& listing = state().listing({id});
     if (!state().book({id}).collecting() || listing.halted) continue;
+    if (listing.uncross_at != Time{} && now >= listing.uncross_at && !is_verified(state(), {id})) continue;
     if (now >= listing.uncross_at) {
       run(Uncross{{id}}, now);
     } else {
@@ -206,11 +236,15 @@ Time Sequencer::tick(Time now) {
     log_->send_heartbeat();
     last_heartbeat_ = now;
   }
+  if (inbox_ && must_settle() && gate_open(now)) settle(now);
   if (gate_open(now) && now >= next_due_) log_what_is_due(now);
   const auto next_block = [&] {
     return last_block_ + (log_->block_is_empty() ? idle_block_interval : block_interval);
   };
-  if (gate_open(now) && now >= next_block()) close_block(now);
+  if (gate_open(now) && now >= next_block()) {
+    if (inbox_) settle(now);
+    close_block(now);
+  }
 
   const Time due = std::min(window_due, last_heartbeat_ + timing_.heartbeat());
   if (stage_ == Stage::sealed) return due;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include "chain/inbox.hpp"
 #include "protocol/timing.hpp"
 #include "replica/replica.hpp"
 #include "sequencer/collector.hpp"
@@ -18,6 +19,9 @@ class Sequencer {
     std::span<DatagramSink* const> clients;  // by lane
     PeerSender& peers;
     Team& team = one_thread();
+    // For the tests of a chain's defences, since no configuration sets it: whose forced packets it will not
+    // apply.
+    std::function<bool(SessionId)> censors;
   };
 
   struct Options {
@@ -32,13 +36,14 @@ class Sequencer {
     const EngineState& state;
     const Directory& directory;
     const History& history;
+    const chain::Inbox* inbox = nullptr;  // in chain mode
   };
 
   Sequencer(const Membership& membership, const Start& start, const Options& options, const Ports& ports);
 
   // Both return false if a tenure of this sequencer's has ended in anything but its own seal. The object is
-  // then of no more use. The commit must be the next.
-  bool follow(const Commit& commit);
+  // then of no more use. The commit must be the next. A chain's comes with its dispatch for the group.
+  bool follow(const Commit& commit, const chain::Dispatch* dispatch = nullptr);
   bool follow(const FinalWindow& window);
 
   // Each begins the tenure that is named last, which must have no block yet.
@@ -58,6 +63,9 @@ class Sequencer {
   // Does nothing while the gate is closed, or out of turn. Its caller repeats it.
   void submit(const Transaction& transaction, Time now);
   void repair(NodeId peer, const Repair& repair, Time now);
+  // In chain mode: a forced packet ahead of its block, and a voter's report of a bad committee tag.
+  void take_hint(const chain::Item& item, Time now);
+  void hear(NodeId voter, const TagFault& fault, Time now);
   // A node lacks these sessions' copies.
   void fall_back(std::span<const SessionId> sessions, Time now);
   // Call after any of the above, and by the time that it returns.
@@ -115,7 +123,12 @@ class Sequencer {
   void log_what_is_due(Time now);
   void close_block(Time now);
   void begin_trading();
-  void apply(ByteView entries);
+  void apply(ByteView entries, std::span<const chain::Exclusion> exclusions);
+  void run_all(std::span<const Entry> entries);
+  // In settling.cpp, for chain mode.
+  [[nodiscard]] bool must_settle() const;
+  void settle(Time now);
+  void drain();
 
   // In boundary.cpp.
   bool finalize(const Commit& commit);
@@ -130,6 +143,9 @@ class Sequencer {
   Timing timing_;
   Tip tip_;  // of the final log
   Directory directory_;
+  std::optional<chain::Inbox> inbox_;
+  std::function<bool(SessionId)> censors_;
+  std::map<SessionId, chain::SeatSet> faults_;  // in this tenure
   Referrer referrer_;
   // Two, since one home can collect the next epoch while it seals this one.
   std::array<LogWriter, 2> logs_;
@@ -151,6 +167,7 @@ class Sequencer {
   std::optional<Ahead> ahead_;
   std::optional<Collector> collector_;
   bool halted_ = false;
+  Time began_;  // the epoch that it trades
   Time last_block_;
   Time last_heartbeat_;
   Time seal_at_ = never;

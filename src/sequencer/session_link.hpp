@@ -13,8 +13,9 @@ struct alignas(apart) SessionLink {
   u8 port;        // its lane, once its client sends there; or 0
   bool has_keys;  // for the responder's epoch
   bool has_shared;
-  bool unsent;    // it is on the list of those with records to send
-  bool unmarked;  // it is on the list of those that the next block must mark
+  bool unsent;     // it is on the list of those with records to send
+  bool unmarked;   // it is on the list of those that the next block must mark
+  bool suspended;  // in this tenure
   SessionKeys keys;
   u32 noticed;         // the number of the last notice that it was sent
   Address address;     // where its last fresh packet came from

@@ -39,6 +39,10 @@ void Simplex::receive(NodeId from, ByteView bytes, Time now) {
     drops_.count(message ? Drop::flood : Drop::malformed);
     return;
   }
+  // A barred voter is still answered, so that it can follow.
+  if (barred_.has(from) && !std::holds_alternative<Need>(*message) &&
+      !std::holds_alternative<Recall>(*message))
+    return;
   const auto may_ask = [&] {
     const bool admitted = requests_[from.value].admit(now, request_cost, request_burst);
     if (!admitted) drops_.count(Drop::flood);

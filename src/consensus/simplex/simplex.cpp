@@ -149,6 +149,25 @@ Verdict Simplex::consider_proposal(Time now) {
   return verdict;
 }
 
+// Only the views of a voter that may not lead are dealt out anew, so voters who differ on that agree on the
+// rest.
+NodeId Simplex::leader(View view) const {
+  const auto& [voters, leaders] = std::tie(setup_.roster.voters, setup_.roster.leaders);
+  const NodeId in_turn = voters[view % voters.size()];
+  return std::ranges::binary_search(leaders, in_turn) ? in_turn
+                                                      : leaders[view / voters.size() % leaders.size()];
+}
+
+void Simplex::restrict(std::vector<NodeId> leaders, const NodeSet& barred) {
+  setup_.roster.leaders = std::move(leaders);
+  barred_ = barred;
+}
+
+std::optional<Bytes> Simplex::endorsement(NodeId voter, u64 round) const {
+  const SignedVote* vote = tally_.vote(voter, round, VoteKind::notarize);
+  return vote != nullptr ? std::optional(encode(*vote)) : std::nullopt;
+}
+
 bool Simplex::silent(NodeId voter) const {
   return voter != setup_.self && heard_in_[voter.value] + setup_.roster.voters.size() < view_;
 }

@@ -24,6 +24,8 @@ class Simplex final : public Consensus {
   void receive(NodeId from, ByteView bytes, Time now) override;
   Time tick(Time now) override;
   void advance(const Anchor& anchor) override;
+  void restrict(std::vector<NodeId> leaders, const NodeSet& barred) override;
+  [[nodiscard]] std::optional<Bytes> endorsement(NodeId voter, u64 round) const override;
   [[nodiscard]] ConsensusStatus status() const override;
 
  private:
@@ -56,9 +58,7 @@ class Simplex final : public Consensus {
   [[nodiscard]] Time deadline() const;
   void release_votes(Time now);
 
-  [[nodiscard]] NodeId leader(View view) const {
-    return setup_.roster.leaders[view % setup_.roster.leaders.size()];
-  }
+  [[nodiscard]] NodeId leader(View view) const;
   [[nodiscard]] bool silent(NodeId voter) const;
   [[nodiscard]] bool far_behind() const;
   void send(NodeId to, const Message& message) { host_.send(to, encode(message)); }
@@ -71,6 +71,7 @@ class Simplex final : public Consensus {
   Signer signer_;
   Tree tree_;
 
+  NodeSet barred_;
   View view_ = 0;
   Progress progress_;
   std::map<View, Hash> proposals_;

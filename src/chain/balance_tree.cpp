@@ -1,0 +1,99 @@
+#include "chain/balance_tree.hpp"
+
+namespace sunbook::chain {
+
+namespace {
+
+Hash path_of(const LeafKey& key) { return derive("sunbook v1 leaf key", {encode(key)}); }
+Hash digest_of(ByteView leaf) { return derive("sunbook v1 leaf value", {leaf}); }
+
+u128 number_of(const LeafKey& key) {
+  return u128{std::to_underlying(key.kind)} << 64U | u64{key.id} << 32U | u32{key.group.value} << 16U |
+         key.asset.value;
+}
+
+std::map<FundsKey, Amount> held_proceeds(std::span<const EngineState* const> engines) {
+  std::map<FundsKey, Amount> held;
+  for (const EngineState* engine : engines) {
+    for (const HoldRow& hold : engine->escrow->holds) {
+      const BookSpec& spec = engine->listing(hold.book).spec;
+      held[{hold.buyer.account, spec.base}] += hold.goods;
+      held[{hold.seller.account, spec.quote}] += hold.value - hold.seller.fee;
+      held[{fee_pool, spec.quote}] += hold.buyer.fee + hold.seller.fee;
+    }
+  }
+  return held;
+}
+
+}  // namespace
+
+bool proves(const LeafProof& proof, const Hash& root) {
+  return sunbook::proves(proof.proof, root, path_of(proof.key), proof.leaf.transform(digest_of));
+}
+
+template <class Leaf>
+void BalanceTree::set(const LeafKey& key, const Leaf& leaf, bool exists) {
+  if (!exists) {
+    if (leaves_.erase(number_of(key)) != 0) tree_.erase(path_of(key));
+    return;
+  }
+  Bytes bytes = encode(leaf);
+  if (Bytes& known = leaves_[number_of(key)]; known != bytes) {
+    tree_.set(path_of(key), digest_of(bytes));
+    known = std::move(bytes);
+  }
+}
+
+Hash BalanceTree::update(const State& state, std::span<const EngineState* const> engines,
+                         const Changes& changes) {
+  const std::map<FundsKey, Amount> held = held_proceeds(engines);
+  const auto update_account = [&](AccountId id) {
+    const Account& account = *state.accounts.find(id);
+    set({.kind = LeafKind::account, .id = id.value},
+        AccountLeaf{.owner = account.owner, .nonce = account.usage.nonce, .exit = account.exit}, true);
+    for (AssetId asset{1}; state.has_asset(asset); ++asset.value) {
+      const Funds* known = state.funds.find({id, asset});
+      const Funds funds = known != nullptr ? *known : Funds{};
+      const auto proceeds = held.find({id, asset});
+      BalanceLeaf leaf{.free = funds.free,
+                       .held = proceeds != held.end() ? proceeds->second : Amount{},
+                       .transit = funds.transit,
+                       .leaving = funds.leaving};
+      for (GroupId group; const EngineState* engine : engines) {
+        const auto [available, reserved] = engine->balance(id, asset);
+        set({LeafKind::allocation, id.value, group, asset}, AllocationLeaf{available, reserved},
+            !(available + reserved).zero());
+        leaf.allocated += available + reserved;
+        ++group.value;
+      }
+      set({.kind = LeafKind::balance, .id = id.value, .asset = asset}, leaf,
+          !(leaf.free + leaf.allocated + leaf.held + leaf.transit + leaf.leaving).zero());
+    }
+  };
+  std::ranges::for_each(changes.accounts, update_account);
+  update_account(fee_pool);  // held fees touch it in no engine
+
+  for (const SessionKey& key : changes.sessions) {
+    const Session* known = state.sessions.find(key);
+    const Session session = known != nullptr ? *known : Session{.standing = Standing::ended};
+    set({.kind = LeafKind::session, .id = key.session.value, .group = key.group},
+        SessionLeaf{.account = session.account,
+                    .standing = session.standing,
+                    .bond = session.bond,
+                    .key = session.terms.key},
+        session.standing != Standing::ended);
+  }
+  for (u32 index = 0; const Operator& one : state.operators)
+    set({.kind = LeafKind::bond, .id = index++},
+        BondLeaf{one, state.free(one.bond), state.free(one.sequencer_bond)}, true);
+  return tree_.root();
+}
+
+LeafProof BalanceTree::prove(const LeafKey& key) {
+  const auto found = leaves_.find(number_of(key));
+  return {.key = key,
+          .leaf = found != leaves_.end() ? std::optional(found->second) : std::nullopt,
+          .proof = tree_.prove(path_of(key))};
+}
+
+}  // namespace sunbook::chain

@@ -1,0 +1,29 @@
+#include "protocol/founding.hpp"
+
+#include <fmt/format.h>
+#include <boost/pfr/core_name.hpp>
+
+namespace sunbook::chain {
+
+std::span<const std::string_view, parameter_count> parameter_names() {
+  static constexpr auto names = boost::pfr::names_as_array<Parameters>();
+  return names;
+}
+
+std::optional<std::string> find_fault(const Parameters& parameters) {
+  const auto values = std::bit_cast<ParameterValues>(parameters);
+  for (const auto [name, value] : std::views::zip(parameter_names(), values)) {
+    const bool counts =
+        name.ends_with("_epochs") || name == "item_rate" || name == "forced_rate" || name == "sample";
+    const u64 most = name.ends_with("_ppm") ? million : (counts ? 10'000 : u64{1} << 62U);
+    if (value > most || (counts && value == 0))
+      return fmt::format("{} must be from {} to {}", name, counts ? 1 : 0, most);
+  }
+  if (parameters.insurance_share_ppm + parameters.sequencer_share_ppm > million)
+    return "insurance_share_ppm and sequencer_share_ppm must add up to no more than a million";
+  if (parameters.unbond_epochs <= parameters.evidence_epochs)
+    return "unbond_epochs must be above evidence_epochs";
+  return std::nullopt;
+}
+
+}  // namespace sunbook::chain

@@ -1,0 +1,67 @@
+// What four of the five operators can decide. Nothing here moves a balance or changes the past.
+#pragma once
+
+#include "protocol/transaction.hpp"
+
+namespace sunbook::chain {
+
+struct SetParameter {
+  u16 index{};  // among the fields of Parameters
+  u64 value{};
+};
+// The newcomer takes the seat once it has posted its bond and certified its nodes, and not before the
+// activation.
+struct ReplaceOperator {
+  Seat seat;
+  OperatorEntry entry;
+};
+struct Upgrade {
+  u32 version{};
+  Hash release{};
+};
+struct Jail {
+  Seat seat;
+};
+struct Unjail {
+  Seat seat;
+};
+struct Halt {
+  GroupId group;
+  HaltBook halt;
+};
+struct Resume {
+  GroupId group;
+  ResumeBook resume;
+};
+struct OverrideHome {
+  Epoch epoch;
+  HomeId home;
+};
+struct RotateIdentity {
+  Seat seat;
+  PublicKey identity{};
+};
+
+SUNBOOK_ENUM(MotionKind, set_parameter, replace_operator, upgrade, add_asset, add_book, jail, unjail, halt,
+             resume, override_home, rotate_identity)
+using Motion = std::variant<SetParameter, ReplaceOperator, Upgrade, AssetTerms, BookTerms, Jail, Unjail, Halt,
+                            Resume, OverrideHome, RotateIdentity>;
+
+struct Proposal {
+  static constexpr std::string_view context = "sunbook v1 proposal";
+  u64 nonce{};       // the last proposal's, plus one
+  Epoch activation;  // a motion that only tightens takes effect at once
+  Motion motion;
+};
+
+struct Approval {
+  Seat seat;
+  Signature signature{};  // by its identity key
+};
+
+struct Govern {
+  Proposal proposal;
+  std::vector<Approval> approvals;  // by ascending seat
+};
+
+}  // namespace sunbook::chain
