@@ -49,9 +49,10 @@ sunbook_library(src/sequencer sunbook_replica sunbook_data)
 sunbook_library(src/replication sunbook_replica sunbook_committee sunbook_peer sunbook_storage)
 sunbook_library(src/handoff sunbook_replication)
 sunbook_library(src/steward sunbook_replica sunbook_committee)
+sunbook_library(src/audit sunbook_replica)
 sunbook_library(src/client sunbook_protocol)
-sunbook_library(src/node sunbook_handoff sunbook_steward sunbook_sequencer nlohmann_json::nlohmann_json
-                prometheus-cpp::core spdlog::spdlog tomlplusplus::tomlplusplus)
+sunbook_library(src/node sunbook_handoff sunbook_steward sunbook_audit sunbook_sequencer
+                nlohmann_json::nlohmann_json prometheus-cpp::core spdlog::spdlog tomlplusplus::tomlplusplus)
 sunbook_library(src/sim sunbook_node sunbook_client)
 sunbook_library(src/runtime sunbook_node OpenSSL::SSL Threads::Threads)
 sunbook_library(src/sdk sunbook_client sunbook_runtime)

@@ -8,6 +8,11 @@ namespace sunbook {
 namespace {
 
 constexpr Duration sync_interval = seconds(1);
+// The public reads at most 200 MB, or 2,000 pages, a second.
+constexpr Duration byte_cost{5};
+constexpr Duration page_cost = micros(500);
+constexpr Duration public_burst = millis(250);
+constexpr Duration snapshot_loan = seconds(10);
 
 }  // namespace
 
@@ -34,7 +39,8 @@ void ArchivePart::append(const Batch& batch, Time now) {
 
 Time ArchivePart::tick(Time now) {
   if (now >= sync_at_) sync();
-  return sync_at_;
+  if (now >= lent_.until) lent_ = {};
+  return std::min(sync_at_, lent_.until);
 }
 
 void ArchivePart::sync() {
@@ -67,15 +73,52 @@ void ArchivePart::keep_snapshot(const Tip& tip, ByteView snapshot) {
 Bytes ArchivePart::read(const Item& item, const BatchLimits& limits) {
   if (const auto* commits = std::get_if<CommitsFrom>(&item)) return read_commits(commits->height, limits);
   if (snapshots_.empty() || snapshots_.back() < std::get<LatestSnapshot>(item).least) return {};
+  return read_snapshot(snapshots_.back());
+}
+
+Bytes ArchivePart::read_snapshot(Height height) {
   try {
-    return archive_.snapshots.read(snapshots_.back());
+    return archive_.snapshots.read(height);
   } catch (const Damage& damage) {
     spdlog::error("{}; it is set aside", damage.what());
-    archive_.snapshots.set_aside(snapshots_.back());
-    snapshots_.pop_back();
+    archive_.snapshots.set_aside(height);
+    std::erase(snapshots_, height);
     prune();
     return {};
   }
+}
+
+void ArchivePart::charge_public(size_t bytes, Time now) {
+  public_.charge(now, page_cost + byte_cost * bytes);
+}
+
+std::optional<std::vector<Commit>> ArchivePart::lend_commits(Height first, u64 most, Time now) {
+  if (!public_.allows(now, public_burst)) return std::nullopt;
+  const Bytes bytes = read_commits(first, {.commits = most, .bytes = batch_limits(false).bytes});
+  charge_public(bytes.size(), now);
+  std::vector<Commit> commits;
+  for (Reader reader(bytes); !reader.rest().empty();) {
+    auto commit = reader.read<Commit>();
+    if (reader.ok()) commits.push_back(std::move(commit));
+  }
+  return commits;
+}
+
+bool ArchivePart::can_lend_snapshot(Height height) const {
+  return std::ranges::contains(snapshots_, height) || (lent_.height == height && !lent_.snapshot.empty());
+}
+
+std::optional<Bytes> ArchivePart::lend_snapshot(Height height, u64 offset, size_t most, Time now) {
+  if (!public_.allows(now, public_burst)) return std::nullopt;
+  if (lent_.height != height) {
+    lent_ = {.height = height, .snapshot = read_snapshot(height)};
+    charge_public(lent_.snapshot.size(), now);
+  }
+  lent_.until = now + snapshot_loan;
+  const ByteView rest = ByteView(lent_.snapshot).subspan(std::min<u64>(offset, lent_.snapshot.size()));
+  const ByteView page = rest.first(std::min(most, rest.size()));
+  charge_public(page.size(), now);
+  return Bytes(page.begin(), page.end());
 }
 
 Bytes ArchivePart::read_commits(Height first, const BatchLimits& limits) {

@@ -18,11 +18,23 @@ class ArchivePart final : public Part {
   // Empty if this node does not have it.
   Bytes read(const Item& item, const BatchLimits& limits);
 
+  [[nodiscard]] Height first() const { return archive_.log.first(); }
+  [[nodiscard]] Height end() const { return archive_.log.end(); }
+  [[nodiscard]] const std::vector<Height>& snapshots() const { return snapshots_; }
+
+  // For the public, who must not keep this part from writing: nothing while they have had their share.
+  std::optional<std::vector<Commit>> lend_commits(Height first, u64 most, Time now);
+  // One that is being read stays for a while after it is replaced.
+  [[nodiscard]] bool can_lend_snapshot(Height height) const;
+  std::optional<Bytes> lend_snapshot(Height height, u64 offset, size_t most, Time now);
+
   Time tick(Time now) override;
   void sync();
 
  private:
   Bytes read_commits(Height first, const BatchLimits& limits);
+  Bytes read_snapshot(Height height);
+  void charge_public(size_t bytes, Time now);
   void prune();
 
   Shared& shared_;
@@ -32,6 +44,13 @@ class ArchivePart final : public Part {
   u64 unsynced_bytes_ = 0;
   Time sync_at_ = never;
   Bytes record_;
+  Throttle public_;
+  struct Lent {
+    Height height;
+    Bytes snapshot;
+    Time until = never;
+  };
+  Lent lent_;
 };
 
 }  // namespace sunbook

@@ -42,12 +42,33 @@ class Families {
 
 }  // namespace
 
-std::string metrics_text(const Venue& venue, const NodeReport& report) {
+ChainReport ChainReport::of(const chain::State& state) {
+  const chain::CommitRecord* certified = state.latest_certified();
+  ChainReport report{.gauges = {.commit_height = certified != nullptr ? certified->commit.height.value : 0,
+                                .withdrawals = state.withdrawals.rows().size(),
+                                .timelocked = state.timelocked.size()},
+                     .counters = {.items = state.last_receipt,
+                                  .deposits = state.deposits,
+                                  .proposals = state.proposals,
+                                  .convictions = state.convictions.rows().size()}};
+  for (const chain::Account& account : state.accounts.rows() | std::views::values)
+    report.gauges.sessions += account.sessions;
+  for (const Seat seat : chain::all_seats())
+    report.gauges.jailed += state.operators[state.holder(seat, state.epoch)].jailed;
+  return report;
+}
+
+std::string metrics_text(const Venue& venue, const NodeReport& report,
+                         const std::optional<ChainReport>& chained) {
   Families families;
   families.add_fields(report.gauges, MetricType::Gauge);
   families.add_fields(report.log, MetricType::Counter);
   families.add_fields(report.sequencer, MetricType::Counter);
   families.add_fields(report.copies, MetricType::Counter, "copies_");
+  if (chained) {
+    families.add_fields(chained->gauges, MetricType::Gauge, "chain_");
+    families.add_fields(chained->counters, MetricType::Counter, "chain_");
+  }
   for (size_t reason = 0; reason < report.drops.counts.size(); ++reason) {
     families.add("peer_drops", MetricType::Counter, report.drops.counts[reason],
                  {{.name = "reason", .value = std::string(name_of(static_cast<Drop>(reason)))}});

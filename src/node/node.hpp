@@ -24,6 +24,13 @@ struct NodePorts {
   std::function<bool(SessionId)> censors;  // see Sequencer::Ports
 };
 
+// What bounds the work that strangers can ask of a chain's state part, whose thread alone uses it.
+struct ChainDoor {
+  Throttle evidence;
+  Throttle disclosures;
+  std::set<chain::Charge> charges;  // that were handed to the steward
+};
+
 // A node of any role, whole. Making one recovers its state from its disk.
 class Node {
  public:
@@ -37,6 +44,7 @@ class Node {
   ArchivePart& archive() { return archive_; }
   TradePart& trade() { return trade_; }
   Shared& shared() { return shared_; }
+  ChainDoor& chain_door() { return chain_door_; }
 
  private:
   Node(const NodeConfig& config, const Membership& membership, const Secret& entropy, const NodePorts& ports,
@@ -47,6 +55,7 @@ class Node {
   StatePart state_;
   ArchivePart archive_;
   LogPart log_;
+  ChainDoor chain_door_;
 };
 
 // Asks each part in turn. May be called from any thread, and `reply` is called on another.

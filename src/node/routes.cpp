@@ -1,10 +1,7 @@
 #include <fmt/format.h>
 
-#include <charconv>
-
+#include "node/chain_routes.hpp"
 #include "node/metrics.hpp"
-#include "node/node.hpp"
-#include "node/views.hpp"
 
 namespace sunbook {
 namespace {
@@ -12,32 +9,6 @@ namespace {
 constexpr size_t most_transactions = 256;
 constexpr u64 most_nonces_ahead = 4 * most_transactions;
 constexpr Duration query_lifetime = seconds(60);
-
-// Names are bytes, and need not be UTF-8.
-HttpResponse answer(const Json& json, u32 status = 200) {
-  return {.status = status, .body = json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"};
-}
-
-HttpResponse error(u32 status, std::string_view why) { return answer({{"error", why}}, status); }
-
-std::optional<std::string_view> after(std::string_view path, std::string_view prefix) {
-  return path.starts_with(prefix) ? std::optional(path.substr(prefix.size())) : std::nullopt;
-}
-
-// The first, unless the query names another. Nothing if there is no such group.
-std::optional<GroupId> group_in(std::string_view target, const Venue& venue) {
-  const size_t mark = target.find('?');
-  GroupId group = first_group;
-  if (mark == std::string_view::npos) return group;
-  for (const auto part : std::views::split(target.substr(mark + 1), '&')) {
-    const auto text = after(std::string_view(part), "group=");
-    if (!text) continue;
-    const auto [end, fault] = std::from_chars(text->begin(), text->end(), group.value);
-    if (fault != std::errc{} || end != text->end() || group.value >= venue.genesis().group_count)
-      return std::nullopt;
-  }
-  return group;
-}
 
 // Runs on the state part's thread.
 class Routes {
@@ -70,32 +41,43 @@ class Routes {
 
  private:
   HttpResponse book(std::string_view text) {
-    BookId id;
-    const bool number = std::from_chars(text.begin(), text.end(), id.value).ptr == text.end();
-    return number && state_.has_book(id) ? answer(book_view(venue_, replica_, group_, id))
-                                         : error(404, "no such book");
+    const BookId id{number_from<u16>(text).value_or(0)};
+    return state_.has_book(id) ? answer(book_view(venue_, replica_, group_, id)) : error(404, "no such book");
   }
 
   HttpResponse account(std::string_view text) {
     const auto name = Name::from(text);
     const NameRow* found = name ? replica_.directory().find(*name) : nullptr;
-    return found != nullptr ? answer(account_view(state_, *found)) : error(404, "no such account");
+    return found != nullptr ? answer(account_view(replica_, group_, *found)) : error(404, "no such account");
+  }
+
+  [[nodiscard]] bool may_see(const NameRow& account, const SignedQuery& request) const {
+    const auto is_by = [&](const PublicKey& key) {
+      return venue_.verify(key, request.query, request.signature);
+    };
+    if (replica_.chain() == nullptr) return is_by(account.owner) || is_by(venue_.genesis().admin_key);
+    const auto owner = replica_.chain()->state().credential(chain::Signer::of(account.id));
+    const auto address = owner ? chain::evm_owner(owner->key) : std::nullopt;
+    if (!address) return owner && is_by(owner->key);
+    // A query has no room for an Ethereum signature's v.
+    return std::ranges::any_of(std::array<u8, 2>{27, 28}, [&](u8 v) {
+      return evm_recover(venue_.digest(request.query), {.rs = request.signature, .v = v}) == address;
+    });
   }
 
   HttpResponse statement(ByteView body) {
     const auto request = decode<SignedQuery>(body);
     if (!request) return error(400, "the body is not a signed query");
-    const auto& [query, signature] = *request;
+    const StatementQuery& query = request->query;
     const NameRow* found = replica_.directory().find(query.account);
     if (found == nullptr) return error(404, "no such account");
     if (std::max(now_ - query.time, query.time - now_) > query_lifetime) {
       return error(403, "the query's time is more than a minute from this node's");
     }
-    if (!venue_.verify(found->owner, query, signature) &&
-        !venue_.verify(venue_.genesis().admin_key, query, signature)) {
+    if (!may_see(*found, *request)) {
       return error(403, "the query is signed by neither the account's owner nor the admin");
     }
-    return answer(statement_view(state_, *found));
+    return answer(statement_view(replica_, group_, *found));
   }
 
   [[nodiscard]] std::optional<Json> final_view(const Hash& id) const {
@@ -182,9 +164,24 @@ class Routes {
 };
 
 template <class T>
-HttpResponse binary(const Result<T>& result) {
-  if (!result) return error(409, result.error());
-  return {.body = std::string(text_of(encode(*result))), .type = "application/octet-stream"};
+HttpResponse encoded(const Result<T>& result) {
+  return result ? binary(encode(*result)) : error(409, result.error());
+}
+
+void serve_metrics(Node& node, HttpReply reply) {
+  Shared& shared = node.shared();
+  shared.state([&shared, reply = std::move(reply)](StatePart& state, Time) {
+    const ChainReplica* chain = state.replica().chain();
+    shared.log([&shared, reply,
+                chained = chain != nullptr ? std::optional(ChainReport::of(chain->state())) : std::nullopt](
+                   LogPart& log, Time) mutable {
+      if (log.tribunal() != nullptr) chained->gauges.mempool_items = log.tribunal()->mempool.size();
+      collect_report(shared, [&shared, reply, chained](const NodeReport& report) {
+        reply({.body = metrics_text(shared.membership.venue, report, chained),
+               .type = "text/plain; version=0.0.4"});
+      });
+    });
+  });
 }
 
 // These must work on a node that is cut off from the others. Only what is signed reaches the log part's
@@ -196,8 +193,8 @@ void serve_order(Node& node, ByteView body, HttpReply reply) {
         if (const auto checked = check_authority(node.shared().membership.venue, *order, now); !checked)
           return reply(error(403, checked.error()));
         node.shared().log([wish = order->order, reply](LogPart& log, Time then) {
-          reply(wish.step == FenceStep::draft ? binary(log.duties().draft(wish.record.next.home))
-                                              : binary(log.duties().obey(wish, then)));
+          reply(wish.step == FenceStep::draft ? encoded(log.duties().draft(wish.record.next.home))
+                                              : encoded(log.duties().obey(wish, then)));
         });
       });
 }
@@ -214,30 +211,33 @@ void serve_detour(Node& node, ByteView body, HttpReply reply) {
 }  // namespace
 
 void serve_http(Node& node, HttpRequest request, HttpReply reply) {
-  const std::string path = request.target.substr(0, request.target.find('?'));
+  const std::string path(path_of(request.target));
   const NodeConfig& config = node.shared().config;
   const Venue& venue = node.shared().membership.venue;
   if (request.method != "GET" && request.method != "POST") {
     reply(error(405, "only GET and POST are served"));
-  } else if (request.method == "GET" && (path == "/v1/status" || path == "/metrics")) {
-    collect_report(
-        node.shared(), [&config, &venue, path, reply = std::move(reply)](const NodeReport& report) {
-          reply(path == "/metrics"
-                    ? HttpResponse{.body = metrics_text(venue, report), .type = "text/plain; version=0.0.4"}
-                    : answer(status_view(config, venue, report)));
-        });
+  } else if (request.method == "GET" && path == "/metrics") {
+    serve_metrics(node, std::move(reply));
+  } else if (request.method == "GET" && path == "/v1/status") {
+    collect_report(node.shared(), [&config, &venue, reply = std::move(reply)](const NodeReport& report) {
+      reply(answer(status_view(config, venue, report)));
+    });
+  } else if (request.method == "GET" && path.starts_with("/v1/log") && venue.genesis().chain) {
+    serve_log(node, std::move(request.target), std::move(reply));
   } else if (request.method == "POST" && path == "/v1/reassignment/order") {
     serve_order(node, bytes_of(request.body), std::move(reply));
   } else if (request.method == "POST" && path == "/v1/reassignment/adopt") {
     serve_detour(node, bytes_of(request.body), std::move(reply));
   } else if (!node.shared().current) {
     reply(error(503, "this node is catching up with the others"));
-  } else if (const auto group = group_in(request.target, venue); !group) {
+  } else if (const auto group = query_number(request.target, "group", 0, venue.genesis().group_count - 1U);
+             !group) {
     reply(error(400, fmt::format("group must be from 0 to {}", venue.genesis().group_count - 1)));
   } else {
     node.shared().state(
         [&node, path, group, request = std::move(request), reply = std::move(reply)](StatePart&, Time now) {
-          Routes routes(node, *group, now);
+          if (node.state().replica().chain() != nullptr && serve_chain(node, request, reply, now)) return;
+          Routes routes(node, {static_cast<u16>(*group)}, now);
           reply(request.method == "POST" ? routes.post(path, bytes_of(request.body)) : routes.get(path));
         });
   }

@@ -9,8 +9,6 @@ namespace {
 
 constexpr size_t levels_shown = 20;
 
-std::string text(Amount amount) { return format_units(amount, 0); }
-
 u64 utc_micros(Time time) { return (time - tai_minus_utc).value / micros(1).value; }
 
 Json names_of(const Venue& venue, const NodeSet& nodes) {
@@ -40,8 +38,8 @@ Json listing_view(const EngineState& state, BookId id) {
            fmt::format("{}/{}", state.asset(spec.base).symbol.view(), state.asset(spec.quote).symbol.view())},
           {"base", spec.base.value},
           {"quote", spec.quote.value},
-          {"lot_size", text(spec.lot_size)},
-          {"tick_value", text({spec.tick_value})},
+          {"lot_size", units_text(spec.lot_size)},
+          {"tick_value", units_text({spec.tick_value})},
           {"maker_fee_ppm", spec.maker_fee_ppm},
           {"taker_fee_ppm", spec.taker_fee_ppm},
           {"max_qty", spec.limits.max_qty.value},
@@ -61,6 +59,19 @@ Json levels_view(const EngineState& state, BookId book, Side side) {
 }
 
 }  // namespace
+
+std::string units_text(Amount amount) { return format_units(amount, 0); }
+
+std::vector<NodeId> sequencers_in_turn(const Venue& venue, const Replica& replica, GroupId group) {
+  std::vector<NodeId> nodes = sequencers_of(venue, replica.tip().crew(venue), group);
+  if (replica.chain() == nullptr) return nodes;
+  const chain::Rota rota = replica.chain()->state().rota();
+  std::ranges::stable_sort(nodes, {}, [&](NodeId node) {
+    return std::tuple(rota.jailed.has(node), rota.unbonded.has(node),
+                      chain::turns_before(venue.node(node).seat, replica.tip().epoch));
+  });
+  return nodes;
+}
 
 Json status_view(const NodeConfig& config, const Venue& venue, const NodeReport& report) {
   const Gauges& gauges = report.gauges;
@@ -172,7 +183,7 @@ Json handoffs_view(const Venue& venue, const Replica& replica) {
 
 Json venue_view(const Membership& membership, const Replica& replica, GroupId group) {
   const Venue& venue = membership.venue;
-  std::vector<NodeId> nodes = sequencers_of(venue, replica.tip().crew(venue), group);
+  std::vector<NodeId> nodes = sequencers_in_turn(venue, replica, group);
   for (const NodeId node : venue.all_nodes()) {
     if (venue.can_sequence(node) && venue.node(node).group == group && !std::ranges::contains(nodes, node))
       nodes.push_back(node);
@@ -191,16 +202,22 @@ Json venue_view(const Membership& membership, const Replica& replica, GroupId gr
   std::erase_if(data_nodes, [&](NodeId node) {
     return !venue.has_role(node, Role::data) || venue.node(node).group != group;
   });
-  return {{"name", venue.genesis().name.view()},
-          {"id", to_hex(venue.id())},
-          {"genesis", to_hex(encode(venue.genesis()))},
-          {"enrolled", to_hex(encode(replica.tip().plan.enrolled))},
-          {"epoch", replica.tip().epoch.value},
-          {"groups", venue.genesis().group_count},
-          {"sequencers", list(nodes)},
-          {"data_nodes", list(data_nodes)},
-          {"admin_nonce", replica.of(group).state().group.admin_nonce},
-          {"admin_venue_nonce", replica.directory().admin_nonce()}};
+  Json view{{"name", venue.genesis().name.view()},
+            {"id", to_hex(venue.id())},
+            {"genesis", to_hex(encode(venue.genesis()))},
+            {"enrolled", to_hex(encode(replica.tip().plan.enrolled))},
+            {"epoch", replica.tip().epoch.value},
+            {"groups", venue.genesis().group_count},
+            {"sequencers", list(nodes)},
+            {"data_nodes", list(data_nodes)},
+            {"admin_nonce", replica.of(group).state().group.admin_nonce},
+            {"admin_venue_nonce", replica.directory().admin_nonce()}};
+  if (replica.chain() != nullptr) {
+    std::vector<NodeId> voters = venue.all_nodes();
+    std::erase_if(voters, [&](NodeId node) { return !venue.has_role(node, Role::voter); });
+    view["voters"] = list(voters);
+  }
+  return view;
 }
 
 Json assets_view(const EngineState& state) {
@@ -236,16 +253,20 @@ Json book_view(const Venue& venue, const Replica& replica, GroupId group, BookId
   return view;
 }
 
-Json account_view(const EngineState& state, const NameRow& account) {
+Json account_view(const Replica& replica, GroupId group, const NameRow& account) {
+  const EngineState& state = replica.of(group).state();
+  const chain::Account* own =
+      replica.chain() != nullptr ? replica.chain()->state().accounts.find(account.id) : nullptr;
   return {{"id", account.id.value},
           {"name", account.name.view()},
-          {"owner", to_hex(account.owner)},
+          {"owner", to_hex(own != nullptr ? own->owner : account.owner)},
           {"admitted", state.has_account(account.id)},
-          {"nonce", state.account(account.id).row.nonce}};
+          {"nonce", own != nullptr ? own->usage.nonce : state.account(account.id).row.nonce}};
 }
 
-Json statement_view(const EngineState& state, const NameRow& account) {
-  Json view = account_view(state, account);
+Json statement_view(const Replica& replica, GroupId group, const NameRow& account) {
+  const EngineState& state = replica.of(group).state();
+  Json view = account_view(replica, group, account);
   view["frozen"] = state.account(account.id).row.frozen != 0;
   view["open_orders"] = state.account(account.id).orders;
   view["balances"] = Json::array();
@@ -254,8 +275,8 @@ Json statement_view(const EngineState& state, const NameRow& account) {
     view["balances"].push_back({{"asset", asset.id.value},
                                 {"symbol", asset.symbol.view()},
                                 {"decimals", asset.decimals},
-                                {"available", text(balance.available)},
-                                {"reserved", text(balance.reserved)}});
+                                {"available", units_text(balance.available)},
+                                {"reserved", units_text(balance.reserved)}});
   }
   Json& sessions = view["sessions"] = Json::array();
   for (u32 slot = 0; slot < state.session_slots_used && sessions.size() < state.account(account.id).sessions;

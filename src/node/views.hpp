@@ -10,6 +10,10 @@ namespace sunbook {
 
 using Json = nlohmann::ordered_json;
 
+std::string units_text(Amount amount);
+// The epoch's nodes that can sequence for that group, in the order in which they are asked.
+std::vector<NodeId> sequencers_in_turn(const Venue& venue, const Replica& replica, GroupId group);
+
 Json status_view(const NodeConfig& config, const Venue& venue, const NodeReport& report);
 Json venue_view(const Membership& membership, const Replica& replica, GroupId group);
 Json schedule_view(const Venue& venue, const Tip& tip);
@@ -19,7 +23,7 @@ Json books_view(const EngineState& state);
 // With its best levels and its latest trades.
 Json book_view(const Venue& venue, const Replica& replica, GroupId group, BookId id);
 // What anyone may know of an account, and what only its owner and the admin may.
-Json account_view(const EngineState& state, const NameRow& account);
-Json statement_view(const EngineState& state, const NameRow& account);
+Json account_view(const Replica& replica, GroupId group, const NameRow& account);
+Json statement_view(const Replica& replica, GroupId group, const NameRow& account);
 
 }  // namespace sunbook
