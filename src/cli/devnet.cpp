@@ -12,7 +12,7 @@ namespace {
 
 struct Options {
   std::string directory{default_devnet};
-  std::string mode = "base";
+  std::string mode;
   std::string consensus = "simplex";
   u64 voters = 0;
   u64 reference_voters = 0;
@@ -29,22 +29,31 @@ struct Options {
 };
 
 DevnetShape shape_of(const Options& options) {
-  const DevnetShape shape{
-      .homes = options.homes == 3 ? 3U : 1U,
-      .epoch_seconds =
-          options.epoch_seconds == 0 ? usual_epoch_seconds : static_cast<u32>(options.epoch_seconds),
-      .groups = std::max(static_cast<u32>(options.groups), 1U),
-      .voters = options.voters == 0 ? DevnetShape{}.voters : static_cast<u32>(options.voters),
-      .reference_voters = static_cast<u32>(options.reference_voters),
-      .standbys = static_cast<u32>(options.standbys),
-      .observers = static_cast<u32>(options.observers),
-      .data_nodes = static_cast<u32>(options.data_nodes),
-      .gateways = options.no_gateway ? 0U : 1U,
-      .lanes = std::max(static_cast<u32>(options.lanes), 1U)};
+  const bool is_chain = options.mode == "chain";
+  if (is_chain &&
+      ((options.voters != 0 && options.voters != chain::seats) || options.lanes > 1 || options.standbys != 1))
+    throw InputError("a chain has five voters and five sequencers in each home, and one lane");
+  const DevnetShape shape{.chain = is_chain,
+                          .homes = options.homes == 3 ? 3U : 1U,
+                          .epoch_seconds = options.epoch_seconds == 0
+                                               ? usual_epoch_seconds
+                                               : static_cast<u32>(options.epoch_seconds),
+                          .groups = std::max(static_cast<u32>(options.groups), 1U),
+                          .voters = options.voters == 0 ? (is_chain ? chain::seats : DevnetShape{}.voters)
+                                                        : static_cast<u32>(options.voters),
+                          .reference_voters = static_cast<u32>(options.reference_voters),
+                          .standbys = is_chain ? chain::seats - 1U : static_cast<u32>(options.standbys),
+                          .observers = static_cast<u32>(options.observers),
+                          .data_nodes = static_cast<u32>(options.data_nodes),
+                          .gateways = options.no_gateway ? 0U : 1U,
+                          .lanes = std::max(static_cast<u32>(options.lanes), 1U)};
   if (options.homes == 2) throw InputError("--homes must be 1 or 3");
   const DevnetLayout layout(options.directory);
   if (std::filesystem::exists(layout.genesis_file())) {
     const Genesis genesis = layout.genesis();
+    if (!options.mode.empty() && is_chain != genesis.chain.has_value())
+      throw InputError(fmt::format("--mode is {}, but the devnet in {} is of the other mode", options.mode,
+                                   options.directory));
     const auto agrees = [&](std::string_view option, u64 given, u64 found) {
       if (given != 0 && given != found)
         throw InputError(
@@ -71,6 +80,18 @@ DevnetShape shape_of(const Options& options) {
   return shape;
 }
 
+// A chain ends a session that is busted, or whose client has missed an epoch.
+void renew_sessions(Devnet& devnet, std::optional<Bots>& bots, Dashboard& dashboard) {
+  try {
+    if (bots) bots->renew(devnet.layout(), devnet.venue());
+    if (!devnet.renew_api_keys()) return;
+    devnet.publish();
+    dashboard.notice("An API key's session had ended. Its successor is in devnet.json.");
+  } catch (const Failure& failure) {
+    if (!stop_requested()) dashboard.notice(fmt::format("Cannot renew sessions yet: {}", failure.what()));
+  }
+}
+
 void run(const Options& options) {
   catch_stop_signals();
   Devnet devnet(options.directory, own_program(), shape_of(options));
@@ -88,8 +109,12 @@ void run(const Options& options) {
   if (!options.no_bots) bots.emplace(layout, devnet.venue());
   Dashboard dashboard(layout, devnet.venue().find_book(demo_book).value(), isatty(STDOUT_FILENO) != 0);
   devnet.publish();
-  while (!stop_requested() && clock_now() < end) {
+  for (Time renew_at; !stop_requested() && clock_now() < end;) {
     for (const std::string& death : devnet.deaths()) dashboard.notice(death);
+    if (devnet.venue().is_chain() && clock_now() >= renew_at) {
+      renew_sessions(devnet, bots, dashboard);
+      renew_at = clock_now() + seconds(5);
+    }
     dashboard.refresh(bots ? &bots->figures() : nullptr);
     if (bots) {
       bots->trade_until(clock_now() + millis(200));
@@ -122,7 +147,8 @@ void add_devnet(Arguments program) {
                  "Between a new devnet's handoffs; 8 hours unless given");
   command.number("--lanes", options->lanes, 1, max_lanes,
                  "Lanes of a new devnet's sequencers and standbys; 1 unless given");
-  command.choice("--mode", options->mode, {"base"}, "One firm runs the venue");
+  command.choice("--mode", options->mode, {"base", "chain"},
+                 "Who runs a new devnet: one firm, unless given, or five bonded operators");
   command.number("--duration", options->duration, 1, 1'000'000'000, "Stop after this many seconds");
   command.flag("--no-gateway", options->no_gateway,
                "A new devnet has no gateway, and so no REST, FIX or console");

@@ -8,6 +8,7 @@
 namespace sunbook {
 namespace {
 
+constexpr std::array bot_names{"bot-maker-1", "bot-maker-2", "bot-maker-3", "bot-taker-1", "bot-taker-2"};
 constexpr u32 maker_count = 3;
 constexpr size_t quotes_per_maker = 40;
 constexpr size_t most_unfinal_orders = 64;
@@ -20,16 +21,30 @@ Bots::Bots(const DevnetLayout& layout, NodeClient& venue)
     : connection_(venue), book_(venue.find_book(demo_book).value()) {
   const auto last_trade = venue.get("/v1/books/" + std::to_string(book_.value)).at("last_trade").get<u32>();
   fair_price_ = last_trade == 0 ? first_price : last_trade;
+  while (bots_.size() < bot_names.size()) bots_.emplace_back(figures_);
+  renew(layout, venue);
+}
+
+void Bots::renew(const DevnetLayout& layout, NodeClient& venue) {
+  std::vector<Bot*> idle;
+  std::vector<std::string> names;
+  for (const auto& [bot, name] : std::views::zip(bots_, bot_names)) {
+    if (bot.session != nullptr && bot.session->ended().empty()) continue;
+    idle.push_back(&bot);
+    names.emplace_back(name);
+  }
+  if (idle.empty()) return;
 
   DevnetWallet wallet(layout, venue);
-  const std::array<std::string, 5> names{"bot-maker-1", "bot-maker-2", "bot-maker-3", "bot-taker-1",
-                                         "bot-taker-2"};
   const std::array<DevnetWallet::Funding, 2> funding{
       {{.asset = venue.find_asset("BTC").value().id, .amount = {u128{1} << 50U}},
        {.asset = venue.find_asset("USDT").value().id, .amount = {u128{1} << 60U}}}};
-  for (const DevnetWallet::Trader& trader : wallet.traders(wallet.accounts(names), funding, "bots", {})) {
-    Bot& bot = bots_.emplace_back(figures_);
-    bot.session = &connection_.attach(trader.session, bot);
+  const auto traders = wallet.traders(wallet.accounts(names), funding, "bots", {});
+  for (const auto& [bot, trader] : std::views::zip(idle, traders)) {
+    if (bot->session != nullptr) connection_.detach(bot->session->id());
+    bot->unfinal.clear();
+    bot->quotes.clear();
+    bot->session = &connection_.attach(trader.session, *bot);
     connection_.submit(trader.session.id, Message::cancel_all());  // what an earlier run left
   }
 }

@@ -22,6 +22,8 @@ class Bots {
  public:
   Bots(const DevnetLayout& layout, NodeClient& venue);
 
+  // Gives a session to each bot that has none, or whose own has ended.
+  void renew(const DevnetLayout& layout, NodeClient& venue);
   void trade_until(Time end);
   BotFigures& figures() { return figures_; }
 

@@ -85,12 +85,13 @@ std::string handoff_text(const Json& handoff, BookId book) {
                      handoff.value("queued", u64{}), auction);
 }
 
-// With several homes the nodes would not fit a screen, so each home gets one line.
+// With several homes the nodes would not fit a screen, so each home gets one line, and so does the sequencer.
 std::string nodes_text(const std::vector<NodeConfig>& nodes, const std::vector<Json>& statuses) {
   std::string lines;
   const bool brief = nodes.front().genesis.homes.size() > 1;
   for (const auto& [node, status] : std::views::zip(nodes, statuses)) {
-    if (brief && node.identity.role != Role::sequencer && !status.is_null()) continue;
+    const bool stands_for_home = node.identity.role == Role::sequencer && node.identity.seat == Seat{};
+    if (brief && !status.is_null() && !stands_for_home && status.value("role", "") != "sequencer") continue;
     lines += fmt::format(
         "{:<14} http://{}  {}\n", node.identity.name.view(), node.http.text(),
         status.is_null() ? "down"

@@ -41,15 +41,8 @@ void list_books(NodeClient& venue, const DevnetWallet& wallet, AccountId fee_acc
     if (!venue.find_book(symbol))
       expect_ok(venue.transact(wallet.as_admin(CreateBook{spec})), "creating a book");
   };
-  // A tick of 0.10 USDT and a lot of 0.0001 BTC.
-  book(demo_book, {.base = asset("BTC", 8),
-                   .quote = asset("USDT", 6),
-                   .lot_size = {10'000},
-                   .tick_value = 10,
-                   .maker_fee_ppm = 100,
-                   .taker_fee_ppm = 400,
-                   .fee_account = fee_account,
-                   .limits = {.max_qty = {1'000'000}, .collar_ppm = 100'000}});
+  const AssetId btc = asset("BTC", 8);
+  book(demo_book, demo_spec(btc, asset("USDT", 6), fee_account));
   book(test_book, {.base = asset("TEST", 0), .quote = asset("USD", 0)});
 }
 
@@ -70,13 +63,19 @@ Devnet::Devnet(const fs::path& directory, const fs::path& program, const DevnetS
     children_.push_back(std::make_unique<Child>(std::move(config), layout_, program));
   await_readiness();  // however long they take to replay their logs
 
-  for (const GroupId group : venue_.emplace(layout_.client(seconds(60))).venue().groups()) {
+  if (venue_.emplace(layout_.client(seconds(60))).is_chain()) DevnetWallet(layout_, *venue_).post_bonds();
+  for (const GroupId group : venue_->venue().groups()) {
     NodeClient venue = venue_->for_group(group);
     DevnetWallet wallet(layout_, venue);
     const std::vector<Owner> accounts = wallet.accounts(first_accounts());
-    list_books(venue, wallet, accounts.front().id);
-    // Has no effect, but becomes final only when the sequencer has taken up its tenure.
-    expect_ok(venue.transact(accounts.front().intent(CloseSession{})), "a first transaction");
+    const Owner& first = accounts.front();
+    // Either last call moves nothing, but ends only when the sequencer has taken up its tenure.
+    if (venue.is_chain()) {
+      venue.submit(first.item(chain::Deallocate{.group = group, .asset = chain::bond_asset, .amount = {1}}));
+    } else {
+      list_books(venue, wallet, first.id);
+      expect_ok(venue.transact(first.intent(CloseSession{})), "a first transaction");
+    }
   }
   if (layout_.gateway()) make_api_keys();
 }
@@ -90,6 +89,19 @@ void Devnet::make_api_keys() {
   for (const auto& [owner, session] :
        wallet.traders(std::span(owners).subspan(1), funding, "gateway", {.disconnect_ms = 0}))
     api_keys_[owner.name] = register_key(layout_.gateway_url(), session, false, seconds(600));
+}
+
+bool Devnet::renew_api_keys() {
+  const auto has_ended = [&](const auto& entry) {
+    const auto& [name, credentials] = entry;
+    const Statement statement =
+        venue_->statement(venue_->await_account(name).id, DevnetWallet(layout_, *venue_).owner_key(name));
+    return !std::ranges::contains(statement.sessions | std::views::keys,
+                                  session_of_key(credentials.key).value().second);
+  };
+  if (!venue_->is_chain() || std::ranges::none_of(api_keys_, has_ended)) return false;
+  make_api_keys();
+  return true;
 }
 
 Devnet::~Devnet() {
@@ -156,6 +168,8 @@ void Devnet::publish() const {
          {"config", layout_.node_file(node.name, "node.toml").string()},
          {"http", "http://" + child.config.http.text()}});
     if (hears_clients(node.role)) manifest["nodes"].back()["group"] = node.group.value;
+    if (child.config.genesis.chain) manifest["nodes"].back()["seat"] = node.seat.value;
+    if (child.config.quic.known()) manifest["nodes"].back()["quic"] = child.config.quic.text();
   }
   if (const auto gateway = layout_.gateway())
     manifest["gateway"] = {{"http", layout_.gateway_url().text()}, {"fix", gateway->fix.text()}};

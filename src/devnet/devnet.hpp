@@ -1,14 +1,12 @@
 #pragma once
 
+#include "devnet/listings.hpp"
 #include "devnet/wallet.hpp"
 #include "gateway/credentials.hpp"
 #include "runtime/files.hpp"
 #include "runtime/process.hpp"
 
 namespace sunbook {
-
-inline constexpr std::string_view demo_book = "BTC/USDT";
-inline constexpr std::string_view test_book = "TEST/USD";
 
 // A whole venue on this machine, as separate processes. Once it is made, it takes orders.
 class Devnet {
@@ -25,6 +23,9 @@ class Devnet {
 
   // Of its first accounts, if it has a gateway.
   [[nodiscard]] const std::map<std::string, ApiCredentials>& api_keys() const { return api_keys_; }
+
+  // Replaces those whose sessions a chain has ended, which only an account's owner can do. True if any was.
+  bool renew_api_keys();
 
   // Writes devnet.json, which tells other programs that it is ready.
   void publish() const;

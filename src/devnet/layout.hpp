@@ -9,6 +9,7 @@ namespace sunbook {
 
 // What a new devnet is made of. One that exists keeps what it has.
 struct DevnetShape {
+  bool chain = false;  // five operators, each with a voter and a sequencer in place of those below
   u32 homes = 1;
   u32 epoch_seconds = usual_epoch_seconds;
   u32 groups = 1;
@@ -39,6 +40,10 @@ class DevnetLayout {
     return directory_ / node.view() / file;
   }
 
+  // These two are a chain's. The passphrase opens all its key files.
+  [[nodiscard]] std::filesystem::path passphrase_file() const { return directory_ / "passphrase"; }
+  [[nodiscard]] std::filesystem::path operator_key_file(Seat seat) const;
+
   // Makes whatever is missing, and moves the nodes to other ports if theirs are taken.
   void prepare(const DevnetShape& shape) const;
 
@@ -51,11 +56,14 @@ class DevnetLayout {
   [[nodiscard]] Url gateway_url() const;
   [[nodiscard]] NodeClient client(Duration patience) const;
   [[nodiscard]] SigningKey admin_key() const;
+  [[nodiscard]] SigningKey operator_key(Seat seat) const;
   // Every key of the devnet's accounts derives from this.
   [[nodiscard]] Secret wallet_secret() const;
 
  private:
   void create(const DevnetShape& shape) const;
+  [[nodiscard]] Genesis begin_genesis(const DevnetShape& shape) const;
+  [[nodiscard]] Secret key_at(const std::filesystem::path& file) const;
   void move_taken_ports() const;
 
   std::filesystem::path directory_;

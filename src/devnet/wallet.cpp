@@ -3,24 +3,40 @@
 #include <fmt/format.h>
 
 namespace sunbook {
+namespace {
+
+// A thousand of the bond asset, for the fees of its items.
+constexpr Amount pocket_money{u128{1000} * million};
+
+}  // namespace
 
 SigningKey DevnetWallet::owner_key(std::string_view account) const {
   return ed25519().key_from(derive("sunbook v1 devnet owner", {secret_, bytes_of(account)}));
 }
 
-std::vector<Owner> DevnetWallet::accounts(std::span<const std::string> names) {
-  std::vector<Owner> owners;
+void DevnetWallet::create_accounts(std::span<const Owner> owners) {
   std::vector<Intent> creations;
-  for (const std::string& name : names) {
-    const Owner& owner = owners.emplace_back(Owner{.name = name, .key = owner_key(name)});
-    if (!venue_.find_account(name)) {
-      creations.push_back(
-          as_admin(CreateAccount{.name = Name::from(name).value(), .owner = owner.key.public_key}));
+  std::vector<chain::Deposit> deposits;
+  for (const Owner& owner : owners) {
+    if (venue_.find_account(owner.name)) continue;
+    const Name name = Name::from(owner.name).value();
+    if (venue_.is_chain()) {
+      deposits.push_back(
+          {.owner = owner.key.public_key, .name = name, .asset = chain::bond_asset, .amount = pocket_money});
+    } else {
+      creations.push_back(as_admin(CreateAccount{.name = name, .owner = owner.key.public_key}));
     }
   }
+  deposit(deposits);
   for (const Outcome& outcome : venue_.transact(creations)) {
     if (outcome.reason != Reason::name_taken) expect_ok(outcome, "creating an account");
   }
+}
+
+std::vector<Owner> DevnetWallet::accounts(std::span<const std::string> names) {
+  std::vector<Owner> owners;
+  for (const std::string& name : names) owners.push_back({.name = name, .key = owner_key(name)});
+  create_accounts(owners);
   for (Owner& owner : owners) {
     const AccountInfo account = venue_.await_account(owner.name);
     if (account.owner != owner.key.public_key) {
@@ -34,34 +50,47 @@ std::vector<Owner> DevnetWallet::accounts(std::span<const std::string> names) {
 std::vector<DevnetWallet::Trader> DevnetWallet::traders(std::span<const Owner> owners,
                                                         std::span<const Funding> funding,
                                                         std::string_view purpose, const OpenSession& terms) {
+  std::vector<Funding> wanted(std::from_range, funding);
+  // A chain takes its message fees from what is in the group.
+  if (venue_.is_chain() && !std::ranges::contains(wanted, chain::bond_asset, &Funding::asset))
+    wanted.push_back({.asset = chain::bond_asset, .amount = pocket_money * 1000});
+
   std::vector<Trader> traders;
+  std::vector<Grant> grants;
+  std::vector<Owner> openers;
   std::vector<Intent> intents;
-  std::vector<std::pair<size_t, size_t>> openings;  // trader and intent
   for (const Owner& owner : owners) {
     const Statement statement = venue_.statement(owner.id, owner.key);
-    for (const auto& [asset, amount] : funding) {
-      const auto held = std::ranges::find(statement.balances, asset, &Statement::Holding::asset);
-      if (held == statement.balances.end() || held->available.value < amount.value / 2) {
-        intents.push_back(as_admin(Credit{.account = owner.id, .asset = asset, .amount = amount}));
-      }
+    for (const Funding& funds : wanted) {
+      const auto held = std::ranges::find(statement.balances, funds.asset, &Statement::Holding::asset);
+      if (held == statement.balances.end() || held->available.value < funds.amount.value / 2)
+        grants.push_back({.to = &owner, .funds = funds});
     }
-
-    SessionTicket ticket{.secret = derive("sunbook v1 devnet session", {owner.key.seed, bytes_of(purpose)}),
-                         .disconnect_ms = terms.disconnect_ms};
-    OpenSession open = terms;
-    open.key = exchange_public_key(ticket.secret);
-    for (const auto& [id, key] : statement.sessions) {
-      if (key == open.key) ticket.id = id;
+    SessionTicket ticket;
+    if (venue_.is_chain()) {
+      ticket = chain_ticket(owner, purpose, statement);
+    } else {
+      ticket.secret = derive("sunbook v1 devnet session", {owner.key.seed, bytes_of(purpose)});
+      ticket.id = statement.session_with(exchange_public_key(ticket.secret));
     }
+    ticket.disconnect_ms = terms.disconnect_ms;
     if (ticket.id == SessionId{}) {
-      openings.emplace_back(traders.size(), intents.size());
-      intents.push_back(owner.intent(open));
+      openers.push_back(owner);
+      intents.push_back(owner.opening(ticket.secret, terms));
     }
     traders.push_back({.owner = owner, .session = ticket});
   }
+  if (venue_.is_chain()) {
+    allocate(grants, openers, terms);
+  } else {
+    for (const auto& [to, funds] : grants)
+      intents.push_back(as_admin(Credit{.account = to->id, .asset = funds.asset, .amount = funds.amount}));
+  }
   const std::vector<Outcome> outcomes = venue_.transact(intents);
   for (const Outcome& outcome : outcomes) expect_ok(outcome, "funding an account or opening its session");
-  for (const auto& [trader, intent] : openings) traders[trader].session.id = {outcomes[intent].created};
+  for (auto outcome = outcomes.begin(); Trader& trader : traders) {
+    if (trader.session.id == SessionId{}) trader.session.id = {outcome++->created};
+  }
   return traders;
 }
 

@@ -5,7 +5,7 @@
 
 namespace sunbook {
 
-// Holds the keys of a devnet's admin and of all its accounts.
+// Holds the keys of a devnet's admin or operators, and of all its accounts.
 class DevnetWallet {
  public:
   struct Funding {
@@ -19,7 +19,10 @@ class DevnetWallet {
   };
 
   DevnetWallet(const DevnetLayout& layout, NodeClient& venue)
-      : venue_(venue), admin_key_(layout.admin_key()), secret_(layout.wallet_secret()) {}
+      : layout_(layout),
+        venue_(venue),
+        admin_key_(venue.is_chain() ? SigningKey{} : layout.admin_key()),
+        secret_(layout.wallet_secret()) {}
 
   [[nodiscard]] SigningKey owner_key(std::string_view account) const;
   [[nodiscard]] Intent as_admin(const Action& action) const {
@@ -33,7 +36,25 @@ class DevnetWallet {
   std::vector<Trader> traders(std::span<const Owner> owners, std::span<const Funding> funding,
                               std::string_view purpose, const OpenSession& terms);
 
+  // The rest is for a chain. This stands in for a bridge: it numbers the deposits, has the operators attest
+  // them, and returns once they are credited.
+  void deposit(std::span<const chain::Deposit> deposits);
+  [[nodiscard]] Owner operator_account(Seat seat) const;
+  // Of the operators that have none.
+  void post_bonds();
+
  private:
+  struct Grant {
+    const Owner* to;
+    Funding funds;
+  };
+
+  void create_accounts(std::span<const Owner> owners);
+  // These two are a chain's, in wallet_chain.cpp.
+  void allocate(std::span<const Grant> grants, std::span<const Owner> owners, const OpenSession& terms);
+  SessionTicket chain_ticket(const Owner& owner, std::string_view purpose, const Statement& statement);
+
+  DevnetLayout layout_;
   NodeClient& venue_;
   SigningKey admin_key_;
   Secret secret_;

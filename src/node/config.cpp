@@ -52,6 +52,8 @@ void read_addresses(Settings& settings, NodeConfig& config) {
   if (own.second.known()) config.listen.second = settings.address("listen.second", own.second);
   if (own.orders.known()) config.listen.orders = settings.address("listen.orders", own.orders);
   config.http = settings.address("listen.http");
+  config.quic = settings.address("listen.quic", Address{});
+  if (config.quic.known() && !config.genesis.chain) settings.fail("listen.quic", "is only for a chain");
 }
 
 void read_tuning(Settings& settings, NodeConfig& config) {
@@ -110,6 +112,7 @@ void read_lanes(Settings& settings, NodeConfig& config) {
     return settings.forbid("trading", "is only for a sequencer or a standby");
 
   read_threads("trading", config.lanes.count, config.cpus);
+  config.prefault = settings.flag("trading.prefault", true);
   config.busy_poll = settings.flag("trading.busy_poll", false);
   for (const u32 id : read_set(settings, "trading.dedicated", 1, config.genesis.limits.accounts))
     config.lanes.dedicated.push_back({id});
@@ -169,6 +172,7 @@ NodeConfig read_config(const std::filesystem::path& file) {
   config.genesis = read_genesis(existing("genesis", "genesis.toml"));
   read_identity(settings, config);
   config.key_file = settings.path("key", "node.key");  // not needed to replay
+  if (settings.has("passphrase_file")) config.passphrase_file = settings.path("passphrase_file");
   config.data = settings.path("data", "data");
   if (std::filesystem::exists(config.data) && !std::filesystem::is_directory(config.data)) {
     settings.fail("data", fmt::format("names {}, which is not a directory", config.data.string()));

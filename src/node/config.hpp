@@ -44,11 +44,13 @@ struct NodeConfig {
   NodeId self;
   NodeIdentity identity;  // without its keys if it is not in the genesis
   std::filesystem::path key_file;
+  std::filesystem::path passphrase_file;  // may be empty
   std::filesystem::path data;
   std::vector<NodeAddresses> nodes;  // of the genesis's, as others reach them
   NodeAddresses own;                 // likewise
   NodeAddresses listen;
   Address http;
+  Address quic;  // for a chain's items; blank for none
   Timing timing;
   std::array<Duration, max_homes> wan_delays{};  // added to what goes to each home, for a test venue
   StorageConfig storage;

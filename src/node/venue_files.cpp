@@ -4,12 +4,39 @@
 
 #include <boost/pfr/core_name.hpp>
 
-#include "node/settings.hpp"
+#include "node/file_parts.hpp"
+#include "protocol/venue.hpp"
 
 namespace sunbook {
 namespace {
 
-constexpr u64 key_file_version = 1;
+// A venue's digests cover its id.
+struct Endorsement {
+  static constexpr std::string_view context = "sunbook v1 genesis endorsement";
+  Seat seat;
+};
+
+Endorsements read_endorsements(Settings& settings, const chain::Founding& founding) {
+  Endorsements endorsements;
+  for (const auto& [entry, endorsement] : std::views::zip(founding.operators, endorsements)) {
+    if (const std::string key = fmt::format("signatures.{}", entry.name.view()); settings.has(key))
+      endorsement = read_hex<Signature>(settings, key);
+  }
+  return endorsements;
+}
+
+void check_endorsements(const Settings& settings, const Genesis& genesis, const Endorsements& endorsements) {
+  const Venue venue(genesis);
+  for (const Seat seat : chain::all_seats()) {
+    const chain::OperatorEntry& entry = genesis.chain->operators[seat.value];
+    const auto& signature = endorsements[seat.value];
+    if (signature && !venue.verify(entry.identity, Endorsement{seat}, *signature))
+      settings.fail(fmt::format("signatures.{}", entry.name.view()),
+                    "is not that operator's signature on this genesis; was it changed after signing?");
+  }
+}
+
+}  // namespace
 
 Name read_name(Settings& settings, const std::string& key) {
   const auto name = plain_name(settings.text(key));
@@ -17,29 +44,23 @@ Name read_name(Settings& settings, const std::string& key) {
   return *name;
 }
 
-std::string key_lines(const NodeIdentity& keys) {
-  return fmt::format("signing_key = \"{}\"\nexchange_key = \"{}\"\n", to_hex(keys.signing_key),
-                     to_hex(keys.exchange_key));
+Signature endorse(const Genesis& genesis, Seat seat, const SigningKey& identity) {
+  return Venue(genesis).sign(identity, Endorsement{seat});
 }
-
-NodeIdentity read_key_lines(Settings& settings, const std::string& prefix) {
-  return {.signing_key = settings.key_bytes(prefix + "signing_key"),
-          .exchange_key = settings.key_bytes(prefix + "exchange_key")};
-}
-
-}  // namespace
 
 std::optional<Name> plain_name(std::string_view text) {
   const auto plain = [](u8 c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; };
   return std::ranges::all_of(text, plain) ? Name::from(text) : std::nullopt;
 }
 
-std::string genesis_text(const Genesis& genesis) {
+std::string genesis_text(const Genesis& genesis, const Endorsements& endorsements) {
+  const std::string authority =
+      genesis.chain ? R"(mode = "chain")" : fmt::format(R"(admin_key = "{}")", to_hex(genesis.admin_key));
   std::string text = fmt::format(
-      "version = {}\nname = \"{}\"\ntime = {}\nadmin_key = \"{}\"\nepoch_origin = {}\nepoch_seconds = "
+      "version = {}\nname = \"{}\"\ntime = {}\n{}\nepoch_origin = {}\nepoch_seconds = "
       "{}\ngroups = {}\n\n[limits]\n",
-      genesis.version, genesis.name.view(), genesis.time.value, to_hex(genesis.admin_key),
-      genesis.epoch_origin.value, genesis.epoch_seconds, genesis.group_count);
+      genesis.version, genesis.name.view(), genesis.time.value, authority, genesis.epoch_origin.value,
+      genesis.epoch_seconds, genesis.group_count);
   boost::pfr::for_each_field_with_name(genesis.limits, [&](std::string_view name, u32 value) {
     text += fmt::format("{} = {}\n", name, value);
   });
@@ -48,6 +69,12 @@ std::string genesis_text(const Genesis& genesis) {
     text += fmt::format("\n[[nodes]]\nname = \"{}\"\nrole = \"{}\"\nhome = \"{}\"\n{}", node.name.view(),
                         name_of(node.role), genesis.name_of(node.home), key_lines(node));
     if (node.group != first_group) text += fmt::format("group = {}\n", node.group.value);
+    if (genesis.chain) text += fmt::format("seat = {}\n", node.seat.value);
+  }
+  if (!genesis.chain) return text;
+  text += founding_text(*genesis.chain) + "\n[signatures]\n";
+  for (const auto& [entry, signature] : std::views::zip(genesis.chain->operators, endorsements)) {
+    if (signature) text += fmt::format("{} = \"{}\"\n", entry.name.view(), to_hex(*signature));
   }
   return text;
 }
@@ -64,15 +91,18 @@ NodeIdentity read_placement(Settings& settings, const std::string& prefix, const
   node.home = *home;
   if (hears_clients(node.role))
     node.group = {static_cast<u16>(settings.number(prefix + "group", 0, genesis.group_count - 1U, 0))};
+  if (genesis.chain) node.seat = {static_cast<u8>(settings.number(prefix + "seat", 0, chain::seats - 1))};
   return node;
 }
 
-Genesis read_genesis(const std::filesystem::path& file) {
+std::pair<Genesis, Endorsements> read_draft_genesis(const std::filesystem::path& file) {
   Settings settings(file);
+  const std::string mode = settings.text("mode", "base");
+  if (mode != "base" && mode != "chain") settings.fail("mode", R"(must be "base" or "chain")");
   Genesis genesis{.version = static_cast<u16>(settings.number("version", genesis_version, genesis_version)),
                   .name = read_name(settings, "name"),
                   .time = {settings.number("time", 0, never.value / 2)},
-                  .admin_key = settings.key_bytes("admin_key"),
+                  .admin_key = mode == "base" ? settings.key_bytes("admin_key") : PublicKey{},
                   .epoch_origin = {settings.number("epoch_origin", 0, never.value / 2)},
                   .epoch_seconds = static_cast<u32>(
                       settings.number("epoch_seconds", shortest_epoch_seconds, longest_epoch_seconds)),
@@ -84,6 +114,9 @@ Genesis read_genesis(const std::filesystem::path& file) {
   boost::pfr::for_each_field_with_name(genesis.limits, [&](std::string_view name, u32& value) {
     value = static_cast<u32>(settings.number(fmt::format("limits.{}", name), 1, ~u32{0}));
   });
+  Endorsements endorsements;
+  if (mode == "chain")
+    endorsements = read_endorsements(settings, genesis.chain.emplace(read_founding(settings)));
   for (std::string prefix = "nodes.0."; settings.has(prefix + "name");
        prefix = fmt::format("nodes.{}.", genesis.nodes.size())) {
     NodeIdentity node = read_key_lines(settings, prefix);
@@ -92,36 +125,18 @@ Genesis read_genesis(const std::filesystem::path& file) {
   }
   settings.finish();
   if (const auto fault = find_fault(genesis)) throw InputError(fmt::format("{}: {}", file.string(), *fault));
-  return genesis;
+  if (genesis.chain) check_endorsements(settings, genesis, endorsements);
+  return {genesis, endorsements};
 }
 
-std::string secret_text(const Secret& secret) {
-  return fmt::format("version = {}\nsecret = \"{}\"\n", key_file_version, to_hex(secret));
-}
-
-Secret read_secret(const std::filesystem::path& file) {
-  using std::filesystem::perms;
-  Settings settings(file);
-  settings.number("version", key_file_version, key_file_version);
-  const Secret secret = settings.key_bytes("secret");
-  settings.finish();
-  if ((std::filesystem::status(file).permissions() & (perms::group_all | perms::others_all)) != perms::none) {
-    throw InputError(
-        fmt::format("{}: other users can read this key; restrict it with chmod 600", file.string()));
+Genesis read_genesis(const std::filesystem::path& file) {
+  const auto [genesis, endorsements] = read_draft_genesis(file);
+  for (const Seat seat : chain::all_seats()) {
+    if (genesis.chain && !endorsements[seat.value])
+      throw InputError(fmt::format("{}: operator {} has not signed it; see: sunbook genesis sign",
+                                   file.string(), genesis.chain->operators[seat.value].name.view()));
   }
-  return secret;
-}
-
-std::string public_keys_text(const NodeIdentity& keys) {
-  return fmt::format("version = {}\n{}", key_file_version, key_lines(keys));
-}
-
-NodeIdentity read_public_keys(const std::filesystem::path& file) {
-  Settings settings(file);
-  settings.number("version", key_file_version, key_file_version);
-  const NodeIdentity keys = read_key_lines(settings, "");
-  settings.finish();
-  return keys;
+  return genesis;
 }
 
 }  // namespace sunbook

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "crypto/sealed.hpp"
 #include "protocol/genesis.hpp"
 
 namespace sunbook {
@@ -12,19 +13,37 @@ std::optional<Name> plain_name(std::string_view text);
 
 class Settings;
 
-// Fills in the role and the home from the keys that begin with `prefix`.
+// Fills in the role, the home, the group and the seat from the keys that begin with `prefix`.
 NodeIdentity read_placement(Settings& settings, const std::string& prefix, const Genesis& genesis,
                             NodeIdentity node = {});
 
-std::string genesis_text(const Genesis& genesis);
+// The operators' signatures on a chain's genesis, by seat. They are no part of what its id covers.
+using Endorsements = std::array<std::optional<Signature>, chain::seats>;
+
+Signature endorse(const Genesis& genesis, Seat seat, const SigningKey& identity);
+
+std::string genesis_text(const Genesis& genesis, const Endorsements& endorsements = {});
+// Refuses a chain's unless all its operators have signed it.
 Genesis read_genesis(const std::filesystem::path& file);
+// Refuses a false signature, but not a missing one.
+std::pair<Genesis, Endorsements> read_draft_genesis(const std::filesystem::path& file);
 
 std::string secret_text(const Secret& secret);
-// Refuses a file that anyone but its owner can read.
-Secret read_secret(const std::filesystem::path& file);
+std::string secret_text(const SealedSecret& sealed);
+bool is_sealed(const std::filesystem::path& key_file);
+// Refuses a file that anyone but its owner can read. An encrypted one needs a passphrase, found as below.
+Secret read_secret(const std::filesystem::path& file, const std::filesystem::path& passphrase_file = {});
+// The first line of that file, or else of the one that SUNBOOK_PASSPHRASE_FILE names, or else what is typed
+// at the terminal: twice, for a new key.
+std::string read_passphrase(const std::filesystem::path& key_file,
+                            const std::filesystem::path& passphrase_file, bool is_new = false);
 
 std::string public_keys_text(const NodeIdentity& keys);
 // Leaves the name and role empty.
 NodeIdentity read_public_keys(const std::filesystem::path& file);
+
+// "0x" and 40 digits.
+std::string evm_address_text(const EvmAddress& address);
+std::optional<EvmAddress> parse_evm_address(std::string_view text);
 
 }  // namespace sunbook

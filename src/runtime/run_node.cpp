@@ -10,6 +10,7 @@
 #include "runtime/files.hpp"
 #include "runtime/http_io.hpp"
 #include "runtime/order_ports.hpp"
+#include "runtime/quic.hpp"
 #include "runtime/thread_team.hpp"
 #include "runtime/wan.hpp"
 #include "runtime/worker.hpp"
@@ -19,6 +20,9 @@ namespace {
 
 // A quarter of what stops the log.
 constexpr u64 pressing_backlog = u64{16} << 20U;
+
+// Each request is a task for the state thread, which must get on with replay.
+constexpr QuicLimits quic_limits{.requests = 256};
 
 std::future<void> start_thread(const char* name, Urgency urgency, std::function<void()> body) {
   return std::async(std::launch::async, [name, urgency, body = std::move(body)] {
@@ -49,17 +53,26 @@ void run_at_leisure(const char* name, Worker& worker, Part& part, const Shared& 
   }
 }
 
+NodeKeys read_keys(const NodeConfig& config) {
+  if (config.genesis.chain && !is_sealed(config.key_file)) {
+    throw InputError(
+        fmt::format("{}: a chain's node takes only an encrypted key; see: sunbook keygen --encrypt",
+                    config.key_file.string()));
+  }
+  return NodeKeys::from(read_secret(config.key_file, config.passphrase_file));
+}
+
 }  // namespace
 
-void run_node(const NodeConfig& config, Companion* companion) {
-  const bool has_clients = hears_clients(config.identity.role);
+void run_node(const NodeConfig& config, Companion* companion, const std::function<bool(SessionId)>& censors) {
+  const bool has_clients = has_client_port(config.genesis, config.identity.role);
   check_cpus(config, "trading.cpus", config.cpus);
   check_cpus(config, "replay.cpus", config.replay_cpus);
   // Blocks come and go by the megabyte, and fresh pages cost more than filling them does.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 128 << 20);
   const Venue venue(config.genesis);
-  const NodeKeys keys = NodeKeys::from(read_secret(config.key_file));
+  const NodeKeys keys = read_keys(config);
   DirectoryDisk disk(config.data, DirectoryDisk::Access::owner);
 
   UdpSocket peer_socket(config.listen.peer, true);
@@ -74,6 +87,8 @@ void run_node(const NodeConfig& config, Companion* companion) {
   UdpSender trade_to_peers(peer_socket);
 
   HttpServer http(config.http);
+  std::optional<QuicServer> quic;
+  if (config.quic.known()) quic.emplace(config.quic, keys.signing, quic_limits);
 
   std::optional<Node> owned;  // outlives the mail that is left
   Worker log(
@@ -93,12 +108,13 @@ void run_node(const NodeConfig& config, Companion* companion) {
                 .trade_mail = trade,
                 .state_team = state_team,
                 .trade_team = trade_team,
-                .witness = companion != nullptr ? &companion->open(venue) : nullptr});
+                .witness = companion != nullptr ? &companion->open(venue) : nullptr,
+                .censors = censors});
   spdlog::info("{} is up at height {}; status at http://{}/v1/status", config.identity.name.view(),
                node.state().root().height.value, config.http.text());
 
   catch_stop_signals();
-  std::array threads{
+  std::array usual{
       start_thread("log", Urgency::prompt, [&] { log.run(node.log()); }),
       start_thread("state", Urgency::prompt,
                    [&] {
@@ -126,6 +142,15 @@ void run_node(const NodeConfig& config, Companion* companion) {
                          });
                    }),
   };
+  std::vector threads(std::from_range, usual | std::views::as_rvalue);
+  if (quic) {
+    threads.push_back(start_thread("quic", Urgency::background, [&] {
+      quic->run([&](const Bytes& body, HttpReply reply) {
+        serve_http(node, {.method = "POST", .target = "/v1/items", .body = std::string(text_of(body))},
+                   std::move(reply));
+      });
+    }));
+  }
   // A thread ends by itself only on a fault, and that stops the node.
   const auto ended = [](const std::future<void>& thread) {
     return thread.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
@@ -135,6 +160,7 @@ void run_node(const NodeConfig& config, Companion* companion) {
          (companion == nullptr || !companion->has_failed()))
     wait_readable({}, millis(50));
   http.stop();
+  if (quic) quic->stop();
   node.shared().log([](LogPart& part, Time) { part.hand_over(); });
   for (Worker* worker : {&trade, &log, &state}) worker->stop();
   threads.front().wait();

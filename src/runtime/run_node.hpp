@@ -19,6 +19,8 @@ class Companion : public Interface {
 };
 
 // Runs a node on real sockets, files and threads until a stop signal comes. Throws what stopped it otherwise.
-void run_node(const NodeConfig& config, Companion* companion = nullptr);
+// `censors` is for tests of the forced path: a sequencer ignores the forced packets of the sessions it names.
+void run_node(const NodeConfig& config, Companion* companion = nullptr,
+              const std::function<bool(SessionId)>& censors = {});
 
 }  // namespace sunbook

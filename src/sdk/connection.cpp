@@ -18,12 +18,23 @@ Address local_address_for(const std::vector<Endpoint>& endpoints) {
 
 }  // namespace
 
+Intent Owner::opening(const Secret& secret, OpenSession terms) const {
+  terms.key = exchange_public_key(secret);
+  Intent made = intent(terms);
+  made.session_secret = secret;
+  return made;
+}
+
 SessionTicket open_session(NodeClient& venue, const Owner& owner, OpenSession terms) {
   const Secret secret = random_secret();
-  terms.key = exchange_public_key(secret);
-  return {.id = {expect_ok(venue.transact(owner.intent(terms)), "opening a session")},
+  return {.id = {expect_ok(venue.transact(owner.opening(secret, terms)), "opening a session")},
           .secret = secret,
           .disconnect_ms = terms.disconnect_ms};
+}
+
+Connection::Connection(const NodeClient& venue) : Connection(venue.endpoints(), venue.epoch()) {
+  kept_venue_ = venue.shared_venue();
+  belong_to(*kept_venue_, venue.group());
 }
 
 Connection::Connection(std::vector<Endpoint> endpoints, Epoch epoch)
@@ -39,7 +50,9 @@ const Session& Connection::attach(const SessionTicket& ticket, Listener& listene
       .first_record = options.first_record,
       .heartbeat = ticket.disconnect_ms == 0
                        ? options.heartbeat
-                       : std::min(options.heartbeat, micros(u64{ticket.disconnect_ms} * 250))};
+                       : std::min(options.heartbeat, micros(u64{ticket.disconnect_ms} * 250)),
+      .chain = chain_,
+      .group = group_};
   const auto [entry, added] = sessions_.try_emplace(ticket.id.value, setup, outbox_, listener);
   if (!added) throw Failure("the session is attached already");
   return touch(entry->second);

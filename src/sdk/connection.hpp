@@ -17,6 +17,11 @@ struct Owner {
   [[nodiscard]] Intent intent(const Action& action) const {
     return {.signer = id, .key = key, .action = action, .signer_name = name};
   }
+  [[nodiscard]] ItemIntent item(const chain::Action& action) const {
+    return {.signer = id, .key = key, .action = action};
+  }
+  // The key in `terms` is replaced with that of the session's secret.
+  [[nodiscard]] Intent opening(const Secret& secret, OpenSession terms) const;
 };
 
 // All that is needed to use a session, in this process or a later one.
@@ -37,10 +42,16 @@ struct AttachOptions {
 // Any number of sessions on one UDP socket. For one thread; listeners are called from `poll`.
 class Connection {
  public:
-  explicit Connection(const NodeClient& venue) : Connection(venue.endpoints(), venue.epoch()) {}
+  explicit Connection(const NodeClient& venue);
   // Of every home, and this epoch or any before it.
   Connection(std::vector<Endpoint> endpoints, Epoch epoch);
-  // The same, for sessions that are attached from now on.
+  // Needed on a chain, before any session is attached. The venue must outlive the connection.
+  void belong_to(const Venue& venue, GroupId group) {
+    chain_ = venue.genesis().chain ? &venue : nullptr;
+    group_ = group;
+  }
+  [[nodiscard]] bool is_on_chain() const { return chain_ != nullptr; }
+  // Replaces the endpoints and the epoch, for sessions that are attached from now on.
   void aim(std::vector<Endpoint> endpoints, Epoch epoch) {
     endpoints_ = std::move(endpoints);
     epoch_ = epoch;
@@ -83,6 +94,9 @@ class Connection {
 
   std::vector<Endpoint> endpoints_;
   Epoch epoch_;
+  std::shared_ptr<const Venue> kept_venue_;
+  const Venue* chain_ = nullptr;
+  GroupId group_;
   UdpSocket socket_;
   UdpSender sender_{socket_};
   Outbox outbox_{sender_};

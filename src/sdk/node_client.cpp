@@ -9,6 +9,7 @@
 
 #include "core/decimal.hpp"
 #include "runtime/clock.hpp"
+#include "runtime/quic.hpp"
 #include "runtime/system.hpp"
 
 namespace sunbook {
@@ -24,8 +25,8 @@ std::string text(const Json& value) { return value.get<std::string>(); }
 Amount amount(const Json& value) { return {parse_decimal(text(value)).value().digits}; }
 PublicKey key(const Json& value) { return array_from_hex<PublicKey>(text(value)).value(); }
 
-HttpRequest post(std::string target, const auto& body) {
-  return {.method = "POST", .target = std::move(target), .body = std::string(text_of(encode(body)))};
+HttpRequest post(std::string target, ByteView body) {
+  return {.method = "POST", .target = std::move(target), .body = std::string(text_of(body))};
 }
 
 Json find_symbol(const Json& list, std::string_view symbol) {
@@ -33,6 +34,18 @@ Json find_symbol(const Json& list, std::string_view symbol) {
     if (text(item.at("symbol")) == symbol) return item;
   }
   return {};
+}
+
+// Nothing if another has taken its nonce.
+std::optional<Outcome> outcome_in(const Json& result, bool sent_once) {
+  const Reason reason = enum_named<Reason>(boost::to_lower_copy(text(result.at("reason")))).value();
+  // An item that cannot pay its fee might be paid for later, unless the only node that saw it has dropped it.
+  const bool is_dropped =
+      sent_once && (reason == Reason::fee_too_low || reason == Reason::insufficient_funds);
+  if (text(result.at("status")) == "unknown" && !is_dropped)
+    throw Failure("the venue cannot tell what became of it: " + reason_text(reason));
+  return reason == Reason::bad_nonce ? std::nullopt
+                                     : std::optional(Outcome{reason, result.value("created", 0U)});
 }
 
 }  // namespace
@@ -61,10 +74,10 @@ NodeClient NodeClient::for_group(GroupId group) const {
 void NodeClient::learn(const Json& info) {
   endpoints_.clear();
   venue_->learn(decode<std::vector<Enrolment>>(from_hex(text(info.at("enrolled"))).value()).value());
-  for (const char* kind : {"sequencers", "data_nodes"}) {
-    for (const Json& item : info.at(kind)) {
+  for (const char* kind : {"sequencers", "data_nodes", "voters"}) {
+    for (const Json& item : info.value(kind, Json::array())) {
       const NodeId node{item.at("node").get<u8>()};
-      if (venue_->find(node) != nullptr && hears_clients(venue_->node(node).role))
+      if (venue_->find(node) != nullptr && has_client_port(venue_->genesis(), venue_->node(node).role))
         endpoints_.push_back(
             endpoint_of(node, venue_->node(node), Address::parse(text(item.at("orders"))).value()));
     }
@@ -72,28 +85,33 @@ void NodeClient::learn(const Json& info) {
   epoch_ = {info.at("epoch").get<u32>()};
 }
 
-Json NodeClient::call(HttpRequest request) {
+Json NodeClient::call(HttpRequest request, size_t* sendings) {
+  const bool by_quic = quic_ && request.target == "/v1/items";
+  const auto asked = [&] { return by_quic ? quic_->first.text() : nodes_.front().text(); };
   if (group_ != first_group)
     request.target += fmt::format("{}group={}", request.target.contains('?') ? '&' : '?', group_.value);
   const Time deadline = clock_now() + patience_;
   for (size_t tries = 1;; ++tries) {
-    const auto response = http_call(nodes_.front(), request, call_timeout);
+    if (sendings != nullptr) ++*sendings;
+    const auto response = by_quic
+                              ? quic_call(quic_->first, quic_->second, bytes_of(request.body), call_timeout)
+                              : http_call(nodes_.front(), request, call_timeout);
     if (response && response->status != 503 && response->status != 429) {
       if (response->status == 404) return {};
       Json body = Json::parse(response->body, nullptr, false);
       if (response->status == 200 && !body.is_discarded()) return body;
       throw Failure(
-          fmt::format("{} answered {}: {}", nodes_.front().text(), response->status,
+          fmt::format("{} answered {}: {}", asked(), response->status,
                       body.contains("error") ? text(body.at("error")) : "this is not a Sunbook node"));
     }
-    if (tries % nodes_.size() == 0) {
+    if (by_quic || tries % nodes_.size() == 0) {
       if (clock_now() >= deadline || stop_requested()) {
-        throw Failure(fmt::format("no answer from {}: {}", nodes_.front().text(),
+        throw Failure(fmt::format("no answer from {}: {}", asked(),
                                   response ? "it is catching up with the other nodes" : response.error()));
       }
       sleep_for(millis(20));
     }
-    std::ranges::rotate(nodes_, nodes_.begin() + 1);
+    if (!by_quic) std::ranges::rotate(nodes_, nodes_.begin() + 1);
   }
 }
 
@@ -121,8 +139,8 @@ std::optional<BookId> NodeClient::find_book(std::string_view symbol) {
 
 Json NodeClient::statement_json(AccountId account, const SigningKey& signing_key) {
   const StatementQuery query{.account = account, .time = clock_now()};
-  Json statement =
-      call(post("/v1/statement", SignedQuery{.query = query, .signature = venue_->sign(signing_key, query)}));
+  Json statement = call(post(
+      "/v1/statement", encode(SignedQuery{.query = query, .signature = venue_->sign(signing_key, query)})));
   if (statement.is_null()) throw Failure(fmt::format("there is no account {}", account.value));
   return statement;
 }
@@ -142,13 +160,14 @@ Statement NodeClient::statement(AccountId account, const SigningKey& signing_key
 }
 
 std::vector<Outcome> NodeClient::transact(std::span<const Intent> intents) {
+  if (is_chain()) return transact_on_chain(intents);
   std::vector<Outcome> outcomes(intents.size());
   for (size_t first = 0; first < intents.size(); first += batch_size) {
     std::vector<size_t> left(std::min(batch_size, intents.size() - first));
     std::ranges::iota(left, first);
     for (const Time deadline = clock_now() + patience_; !left.empty();) {
       if (clock_now() > deadline) throw Failure("other senders keep taking this signer's nonces");
-      const auto settled = settle(sign(intents, left));
+      const auto settled = settle("/v1/transactions", sign(intents, left));
       std::vector<size_t> again;
       for (size_t i = 0; i < left.size(); ++i) {
         if (settled[i]) {
@@ -189,36 +208,37 @@ std::vector<Transaction> NodeClient::sign(std::span<const Intent> intents, std::
 }
 
 // Leaves empty only those that are proved to have lost their nonce to another, and so are safe to sign again.
-std::vector<std::optional<Outcome>> NodeClient::settle(const std::vector<Transaction>& transactions) {
+template <class Signed>
+std::vector<std::optional<Outcome>> NodeClient::settle(const std::string& route,
+                                                       std::vector<Signed> waiting) {
+  const Hash last = venue_->digest(waiting.back().body);
+  std::vector<std::optional<Outcome>> outcomes(waiting.size());
+  std::vector<size_t> places(std::from_range, std::views::iota(size_t{}, waiting.size()));
   try {
+    size_t sendings = 0;
     for (const Time deadline = clock_now() + patience_;;) {
-      std::vector<std::optional<Outcome>> outcomes;
-      std::string last_pending;
-      for (const Json& result : call(post("/v1/transactions", transactions))) {
-        const std::string status = text(result.at("status"));
-        if (status == "pending") {
-          last_pending = text(result.at("id"));
-          continue;
-        }
-        if (status == "unknown")
-          throw Failure("the venue cannot tell what became of it: " + text(result.at("reason")));
-        const Reason reason = enum_named<Reason>(boost::to_lower_copy(text(result.at("reason")))).value();
-        outcomes.push_back(reason == Reason::bad_nonce
-                               ? std::nullopt
-                               : std::optional(Outcome{reason, result.value("created", 0U)}));
+      const Json results = call(post(route, encode(waiting)), &sendings);
+      for (size_t i = waiting.size(); i-- > 0;) {
+        if (text(results.at(i).at("status")) == "pending") continue;
+        outcomes[places[i]] = outcome_in(results.at(i), sendings == 1);
+        waiting.erase(waiting.begin() + static_cast<std::ptrdiff_t>(i));
+        places.erase(places.begin() + static_cast<std::ptrdiff_t>(i));
       }
-      if (outcomes.size() == transactions.size()) return outcomes;
+      if (waiting.empty()) return outcomes;
       if (clock_now() >= deadline || stop_requested())
         throw Failure("it is not final yet; is every node running?");
+      const std::string receipt = fmt::format("{}/{}", route, to_hex(venue_->digest(waiting.back().body)));
       const Time repost = clock_now() + repost_interval;
       do {
         sleep_for(millis(2));
-      } while (get("/v1/transactions/" + last_pending).is_null() && clock_now() < repost);
+      } while (get(receipt).is_null() && clock_now() < repost);
     }
   } catch (const Failure& failure) {
-    throw OutcomeUnknown(venue_->digest(transactions.back().body), failure.what());
+    throw OutcomeUnknown(last, failure.what());
   }
 }
+
+template std::vector<std::optional<Outcome>> NodeClient::settle(const std::string&, std::vector<chain::Item>);
 
 AccountInfo NodeClient::await_account(std::string_view name) {
   for (const Time deadline = clock_now() + patience_;; sleep_for(millis(2))) {

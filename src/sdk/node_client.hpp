@@ -1,7 +1,10 @@
 #pragma once
 
+#include <map>
 #include <nlohmann/json_fwd.hpp>
 
+#include "protocol/chain_actions.hpp"
+#include "protocol/inquiry.hpp"
 #include "protocol/packet.hpp"
 #include "protocol/transaction.hpp"
 #include "runtime/http_io.hpp"
@@ -23,6 +26,12 @@ struct Statement {
   };
   std::vector<Holding> balances;
   std::vector<std::pair<SessionId, PublicKey>> sessions;
+
+  // 0 if none has that key.
+  [[nodiscard]] SessionId session_with(const PublicKey& key) const {
+    const auto found = std::ranges::find(sessions, key, &std::pair<SessionId, PublicKey>::second);
+    return found != sessions.end() ? found->first : SessionId{};
+  }
 };
 
 struct AssetInfo {
@@ -36,6 +45,32 @@ struct Intent {
   SigningKey key{};
   Action action;
   std::string signer_name;  // empty for the admin
+  Secret session_secret{};  // a chain needs it to open a session
+};
+
+// The same on a chain.
+struct ItemIntent {
+  AccountId signer;
+  SigningKey key{};
+  chain::Action action;
+  bool evm = false;  // `key.seed` is then a secp256k1 key
+  u64 max_fee = 100'000'000;
+};
+
+struct ItemResult {
+  Hash id{};
+  Outcome outcome;
+};
+
+struct ChainInfo {
+  chain::Parameters parameters;
+  u64 deposits{};                      // that have been credited
+  std::vector<chain::EpochKeys> keys;  // that are on offer, by ascending epoch
+};
+
+struct ChainAccount {
+  u64 nonce{};
+  std::map<AssetId, Amount> free;
 };
 
 // A transaction was posted, and its fate is not known. Sending its action again could do it twice.
@@ -57,8 +92,10 @@ class NodeClient {
   [[nodiscard]] NodeClient for_group(GroupId group) const;
 
   [[nodiscard]] const Venue& venue() const { return *venue_; }
+  [[nodiscard]] const std::shared_ptr<const Venue>& shared_venue() const { return venue_; }
+  [[nodiscard]] bool is_chain() const { return venue_->genesis().chain.has_value(); }
   [[nodiscard]] GroupId group() const { return group_; }
-  // Of every home. Those of the epoch come first.
+  // Of every home. Those of the epoch come first, and a chain's voters last.
   [[nodiscard]] const std::vector<Endpoint>& endpoints() const { return endpoints_; }
   [[nodiscard]] Epoch epoch() const { return epoch_; }
 
@@ -75,15 +112,32 @@ class NodeClient {
   Statement statement(AccountId account, const SigningKey& key);
 
   // Signs and posts them, and returns once all are final. Each takes effect once. One signer's keep their
-  // order, unless another sender takes that signer's nonces at the same time.
+  // order, unless another sender takes that signer's nonces at the same time. A chain takes only OpenSession
+  // and CloseSession this way.
   std::vector<Outcome> transact(std::span<const Intent> intents);
   Outcome transact(const Intent& intent) { return transact({&intent, 1}).front(); }
 
+  // The rest is for a chain.
+  ChainInfo chain_info();
+  std::optional<ChainAccount> chain_account(AccountId account);
+  // What opens a session with that secret, for the least bond. Waits until the voters have dealt their keys.
+  chain::Open opening(const Secret& secret, OpenSession terms);
+  // Like `transact`, and returns once no group has anything left to do for them. One signer's go one at a
+  // time, so that a refusal strands none behind an unused nonce.
+  std::vector<ItemResult> submit(std::span<const ItemIntent> intents);
+  ItemResult submit(const ItemIntent& intent) { return submit({&intent, 1}).front(); }
+  // Items are posted to that node's QUIC port from now on. The key is its signing key.
+  void use_quic(const Address& address, const PublicKey& node_key) { quic_ = {address, node_key}; }
+
  private:
   void learn(const nlohmann::ordered_json& info);
-  nlohmann::ordered_json call(HttpRequest request);
+  nlohmann::ordered_json call(HttpRequest request, size_t* sendings = nullptr);
   std::vector<Transaction> sign(std::span<const Intent> intents, std::span<const size_t> chosen);
-  std::vector<std::optional<Outcome>> settle(const std::vector<Transaction>& transactions);
+  template <class Signed>
+  std::vector<std::optional<Outcome>> settle(const std::string& route, std::vector<Signed> waiting);
+  std::vector<Outcome> transact_on_chain(std::span<const Intent> intents);
+  void submit_round(std::span<const ItemIntent> intents, std::span<const size_t> chosen,
+                    std::span<std::optional<ItemResult>> results);
 
   std::vector<Url> nodes_;
   Duration patience_;
@@ -91,6 +145,7 @@ class NodeClient {
   GroupId group_;
   std::vector<Endpoint> endpoints_;
   Epoch epoch_;
+  std::optional<std::pair<Address, PublicKey>> quic_;
 };
 
 // The id that a transaction created, if any. Throws Failure, saying `what` was refused and why.

@@ -1,0 +1,24 @@
+// What genesis files and key files have in common, and a chain's part of a genesis.
+#pragma once
+
+#include "node/settings.hpp"
+#include "protocol/genesis.hpp"
+
+namespace sunbook {
+
+Name read_name(Settings& settings, const std::string& key);
+
+template <class Array>
+Array read_hex(Settings& settings, const std::string& key) {
+  const auto bytes = array_from_hex<Array>(settings.text(key));
+  if (!bytes) settings.fail(key, "must be " + std::to_string(2 * sizeof(Array)) + " hexadecimal digits");
+  return *bytes;
+}
+
+std::string key_lines(const NodeIdentity& keys);
+NodeIdentity read_key_lines(Settings& settings, const std::string& prefix);
+
+std::string founding_text(const chain::Founding& founding);
+chain::Founding read_founding(Settings& settings);
+
+}  // namespace sunbook
