@@ -102,6 +102,7 @@
       <field name="OrigClOrdID" required="N"/>
       <field name="OrdStatusReqID" required="N"/>
       <field name="ExecID" required="Y"/>
+      <field name="ExecRefID" required="N"/>
       <field name="ExecType" required="Y"/>
       <field name="OrdStatus" required="Y"/>
       <field name="OrdRejReason" required="N"/>
@@ -182,6 +183,7 @@
     <field number="18" name="ExecInst" type="MULTIPLEVALUESTRING">
       <value enum="6" description="PARTICIPATE_DONT_INITIATE"/>
     </field>
+    <field number="19" name="ExecRefID" type="STRING"/>
     <field number="31" name="LastPx" type="PRICE"/>
     <field number="32" name="LastQty" type="QTY"/>
     <field number="34" name="MsgSeqNum" type="SEQNUM"/>
@@ -250,6 +252,7 @@
       <value enum="A" description="PENDING_NEW"/>
       <value enum="C" description="EXPIRED"/>
       <value enum="F" description="TRADE"/>
+      <value enum="H" description="TRADE_CANCEL"/>
       <value enum="I" description="ORDER_STATUS"/>
     </field>
     <field number="151" name="LeavesQty" type="QTY"/>

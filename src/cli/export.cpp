@@ -79,13 +79,13 @@ void run(const Options& options) {
   Output trades(fs::path(options.out) / "trades.csv");
   Output balances(fs::path(options.out) / "balances.csv");
   Exporter exporter({.orders = orders.stream, .trades = trades.stream, .balances = balances.stream},
-                    {options.first});
+                    {options.first}, config.genesis.chain.has_value());
   Tracker tracker(venue, group, {}, [&](const Chronicle& chronicle) {
     if (chronicle.follows_gap && options.first != 0 && options.first <= chronicle.height.value)
       throw Failure(fmt::format("this log can be exported only from height {}", chronicle.height.value + 1));
     exporter.add(chronicle);
   });
-  Progress progress("height");
+  ProgressLine progress("height");
   const AuditReport report =
       audit(venue, {.engine = {.hash_seed = random_u64()}, .witness = &tracker}, archive, last,
             [&](Height done) { progress.show(done.value, last.value); });

@@ -16,6 +16,13 @@ Page page_of(Params& params, std::string_view first) {
       .limit = std::min<u64>(params.number("limit", 1).value_or(500), 1000)};
 }
 
+// A client that knows nothing of busts must not count them, so they are listed only on request.
+Page trade_page_of(Params& params) {
+  Page page = page_of(params, "fromId");
+  page.with_busted = params.choice("includeBusted", std::array<std::string_view, 2>{"false", "true"}) == 1;
+  return page;
+}
+
 // Item by item, since a whole list as a tree would take many times the room of its text.
 std::string list_of(const auto& items, const auto& view) {
   std::string text = "[";
@@ -26,7 +33,7 @@ std::string list_of(const auto& items, const auto& view) {
 void list_trades(Call& call, JsonText (*view)(const Instrument&, const Print&)) {
   const Instrument& book = call.book();
   call.services.archivist.ask(
-      [book, view, page = page_of(call.params, "fromId")](Shelves& shelves) {
+      [book, view, page = trade_page_of(call.params)](Shelves& shelves) {
         return list_of(shelves.history.trades(book.id, page),
                        [&](const Print& print) { return view(book, print); });
       },
@@ -42,6 +49,7 @@ JsonText trade_view(const Instrument& book, const Print& print) {
   view.add("time", in_ms(print.time_us));
   view.add("isBuyerMaker", print.taker != Side::buy);
   view.add("isBestMatch", true);
+  if (print.busted) view.add("isBusted", true);
   return view;
 }
 
@@ -55,6 +63,7 @@ JsonText own_trade_view(const Instrument& book, const OwnFill& own) {
   view.add("time", in_ms(own.time_us));
   view.add("isBuyer", own.side == Side::buy);
   view.add("isMaker", own.fill.part != Cause::taker);
+  if (own.busted) view.add("isBusted", true);
   return view;
 }
 
@@ -74,7 +83,7 @@ void my_trades(Call& call) {
   const Instrument& book = call.book();
   call.services.archivist.ask(
       [book, account = call.key->account, number = call.params.number("orderId"),
-       page = page_of(call.params, "fromId")](Shelves& shelves) {
+       page = trade_page_of(call.params)](Shelves& shelves) {
         const auto order = number ? shelves.history.order(*number) : std::nullopt;
         if (number && (!order || order->account != account || order->book != book.id))
           return std::string("[]");

@@ -50,9 +50,9 @@ void Broker::connect(Connection& connection) {
 
 // The marker is a cancel of an id that nothing else has. Its answer follows all that an earlier process sent.
 void Broker::attach(Key& key) {
-  if (connection_ == nullptr || !key.open || key.attached ||
-      (key.row.read_only && key.row.last_id == OrderId{}))
-    return;
+  if (connection_ == nullptr || !key.open || key.attached) return;
+  // On a chain a session lives only while a client extends it.
+  if (key.row.read_only && key.row.last_id == OrderId{} && !connection_->is_on_chain()) return;
   key.attached = true;
   const SessionTicket ticket{.id = key.row.session,
                              .secret = key.row.secret,

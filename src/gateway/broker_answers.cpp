@@ -50,6 +50,10 @@ void Broker::add(const Chronicle& chronicle) {
     next = answer.end;
   }
   for (; next < chronicle.executions.size(); ++next) announce(chronicle.executions[next], next);
+  for (const Reversal& bust : chronicle.busts) {
+    const std::vector<Execution> parts = history_->undoing(bust);
+    for (const Execution& part : parts) announce(part, next++);
+  }
   for (const SessionRow& session : chronicle.sessions) {
     if (Key* key = key_of(session.id)) follow_session(*key);
   }

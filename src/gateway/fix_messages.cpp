@@ -27,6 +27,7 @@ char type_of(const Execution& execution) {
   switch (execution.step) {
     case OrderStep::entered: return FIX::ExecType_NEW;
     case OrderStep::filled: return FIX::ExecType_TRADE;
+    case OrderStep::busted: return FIX::ExecType_TRADE_CANCEL;
     case OrderStep::amended: return FIX::ExecType_REPLACED;
     default: return execution.order.ending == Cause::expired ? FIX::ExecType_EXPIRED : FIX::ExecType_CANCELED;
   }
@@ -107,6 +108,8 @@ Draft news(std::string_view headline, std::string_view text) {
       .add(tag::Text, text);
 }
 
+std::string exec_id(ExecutionId id) { return fmt::format("{}-{}", id.height.value, id.index); }
+
 std::string side_text(Side side) { return {sides[static_cast<size_t>(side)]}; }
 
 char status_of(const OrderInfo& order) {
@@ -138,7 +141,8 @@ Draft execution_report(const Instrument& book, const Execution& execution, const
   Draft report = order_report(book, order, label);
   report.add(tag::ExecType, type_of(execution));
   if (step == OrderStep::ended) report.add(tag::Text, name_of(order.ending));
-  if (step != OrderStep::filled) return report;
+  if (step == OrderStep::busted) report.add(tag::ExecRefID, exec_id(fill.told));
+  if (step != OrderStep::filled && step != OrderStep::busted) return report;
   report.add(tag::Commission, book.in_quote(fill.fee));
   report.add(tag::CommType, FIX::CommType_ABSOLUTE);
   report.add(tag::LastPx, book.price(fill.price));

@@ -37,6 +37,7 @@ struct Refused {
 // It lacks the same two.
 Draft rejection(const Refused& order, const ApiError& why);
 Draft news(std::string_view headline, std::string_view text);
+std::string exec_id(ExecutionId id);
 std::string side_text(Side side);
 char status_of(const OrderInfo& order);
 

@@ -171,7 +171,7 @@ void FixSession::report(const Execution& execution, size_t index, const Label& l
       errand != nullptr && errand->message.kind == MessageKind::cancel && !errand->name.empty();
   say(fix::execution_report(book, execution,
                             {.name = is_cancel ? errand->name : label.name, .is_market = label.is_market})
-          .add(tag::ExecID, fmt::format("{}-{}", mirror.height().value, index))
+          .add(tag::ExecID, fix::exec_id({.height = mirror.height(), .index = static_cast<u32>(index)}))
           .add(tag::OrigClOrdID, is_cancel ? label.name : old_name));
 }
 

@@ -70,15 +70,19 @@ class Works {
     std::vector<Endpoint> found;
     for (const NodeId number : membership.venue.all_nodes()) {
       const NodeIdentity& node = membership.venue.node(number);
-      if (hears_clients(node.role) && node.group == config_.group)
+      if (has_client_port(membership.venue.genesis(), node.role) &&
+          (node.role == Role::voter || node.group == config_.group))
         found.push_back(endpoint_of(number, node, membership.addresses_of(number).orders));
     }
+    std::ranges::stable_partition(found, [](const Endpoint& one) { return one.role != Role::voter; });
     return found;
   }
 
   void begin_trading() {
     ready_ = true;
-    broker_.connect(connection_.emplace(endpoints(), mirror_.epoch()));
+    connection_.emplace(endpoints(), mirror_.epoch())
+        .belong_to(node_->shared().membership.venue, config_.group);
+    broker_.connect(*connection_);
     hear_venue();
     spdlog::info("the gateway is level with the venue at height {}, and serves {}", mirror_.height().value,
                  config_.http.text());

@@ -116,6 +116,7 @@ void MarketStreams::add(const Chronicle& chronicle) {
   }
   if (audiences_.empty() || chronicle.is_start) return;
   for (const Print& print : chronicle.prints) publish_trade(print);
+  for (const Reversal& bust : chronicle.busts) publish_bust(bust);
   std::set<BookId> moved;
   for (const FeedEvent& event : chronicle.feed) {
     if (event.kind > FeedKind::executed) continue;
@@ -135,6 +136,16 @@ void MarketStreams::publish_trade(const Print& print) {
     JsonText event = kind == Kind::trade ? print_view(book, print).add("t", print.number).add("e", "trade")
                                          : aggregate_view(book, print).add("e", "aggTrade");
     publish({print.book, kind}, event.add("E", in_ms(print.time_us)).add("s", book.symbol).text());
+  }
+}
+
+void MarketStreams::publish_bust(const Reversal& bust) {
+  const Instrument& book = services_.mirror.catalog()[bust.hold.book];
+  for (const Kind kind : {Kind::trade, Kind::aggregate}) {
+    if (bust.trade != 0 && audiences_.contains({book.id, kind}))
+      publish(
+          {book.id, kind},
+          to_text({{"e", "tradeBust"}, {"E", in_ms(bust.time_us)}, {"s", book.symbol}, {"t", bust.trade}}));
   }
 }
 

@@ -40,6 +40,7 @@ class MarketStreams {
   Json obey(Client& client, const Json& request);
   void publish(Topic topic, const std::string& text);
   void publish_trade(const Print& print);
+  void publish_bust(const Reversal& bust);
   void publish_best(BookId book);
   void publish_depths(Kind kind);
 

@@ -24,6 +24,7 @@ std::string_view step_of(const Execution& execution) {
   switch (execution.step) {
     case OrderStep::entered: return "NEW";
     case OrderStep::filled: return "TRADE";
+    case OrderStep::busted: return "TRADE_BUST";
     case OrderStep::amended: return "REPLACED";
     default: return execution.order.ending == Cause::stp ? "TRADE_PREVENTION" : status_of(execution.order);
   }
@@ -68,7 +69,7 @@ JsonText fill_view(const Instrument& book, const Fill& fill) {
 
 JsonText execution_event(const Instrument& book, const Execution& execution, const Label& label) {
   const auto& [step, order, fill] = execution;
-  const bool trades = step == OrderStep::filled;
+  const bool trades = step == OrderStep::filled || step == OrderStep::busted;
   JsonText event;
   event.add("e", "executionReport");
   event.add("E", in_ms(order.updated_us));
@@ -108,6 +109,7 @@ JsonText print_view(const Instrument& book, const Print& print) {
   JsonText view;
   view.add("p", book.price(print.price)).add("q", book.quantity(print.lots.value));
   view.add("T", in_ms(print.time_us)).add("m", print.taker != Side::buy).add("M", true);
+  if (print.busted) view.add("isBusted", true);
   return view;
 }
 

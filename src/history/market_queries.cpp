@@ -16,7 +16,9 @@ OrderInfo order_in(Rows& rows) {
 Print trade_in(Rows& rows) {
   Print print;
   u8 taker = 0;
-  rows.into(print.book, print.number, print.time_us, print.price, print.lots, taker);
+  u8 busted = 0;
+  rows.into(print.book, print.number, print.time_us, print.price, print.lots, taker, busted);
+  print.busted = busted != 0;
   if (taker != 0) print.taker = static_cast<Side>(taker - 1);
   return print;
 }
@@ -25,8 +27,10 @@ OwnFill fill_in(Rows& rows) {
   OwnFill own;
   AccountId account;
   BookId book;
+  u8 busted = 0;
   rows.into(account, book, own.fill.trade, own.side, own.order, own.time_us, own.fill.price, own.fill.lots,
-            own.fill.part);
+            own.fill.part, own.fill.told.height, own.fill.told.index, busted);
+  own.busted = busted != 0;
   own.fill.fee = decode<Amount>(rows.take<ByteView>()).value();
   return own;
 }
@@ -54,6 +58,12 @@ Tracker::Start MarketHistory::start() {
   for (Rows rows = database_.query("SELECT book, since FROM phases"); rows.next();) {
     const auto book = rows.take<BookId>();
     start.phases_since_us[book] = rows.take<u64>();
+  }
+  for (Rows rows =
+           database_.query("SELECT book, number FROM trades INDEXED BY busted_trades WHERE busted > 0");
+       rows.next();) {
+    const auto book = rows.take<BookId>();
+    start.busted_trades.emplace(book, rows.take<u64>());
   }
   return start;
 }
@@ -114,28 +124,44 @@ std::vector<OrderInfo> MarketHistory::orders(AccountId account, BookId book, con
 
 std::vector<Print> MarketHistory::trades(BookId book, const Page& page) {
   const auto [first, last, from_end] = trades_in(book, page);
-  return all_of(database_.query(
-                    "SELECT * FROM trades WHERE book = ? AND number BETWEEN ? AND ? ORDER BY number LIMIT ?",
-                    book, from_end ? last - std::min(last, page.limit - 1) : first, last, page.limit),
-                trade_in);
+  const char* sql = from_end ? "SELECT * FROM trades WHERE book = ? AND number BETWEEN ? AND ? AND busted <= "
+                               "? ORDER BY number DESC LIMIT ?"
+                             : "SELECT * FROM trades WHERE book = ? AND number BETWEEN ? AND ? AND busted <= "
+                               "? ORDER BY number LIMIT ?";
+  return all_of(database_.query(sql, book, first, last, u64{page.with_busted}, page.limit), trade_in,
+                from_end);
 }
 
 std::vector<OwnFill> MarketHistory::fills(AccountId account, BookId book, const Page& page) {
   const auto [first, last, from_end] = trades_in(book, page);
   const char* sql = from_end ? "SELECT * FROM fills WHERE account = ? AND book = ? AND trade BETWEEN ? AND ? "
-                               "ORDER BY trade DESC, side DESC LIMIT ?"
+                               "AND busted <= ? ORDER BY trade DESC, side DESC LIMIT ?"
                              : "SELECT * FROM fills WHERE account = ? AND book = ? AND trade BETWEEN ? AND ? "
-                               "ORDER BY trade, side LIMIT ?";
-  return all_of(database_.query(sql, account, book, first, last, page.limit), fill_in, from_end);
+                               "AND busted <= ? ORDER BY trade, side LIMIT ?";
+  return all_of(database_.query(sql, account, book, first, last, u64{page.with_busted}, page.limit), fill_in,
+                from_end);
 }
 
 std::vector<OwnFill> MarketHistory::fills(const OrderInfo& order, const Page& page) {
   const auto [first, last, from_end] = trades_in(order.book, page);
-  return all_of(
-      database_.query(
-          "SELECT * FROM fills WHERE own_order = ? AND trade BETWEEN ? AND ? ORDER BY trade LIMIT ?",
-          order.number, first, last, page.limit),
-      fill_in);
+  return all_of(database_.query("SELECT * FROM fills WHERE own_order = ? AND trade BETWEEN ? AND ? AND "
+                                "busted <= ? ORDER BY trade LIMIT ?",
+                                order.number, first, last, u64{page.with_busted}, page.limit),
+                fill_in);
+}
+
+std::vector<Execution> MarketHistory::undoing(const Reversal& bust) {
+  const HoldRow& hold = bust.hold;
+  std::vector<Execution> executions;
+  for (const OwnFill& own :
+       all_of(database_.query(
+                  "SELECT * FROM fills WHERE account IN (?, ?) AND book = ? AND trade = ? ORDER BY side",
+                  hold.buyer.account, hold.seller.account, hold.book, bust.trade),
+              fill_in)) {
+    executions.push_back({.step = OrderStep::busted, .order = order(own.order).value(), .fill = own.fill});
+    executions.back().order.updated_us = bust.time_us;
+  }
+  return executions;
 }
 
 std::map<u64, Candle> MarketHistory::candles(BookId book, u64 span, u64 from, u64 until) {

@@ -33,7 +33,14 @@ struct OrderInfo {
   bool operator==(const OrderInfo&) const = default;
 };
 
-SUNBOOK_ENUM(OrderStep, entered, filled, amended, ended)
+// No chronicle has `busted`: a gateway makes those from its busts. The order keeps its filled quantity.
+SUNBOOK_ENUM(OrderStep, entered, filled, amended, ended, busted)
+
+// Of an execution, among all the chronicles.
+struct ExecutionId {
+  Height height;
+  u32 index{};
+};
 
 struct Fill {
   u64 trade{};
@@ -41,6 +48,7 @@ struct Fill {
   Lots lots;
   Cause part{};
   Amount fee;
+  ExecutionId told;  // only ever in the history
 };
 
 struct Execution {
@@ -59,6 +67,7 @@ struct Print {
   std::optional<Side> taker;  // none in an auction
   u64 buy_order{};
   u64 sell_order{};
+  bool busted{};  // only ever in the history
 };
 
 // What became of a message, and the executions that it caused, other accounts' among them.
@@ -70,20 +79,24 @@ struct Answer {
   u32 end{};
 };
 
+// On a chain both sides of a trade pay at once. They are paid later, or paid back if it is busted.
+SUNBOOK_ENUM(TransferCause, credit, debit, trade, fee, bust)
+
 struct Transfer {
   u64 time_us{};
   AccountId account;
   AssetId asset;
   Amount amount;
-  bool is_credit{};
+  TransferCause cause{};
+  BookId book;  // and the trade, if it is about one
+  u64 trade{};
 };
 
-// One side of a fill that a chain has reversed. The order keeps its filled quantity.
+// A trade that a chain has reversed.
 struct Reversal {
   u64 time_us{};
-  AccountId account;
-  OrderPlace place;
-  Record record;
+  u64 trade{};  // 0 if it was made in a part of the log that was never seen
+  HoldRow hold;
 };
 
 struct Listings {

@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 #include <fmt/ostream.h>
 
+#include "protocol/founding.hpp"
 #include "script/csv.hpp"
 
 namespace sunbook {
@@ -15,7 +16,8 @@ std::string time_text(u64 time_us) {
 
 }  // namespace
 
-Exporter::Exporter(const Files& files, Height first) : files_(files), first_(first) {
+Exporter::Exporter(const Files& files, Height first, bool is_chain)
+    : files_(files), first_(first), is_chain_(is_chain) {
   files_.orders << "height,time,order,event,account,session,id,book,side,tif,post_only,price,quantity,filled,"
                    "open,cause,trade\n";
   files_.trades << "height,time,book,trade,price,quantity,value,taker,buy_order,buyer,buyer_fee,sell_order,"
@@ -33,14 +35,8 @@ void Exporter::add(const Chronicle& chronicle) {
 
   auto transfer = chronicle.transfers.begin();
   const auto write_transfers = [&](u64 until_us) {
-    for (; begun_ && transfer != chronicle.transfers.end() && transfer->time_us <= until_us; ++transfer) {
-      write({.time_us = transfer->time_us,
-             .account = transfer->account,
-             .asset = transfer->asset,
-             .amount = transfer->amount,
-             .adds = transfer->is_credit,
-             .cause = transfer->is_credit ? "credit" : "debit"});
-    }
+    for (; begun_ && transfer != chronicle.transfers.end() && transfer->time_us <= until_us; ++transfer)
+      write(*transfer);
   };
   auto print = chronicle.prints.begin();
   const Execution* first_part = nullptr;  // a trade's two come together
@@ -56,11 +52,65 @@ void Exporter::add(const Chronicle& chronicle) {
   }
   write_transfers(~u64{0});
 
-  for (const auto& [account, asset, available, reserved] : chronicle.balances) {
-    if (std::exchange(holdings_[{account, asset}], available + reserved) != available + reserved && begun_)
-      throw Failure(fmt::format("at height {}, account {}'s changes do not add up to its balance",
-                                height_.value, account.value));
+  for (const Reversal& bust : chronicle.busts) {
+    if (begun_) write(bust);
   }
+  for (const BalanceRow& row : chronicle.balances) reconcile(row, chronicle.busts);
+}
+
+// A chain has no record of its message fees and compensations, nor of the emptying of its fee pool.
+void Exporter::reconcile(const BalanceRow& row, std::span<const Reversal> busts) {
+  Amount& written = holdings_[{row.account, row.asset}];
+  const Amount actual = row.available + row.reserved;
+  if (!begun_) written = actual;
+  if (written == actual) return;
+  const bool adds = actual > written;
+  const auto is_party = [&](const Reversal& bust) {
+    return bust.hold.buyer.account == row.account || bust.hold.seller.account == row.account;
+  };
+  std::string_view cause;
+  if (row.account == chain::fee_pool && !adds) {
+    cause = "collected";
+  } else if (row.asset == chain::bond_asset && (!adds || row.account == chain::fee_pool)) {
+    cause = "message_fee";
+  } else if (row.asset == chain::bond_asset && std::ranges::any_of(busts, is_party)) {
+    cause = "compensation";
+  }
+  if (!is_chain_ || cause.empty())
+    throw Failure(fmt::format("at height {}, account {}'s changes do not add up to its balance",
+                              height_.value, row.account.value));
+  write({.time_us = time_us_,
+         .account = row.account,
+         .asset = row.asset,
+         .amount = adds ? actual - written : written - actual,
+         .adds = adds,
+         .cause = cause});
+}
+
+std::string Exporter::trade_cell(BookId book, u64 trade) const {
+  return trade == 0 ? "" : csv_text(fmt::format("{} {}", catalog_[book].pair, trade));
+}
+
+void Exporter::write(const Transfer& transfer) {
+  write({.time_us = transfer.time_us,
+         .account = transfer.account,
+         .asset = transfer.asset,
+         .amount = transfer.amount,
+         .adds = transfer.cause != TransferCause::debit,
+         .cause = name_of(transfer.cause),
+         .trade = trade_cell(transfer.book, transfer.trade)});
+}
+
+// It cancels the trade's own row in any sum.
+void Exporter::write(const Reversal& bust) {
+  const HoldRow& hold = bust.hold;
+  const Instrument& book = catalog_[hold.book];
+  const auto party = [&](const HoldRow::Party& one) {
+    return fmt::format(",{},{}{}", cell_of(one.account), one.fee.zero() ? "" : "-", book.in_quote(one.fee));
+  };
+  fmt::print(files_.trades, "{},{},{},{},{},-{},-{},bust,{},{}\n", height_.value, time_text(bust.time_us),
+             csv_text(book.pair), bust.trade, book.price(hold.price), book.quantity(hold.qty.value),
+             book.in_quote(hold.value), party(hold.buyer), party(hold.seller));
 }
 
 void Exporter::write(const Execution& execution) {
@@ -94,7 +144,7 @@ void Exporter::settle(const Execution& execution) {
   const Instrument& book = catalog_[order.book];
   const BookSpec& spec = book.spec;
   const bool buys = order.flags.side() == Side::buy;
-  const std::string trade = csv_text(fmt::format("{} {}", book.pair, fill.trade));
+  const std::string trade = trade_cell(order.book, fill.trade);
   const auto change = [&](AccountId account, AssetId asset, Amount amount, bool adds,
                           std::string_view cause) {
     if (!amount.zero())
@@ -106,11 +156,14 @@ void Exporter::settle(const Execution& execution) {
              .cause = cause,
              .trade = trade});
   };
-  change(order.account, spec.base, spec.lot_size * fill.lots.value, buys, "trade");
+  // What is held back comes later, as transfers, and the seller's fee out of that.
+  const bool is_held = is_chain_ && fill.part != Cause::auction;
+  if (!is_held || !buys) change(order.account, spec.base, spec.lot_size * fill.lots.value, buys, "trade");
+  if (is_held && !buys) return;
   change(order.account, spec.quote, Amount{spec.tick_value} * fill.price.value * fill.lots.value, !buys,
          "trade");
   change(order.account, spec.quote, fill.fee, false, "fee");
-  change(spec.fee_account, spec.quote, fill.fee, true, "fee");
+  if (!is_held) change(spec.fee_account, spec.quote, fill.fee, true, "fee");
 }
 
 void Exporter::write(const Change& change) {

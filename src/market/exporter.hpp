@@ -21,7 +21,7 @@ class Exporter {
   };
 
   // It takes every chronicle, and writes those from that height on.
-  Exporter(const Files& files, Height first);
+  Exporter(const Files& files, Height first, bool is_chain = false);
 
   // Throws Failure if the changes that it writes do not add up to the engine's own balances.
   void add(const Chronicle& chronicle);
@@ -42,6 +42,10 @@ class Exporter {
 
   void write(const Execution& execution);
   void write_trade(const Print& print, const Execution& buy, const Execution& sell);
+  void write(const Reversal& bust);
+  void write(const Transfer& transfer);
+  void reconcile(const BalanceRow& row, std::span<const Reversal> busts);
+  [[nodiscard]] std::string trade_cell(BookId book, u64 trade) const;
   void settle(const Execution& execution);
   void write(const Change& change);
   void write_holdings(std::string_view cause);
@@ -49,6 +53,7 @@ class Exporter {
 
   Files files_;
   Height first_;
+  bool is_chain_;
   bool begun_ = false;
   Catalog catalog_;
   std::vector<std::string> names_;  // as cells

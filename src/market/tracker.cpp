@@ -11,7 +11,8 @@ Tracker::Tracker(const Venue& venue, GroupId group, const Start& start, Sink sin
       height_(start.height),
       last_order_(start.last_order),
       last_trades_(start.last_trades),
-      phases_since_us_(start.phases_since_us) {
+      phases_since_us_(start.phases_since_us),
+      busted_trades_(start.busted_trades) {
   for (const OrderInfo& order : start.open_orders) orders_[key_of(order.place)] = {.info = order};
 }
 
@@ -36,6 +37,7 @@ void Tracker::resume(const Replica& replica) {
   showcase_.clear();
   see_listings(true);
   resume_orders(*state_);
+  if (state_->escrow) resume_holds();
   end(replica);
 }
 
@@ -124,28 +126,37 @@ void Tracker::see(const Entry& entry, std::span<const Event> events, const std::
         showcase_.set_phase(book_row(state, book), time_us_);
     }
   }
+  const size_t first_print = chronicle_.prints.size();
   for (size_t i = 0; i < request.count(); ++i) see_message(request.header().session, request.message(i));
   invariant(events_.empty());
+  if (!state.escrow) return;
+  note_holds(first_print);
+  touch(state.session(request.header().session).account, chain::bond_asset);  // even a reject has its fee
 }
 
 void Tracker::see_control(const Entry& entry, const std::optional<Outcome>& outcome) {
+  const bool busts =
+      std::ranges::contains(events_, RecordKind::bust, [](const Event& one) { return one.record.kind; });
   while (!events_.empty()) take_record();
-  if (entry.kind == EntryKind::directive) touch_payees();
+  if (entry.kind == EntryKind::directive) {
+    end_holds(busts);
+    touch_payees();
+  }
   bool lists = false;
-  const auto move_funds = [&](const auto& order, bool is_credit) {
+  const auto move_funds = [&](const auto& order, TransferCause cause) {
     chronicle_.transfers.push_back({.time_us = time_us_,
                                     .account = order.account,
                                     .asset = order.asset,
                                     .amount = order.amount,
-                                    .is_credit = is_credit});
+                                    .cause = cause});
     touch(order.account, order.asset);
   };
   if (outcome && outcome->reason == Reason::ok) {
     const Action action = entry.kind == EntryKind::directive
                               ? std::get<Action>(decode<chain::Directive>(entry.payload).value())
                               : control_of<Transaction>(entry).value().body.action;
-    if (const auto* credit = std::get_if<Credit>(&action)) move_funds(*credit, true);
-    if (const auto* debit = std::get_if<Debit>(&action)) move_funds(*debit, false);
+    if (const auto* credit = std::get_if<Credit>(&action)) move_funds(*credit, TransferCause::credit);
+    if (const auto* debit = std::get_if<Debit>(&action)) move_funds(*debit, TransferCause::debit);
     lists = std::visit(
         []<class Kind>(const Kind&) {
           return std::is_same_v<Kind, CreateAsset> || std::is_same_v<Kind, CreateBook> ||
@@ -154,17 +165,6 @@ void Tracker::see_control(const Entry& entry, const std::optional<Outcome>& outc
         action);
   }
   see_listings(lists);
-}
-
-// A directive pays out holds, reverses them, compensates or charges fees, mostly with no record. So the
-// balances that a packet touches are looked at again until all that could be owed on it has been settled.
-void Tracker::touch_payees() {
-  const Escrow& escrow = *state_->escrow;
-  std::erase_if(unsettled_, [&](const auto& entry) {
-    const auto& [key, last] = entry;
-    touched_.insert(key);
-    return last + seconds(3) < std::min(escrow.row.collected, escrow.row.verified);
-  });
 }
 
 void Tracker::see_listings(bool changed) {

@@ -4,6 +4,7 @@
 #include <boost/unordered/unordered_node_map.hpp>
 #include <deque>
 #include <functional>
+#include <set>
 
 #include "market/showcase.hpp"
 #include "protocol/packet.hpp"
@@ -21,6 +22,7 @@ class Tracker final : public Witness {
     std::map<BookId, u64> last_trades;
     std::map<BookId, u64> phases_since_us;
     std::vector<OrderInfo> open_orders;
+    std::set<std::pair<BookId, u64>> busted_trades;
   };
   using Sink = std::function<void(Chronicle)>;
 
@@ -39,14 +41,24 @@ class Tracker final : public Witness {
     bool resting = false;
   };
 
+  struct Held {
+    HoldRow hold;
+    u64 trade{};
+  };
+
   // In tracker.cpp.
   void resume(const Replica& replica);
   void resume_orders(const EngineState& state);
   void see_control(const Entry& entry, const std::optional<Outcome>& outcome);
   void see_listings(bool changed);
   void touch(AccountId account, AssetId asset);
-  void touch_payees();
   [[nodiscard]] u64 utc_of(Time time) const;
+
+  // In tracker_holds.cpp, for a chain.
+  void resume_holds();
+  void note_holds(size_t first_print);
+  void end_holds(bool busted);
+  void touch_payees();
 
   // In tracker_orders.cpp. Each takes its records off `events_`.
   void see_message(SessionId session, const Message& message);
@@ -70,6 +82,8 @@ class Tracker final : public Witness {
   std::map<BookId, u64> phases_since_us_;        // at the start
   boost::unordered_node_map<u64, Live> orders_;  // by place
   size_t accounts_told_ = 0;
+  std::set<std::pair<BookId, u64>> busted_trades_;  // at the start
+  std::deque<Held> held_;                           // as the engine has them
 
   Chronicle chronicle_;
   Showcase showcase_{chronicle_};

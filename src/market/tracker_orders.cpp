@@ -171,12 +171,7 @@ void Tracker::take_record() {
   if (events_.front().record.kind == RecordKind::uncross) return uncross();
   const Event& event = next_event();
   const Record& record = event.record;
-  if (record.kind == RecordKind::bust) {
-    return chronicle_.busts.push_back({.time_us = time_us_,
-                                       .account = state_->session(event.session).account,
-                                       .place = {.session = event.session, .id = record.id},
-                                       .record = record});
-  }
+  if (record.kind == RecordKind::bust) return;  // its hold says more
   if (record.kind == RecordKind::opened || record.kind == RecordKind::closed)
     return chronicle_.sessions.push_back(state_->session(event.session));
 

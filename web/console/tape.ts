@@ -11,6 +11,12 @@ interface Trade {
   m: boolean;
 }
 
+// A chain has reversed the trade with that number.
+interface Bust {
+  e: 'tradeBust';
+  t: number;
+}
+
 const tradesShown = 60;
 
 export function showTrades(book: Book, signal: AbortSignal): void {
@@ -34,7 +40,12 @@ export function showTrades(book: Book, signal: AbortSignal): void {
   };
 
   const onOpen = async (): Promise<void> => add(await get('api/v3/aggTrades', { symbol: book.symbol, limit: tradesShown }));
-  follow<Trade>(`ws/${encodeURIComponent(book.symbol)}@aggTrade`, { onOpen, onMessage: (trade) => add([trade]) }, signal);
+  const onMessage = (event: Trade | Bust): void => {
+    if ('a' in event) return add([event]);
+    trades = trades.filter((trade) => trade.a !== event.t);
+    draw();
+  };
+  follow<Trade | Bust>(`ws/${encodeURIComponent(book.symbol)}@aggTrade`, { onOpen, onMessage }, signal);
 }
 
 export async function showDay(book: Book, signal: AbortSignal): Promise<void> {
