@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/genesis_chain.hpp"
 #include "cli/node_argument.hpp"
 #include "cli/terminal.hpp"
 #include "node/venue_files.hpp"
@@ -17,7 +18,9 @@ namespace {
 struct Options {
   std::string file = "genesis.toml";
   std::string name = "sunbook";
+  std::string mode = "base";
   std::string admin_key;
+  FoundingOptions founding;
   std::vector<std::string> sequencers;
   u64 epoch_seconds = usual_epoch_seconds;
   std::vector<std::string> voters;
@@ -36,20 +39,34 @@ void run(const Options& options) {
     throw InputError(options.file + " exists, and a genesis is never overwritten");
   Genesis genesis{.name = *name,
                   .time = clock_now(),
-                  .admin_key = read_public_keys(options.admin_key).signing_key,
                   .epoch_origin = start_of(date_of(clock_now())),
                   .epoch_seconds = static_cast<u32>(options.epoch_seconds)};
+  if (options.mode == "chain") {
+    if (!options.admin_key.empty()) throw InputError("a chain has no --admin");
+    genesis.chain = options.founding.founding();
+  } else {
+    if (options.admin_key.empty()) throw InputError("--admin is required");
+    if (options.founding.any_given())
+      throw InputError("operators, assets, books and parameters need --mode chain");
+    genesis.admin_key = read_public_keys(options.admin_key).signing_key;
+  }
+  const auto parse_node = [&](std::string argument, Role role) {
+    const Seat seat = genesis.chain ? take_seat(argument, *genesis.chain) : Seat{};
+    NodeArgument parsed = node_argument(argument, role);
+    parsed.node.seat = seat;
+    return parsed;
+  };
   if (options.sequencers.empty()) throw InputError("--sequencer is needed, once for each home");
   // The sequencers name the groups, and the homes in the order in which those hold the book.
   genesis.homes.clear();
   for (const std::string& node : options.sequencers) {
-    const auto [home, identity] = node_argument(node, Role::sequencer);
+    const auto [home, identity] = parse_node(node, Role::sequencer);
     const Name place = home.empty() ? Genesis{}.homes.front() : *plain_name(home);
     if (!std::ranges::contains(genesis.homes, place)) genesis.homes.push_back(place);
     genesis.group_count = std::max(genesis.group_count, static_cast<u16>(identity.group.value + 1));
   }
   const auto read_node = [&](const std::string& argument, Role role) {
-    return node_argument(argument, role).in(genesis);
+    return parse_node(argument, role).in(genesis);
   };
   for (const std::string& node : options.sequencers)
     genesis.nodes.push_back(read_node(node, Role::sequencer));
@@ -65,6 +82,7 @@ void run(const Options& options) {
     history = static_cast<u32>(
         std::clamp<u64>(u64{4} * genesis.limits.orders, history, highest_limits.history_records));
   if (const auto fault = find_fault(genesis)) throw InputError(*fault);
+  if (genesis.chain) check_listings(genesis);
   create_file(options.file, bytes_of(genesis_text(genesis)), Readers::anyone);
   print_report({{"file", options.file}, {"venue_id", to_hex(Venue(genesis).id())}}, options.json);
 }
@@ -78,7 +96,9 @@ void add_genesis(Arguments program) {
       "sunbook genesis --admin admin.key.pub --sequencer seq=seq.key.pub --voter voter=voter.key.pub");
   command.text("--out", options->file, "The file to write");
   command.text("--name", options->name, "The venue's name");
-  command.required("--admin", options->admin_key, "The admin's public key file");
+  command.choice("--mode", options->mode, {"base", "chain"},
+                 "One firm runs it, or five operators, who each sign the file");
+  command.text("--admin", options->admin_key, "The admin's public key file; a chain has none");
   command.list(
       "--sequencer", options->sequencers,
       "NAME=FILE.pub; with several homes, HOME/NAME=FILE.pub for every node, and one sequencer for each. "
@@ -91,6 +111,7 @@ void add_genesis(Arguments program) {
   command.list("--gateway", options->gateways, "NAME=FILE.pub, once for each");
   command.list("--data-node", options->data_nodes,
                "NAME=FILE.pub, once for each; a home with any has a data tier");
+  options->founding.declare(command);
   size_t index = 0;
   boost::pfr::for_each_field_with_name(Limits{}, [&](std::string_view field, u32 usual) {
     std::string option = fmt::format("--max-{}", field);
@@ -99,7 +120,11 @@ void add_genesis(Arguments program) {
     command.number(option, limit, 1, ~u32{0}, fmt::format("Sets limits.{}", field));
   });
   command.flag("--json", options->json, "Print JSON");
-  command.on_run([options] { run(*options); });
+  const auto has_signed = std::make_shared<bool>();
+  add_genesis_sign(command, has_signed);
+  command.on_run([options, has_signed] {
+    if (!*has_signed) run(*options);
+  });
 }
 
 }  // namespace sunbook

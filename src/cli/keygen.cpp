@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
@@ -6,27 +8,54 @@
 #include "runtime/files.hpp"
 
 namespace sunbook {
+namespace {
+
+struct Options {
+  std::string file;
+  std::string passphrase_file;
+  bool encrypt = false;
+  bool evm = false;
+  bool json = false;
+};
+
+void run(const Options& options) {
+  if (std::filesystem::exists(options.file))
+    throw InputError(options.file + " exists, and a key is never overwritten");
+  Secret secret = random_secret();
+  while (options.evm && !evm_address(secret)) secret = random_secret();
+  const std::string text =
+      options.encrypt || !options.passphrase_file.empty()
+          ? secret_text(seal_secret(secret, read_passphrase(options.file, options.passphrase_file, true),
+                                    Hardness::usual))
+          : secret_text(secret);
+  create_file(options.file, bytes_of(text), Readers::owner);
+  if (options.evm) {
+    const std::string address = evm_address_text(evm_address(secret).value());
+    replace_file(options.file + ".pub", bytes_of(fmt::format("address = \"{}\"\n", address)),
+                 Readers::anyone);
+    return print_report({{"address", address}}, options.json);
+  }
+  const NodeIdentity keys = NodeKeys::from(secret).identity({}, {});
+  replace_file(options.file + ".pub", bytes_of(public_keys_text(keys)), Readers::anyone);
+  print_report({{"signing_key", to_hex(keys.signing_key)}, {"exchange_key", to_hex(keys.exchange_key)}},
+               options.json);
+}
+
+}  // namespace
 
 void add_keygen(Arguments program) {
-  struct Options {
-    std::string file;
-    bool json = false;
-  };
   const auto options = std::make_shared<Options>();
-  Arguments command = program.command("keygen", "Make a key for a node, an admin or an account's owner",
-                                      "sunbook keygen --out admin.key");
+  Arguments command =
+      program.command("keygen", "Make a key for a node, an admin, an operator or an account's owner",
+                      "sunbook keygen --out admin.key");
   command.required("--out", options->file, "The secret's file; its public keys go beside it, in FILE.pub");
+  command.flag("--encrypt", options->encrypt,
+               "Under a passphrase: typed, or in the file that SUNBOOK_PASSPHRASE_FILE names. A chain's "
+               "nodes need this");
+  command.text("--passphrase-file", options->passphrase_file, "Encrypt it under this file's first line");
+  command.flag("--evm", options->evm, "A secp256k1 key, with an Ethereum address");
   command.flag("--json", options->json, "Print JSON");
-  command.on_run([options] {
-    if (std::filesystem::exists(options->file))
-      throw InputError(options->file + " exists, and a key is never overwritten");
-    const Secret secret = random_secret();
-    const NodeIdentity keys = NodeKeys::from(secret).identity({}, {});
-    create_file(options->file, bytes_of(secret_text(secret)), Readers::owner);
-    replace_file(options->file + ".pub", bytes_of(public_keys_text(keys)), Readers::anyone);
-    print_report({{"signing_key", to_hex(keys.signing_key)}, {"exchange_key", to_hex(keys.exchange_key)}},
-                 options->json);
-  });
+  command.on_run([options] { run(*options); });
 }
 
 }  // namespace sunbook
