@@ -23,6 +23,10 @@ std::vector<Host*> Director::hosts(HomeId home, std::optional<Role> role) {
 }
 
 Host& Director::host_of(HomeId home, Role role, GroupId group) {
+  // On a chain, the first and the second in turn for that home's first epoch.
+  if (world.shape.chain)
+    return world.host_of({static_cast<u8>(home.value + (role == Role::standby ? 1 : 0))}, Role::sequencer,
+                         home, group);
   const std::vector<Host*> found = hosts(home, role);
   return **std::ranges::find(found, group, &Host::group);
 }

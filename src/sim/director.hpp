@@ -40,6 +40,7 @@ class Director {
     mischief.take_down(host, world.random.percent(50), span);
   }
   void betray(Host& host, Treason treason) { traitors_.push_back(corrupt(world, host, treason)); }
+  void enlist(std::unique_ptr<Traitor> traitor) { traitors_.push_back(std::move(traitor)); }
   void set_clocks(HomeId home, Duration error);
 
   // Both ways, on one path or on both.
@@ -69,6 +70,7 @@ class Director {
   Traffic& traffic;
   Inspector& inspector;
   const Time boundary;  // the first
+  u64 flagged = 0;
 
  private:
   Host& host_of(HomeId home, Role role, GroupId group);

@@ -50,18 +50,19 @@ void Host::start() {
   clients.reserve(order_sockets_.size());
   for (Socket& socket : order_sockets_) clients.push_back(&socket);
   try {
-    node = std::make_unique<Node>(config, venue_.emplace(config.genesis, scheme_), keys,
-                                  hash({encode(ground_.random.next())}),
-                                  NodePorts{.disk = disk,
-                                            .log_to_peers = peer_socket_,
-                                            .trade_to_peers = peer_socket_,
-                                            .trade_to_clients = clients,
-                                            .log_mail = threads_[log_thread],
-                                            .state_mail = threads_[state_thread],
-                                            .archive_mail = threads_[archive_thread],
-                                            .trade_mail = threads_[trade_thread],
-                                            .state_team = team_,
-                                            .trade_team = team_});
+    node = std::make_unique<Node>(
+        config, venue_.emplace(config.genesis, scheme_), keys, hash({encode(ground_.random.next())}),
+        NodePorts{.disk = disk,
+                  .log_to_peers = peer_socket_,
+                  .trade_to_peers = peer_socket_,
+                  .trade_to_clients = clients,
+                  .log_mail = threads_[log_thread],
+                  .state_mail = threads_[state_thread],
+                  .archive_mail = threads_[archive_thread],
+                  .trade_mail = threads_[trade_thread],
+                  .state_team = team_,
+                  .trade_team = team_,
+                  .censors = [this](SessionId session) { return session == censored; }});
     resume();
   } catch (const Failure& why) {
     fail(why);

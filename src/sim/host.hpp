@@ -71,6 +71,7 @@ class Host {
   Duration clock_error;      // it wraps round for a clock that is behind
   u64 sends_left = ~u64{0};  // after which it dies, in the middle of whatever it is doing
   bool honest = true;
+  SessionId censored;   // whose forced packets it does not apply
   std::string failure;  // why it last stopped by itself
 
   // Each may be empty. `on_send` returns false to keep the packet off the network.

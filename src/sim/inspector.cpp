@@ -27,6 +27,15 @@ void Inspector::watch(Host& host) {
 }
 
 void Inspector::watch(Trader& trader) {
+  if (oracle_.chain() != nullptr) {
+    trader.on_send = [this](const Packet& packet) {
+      const auto to_a_voter = [&](const Host& host) {
+        return host.is_voter() && host.takes_orders_at(packet.to);
+      };
+      if (std::ranges::any_of(world_.hosts, to_a_voter))
+        oracle_.chain()->see(Reader(packet.bytes).read<chain::Inquiry>());
+    };
+  }
   trader.after_final = [this, group = trader.group, id = trader.setup.id](RecordSeq number,
                                                                           const Record& record) {
     oracle_.see(group, id, number, record);
@@ -76,11 +85,14 @@ void Inspector::read_report(Host& host) {
 }
 
 void Inspector::see_sent(const Host& host, const Packet& packet) {
+  if (host.takes_orders_at(packet.from) && host.is_voter()) return;
   if (host.takes_orders_at(packet.from)) return handoffs_.see_response(host, packet.bytes);
   const auto message = peer_message(host, packet);
   if (!message) return;
   handoffs_.see(host, *message);
   if (const auto* consensus = std::get_if<ConsensusMessage>(&*message)) votes_.see(host, *consensus);
+  if (std::holds_alternative<ConsensusMessage>(*message) && !host.is_voter())
+    throw Violation("a node votes that is no voter");
   if (const auto* head = std::get_if<SignedHeader>(&*message)) check_gate(head->header);
 }
 

@@ -39,6 +39,11 @@ inline SigningKey key_of(AccountId signer, const SignatureScheme& scheme = cheap
   return scheme.key_from(hash({encode(signer)}));
 }
 
+// A chain's first operators have the numbers of their seats.
+inline SigningKey operator_key(u32 number, const SignatureScheme& scheme = cheap_signatures()) {
+  return scheme.key_from(hash({bytes_of("operator"), encode(number)}));
+}
+
 inline NodeKeys keys_of(NodeId node, const SignatureScheme& scheme = cheap_signatures()) {
   return NodeKeys::from(Secret{static_cast<u8>(node.value + 1)}, scheme);
 }

@@ -239,7 +239,8 @@ size_t Mischief::spare_voters() const {
   std::set<NodeId> faulty = victims_;
   faulty.insert_range(dead_);
   for (const Host* voter : world_.voters()) {
-    if (!voter->honest) faulty.insert(voter->id());
+    if (world_.shape.chain ? !world_.is_honest(voter->config.identity.seat) : !voter->honest)
+      faulty.insert(voter->id());
   }
   return world_.shape.faults() - faulty.size();
 }

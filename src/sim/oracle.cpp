@@ -28,7 +28,10 @@ void check_uncrossed(const std::vector<Row>& rows) {
 
 Oracle::Oracle(const World& world) : world_(world), directory_(world.venue), tip_(Tip::first(world.venue)) {
   for (const GroupId group : world.venue.groups())
-    groups_.push_back({.id = group, .engine = reference::Engine(world.venue, group)});
+    groups_.push_back({.id = group,
+                       .engine = reference::Engine(world.venue, group),
+                       .inbox = chain::Inbox(world.venue, group)});
+  if (world.shape.chain) chain_ = std::make_unique<ChainChecker>(world);
 }
 
 void Oracle::see(Height height, const Hash& id) {
@@ -76,9 +79,13 @@ void Oracle::apply(const Commit& commit) {
     openings_.push_back(commit);
   }
   for (const BlockPtr& block : commit.blocks) {
-    for (ByteView rest = block->entries; !rest.empty();)
-      apply(groups_[group_of(block).value], take_entry(rest).value());
+    Group& group = groups_[group_of(block).value];
+    for (ByteView rest = block->entries; const auto entry = take_entry(rest);) {
+      check_stamp(group, *entry);
+      if (!chain_) apply(group, *entry);
+    }
   }
+  if (chain_) apply_chained(commit);
   for (const Transaction& transaction : commit.decision.block.transactions) {
     if (const auto outcome = directory_.apply(transaction)) outcomes_[transaction.body.turn()] = *outcome;
   }
@@ -107,6 +114,24 @@ void Oracle::apply(const Commit& commit) {
   for (const Group& group : groups_) check_uncrossed(group.engine.rows());
 }
 
+// The checker's replica has the fast engine, and these have the reference engine.
+void Oracle::apply_chained(const Commit& commit) {
+  const auto& exclusions = commit.decision.block.annex->exclusions;
+  for (const chain::Exclusion& one : exclusions) excluded_.insert({one.group, one.session});
+  chain_->apply(commit);
+  for (Group& group : groups_) {
+    const auto run = [&](std::span<const Entry> entries) {
+      for (const Entry& entry : entries) apply(group, entry);
+    };
+    if (commit.passage) group.inbox.drain(tip_.seal_time(), run);
+    for (const BlockPtr& block : of_group(commit.blocks, group.id))
+      group.inbox.translate(block->entries, exclusions, run);
+    group.inbox.add(chain_->replica().chain()->dispatches()[group.id.value],
+                    find_group(commit.blocks, group.id) != nullptr);
+    group.engine.take_output();
+  }
+}
+
 void Oracle::count_endings(const ConsensusBlock& block) {
   for (const BlockRange& range : block.ranges) {
     if (find_group(block.reports, group_of(range)) == nullptr) continue;
@@ -123,14 +148,13 @@ void Oracle::check_stamp(Group& group, const Entry& entry) const {
 }
 
 void Oracle::apply(Group& group, const Entry& entry) {
-  check_stamp(group, entry);
-  if (entry.kind != EntryKind::control)
+  if (entry.kind != EntryKind::control && entry.kind != EntryKind::directive)
     count_messages(group, Request::parse(entry.payload).value(), entry.kind != EntryKind::packet);
   const auto [events, outcome] = group.engine.apply(entry);
-  if (outcome)
+  if (outcome && !chain_)
     outcomes_[std::get<Transaction>(decode<Control>(entry.payload).value()).body.turn()] = *outcome;
   for (const auto& [session, record] : events) {
-    if (record.kind <= RecordKind::closed) see(group.id, session, {++group.streams[session].issued}, record);
+    if (is_numbered(record.kind)) see(group.id, session, {++group.streams[session].issued}, record);
   }
 }
 
@@ -138,6 +162,10 @@ void Oracle::count_messages(Group& group, const Request& request, bool from_wind
   const SessionId session = request.header().session;
   const auto trader = std::ranges::find(world_.traders, std::pair(group.id, session),
                                         [](const Trader& one) { return std::pair(one.group, one.setup.id); });
+  // A forced packet can come twice, or too soon. What a sequencer forges must be excluded.
+  if (chain_ &&
+      (request.header().number != group.streams[session].next || excluded_.contains({group.id, session})))
+    return;
   // A window cannot know what the old epoch has applied.
   if (from_window && request.header().number < group.streams[session].next) return;
   if (request.header().number != std::exchange(group.streams[session].next, group.streams[session].next + 1))
@@ -163,6 +191,14 @@ Hash Oracle::root() const {
     for (const Row& row : rows) set.add(row);
     roots.push_back(set.root());
   }
+  if (chain_) {
+    const Hash replayed = chain_->replica().state_root();
+    roots.push_back(chain_->replica().chain()->root());
+    RowSet accounts;
+    chain_->replica().directory().for_each_row([&](const Row& row) { accounts.add(row); });
+    if (venue_root(accounts.root(), roots) != replayed) throw Violation("the two engines differ");
+    return replayed;
+  }
   RowSet names;
   directory_.for_each_row([&](const Row& row) { names.add(row); });
   return venue_root(names.root(), roots);
@@ -176,7 +212,7 @@ std::optional<Outcome> Oracle::outcome(const Transaction& transaction) const {
 bool Oracle::is_even_with(const Trader& trader) const {
   const auto& streams = groups_[trader.group.value].streams;
   const auto stream = streams.find(trader.setup.id);
-  return stream != streams.end() && stream->second.applied == trader.sent.size() &&
+  return stream != streams.end() && (trader.doomed || stream->second.applied == trader.sent.size()) &&
          stream->second.issued == trader.final.size() + trader.lost;
 }
 
@@ -186,6 +222,13 @@ void check_money(const std::vector<Row>& rows) {
     if (const auto* asset = std::get_if<AssetRow>(&row)) missing[asset->id] += asset->supply;
     if (const auto* balance = std::get_if<BalanceRow>(&row))
       missing[balance->asset] -= balance->available + balance->reserved;
+  }
+  // Every simulated book on a chain has these two.
+  for (const Row& row : rows) {
+    if (const auto* hold = std::get_if<HoldRow>(&row)) {
+      missing[{2}] -= hold->goods;
+      missing[chain::bond_asset] -= hold->value + hold->buyer.fee;
+    }
   }
   for (const auto& [asset, amount] : missing) {
     if (!amount.zero())

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reference/engine.hpp"
+#include "sim/chain_checker.hpp"
 #include "sim/world.hpp"
 
 namespace sunbook::sim {
@@ -26,6 +27,8 @@ class Oracle {
   [[nodiscard]] std::vector<Row> rows(GroupId group = first_group) const {
     return groups_[group.value].engine.rows();
   }
+  // Null outside chain mode.
+  [[nodiscard]] ChainChecker* chain() const { return chain_.get(); }
   [[nodiscard]] u64 failovers() const { return failovers_; }
   [[nodiscard]] const Decision& last_seal() const { return last_seal_; }
   [[nodiscard]] u64 forced_seals() const { return forced_seals_; }
@@ -50,11 +53,13 @@ class Oracle {
     std::pair<Epoch, BlockHeight> final_block;
     Time last_stamp;
     std::map<SessionId, Stream> streams;
+    chain::Inbox inbox;
   };
 
   void see(Height height, const Hash& id);
   void apply(const Commit& commit);
   void apply(Group& group, const Entry& entry);
+  void apply_chained(const Commit& commit);
   void count_messages(Group& group, const Request& request, bool from_window) const;
   void count_endings(const ConsensusBlock& block);
   void check_stamp(Group& group, const Entry& entry) const;
@@ -63,6 +68,8 @@ class Oracle {
 
   const World& world_;
   std::vector<Group> groups_;
+  std::unique_ptr<ChainChecker> chain_;
+  std::set<chain::SessionKey> excluded_;
   Directory directory_;
   Tip tip_;
 

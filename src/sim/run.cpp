@@ -25,6 +25,17 @@ void shape_for_handoffs(Shape& shape, u64 seed) {
   shape.storage.snapshot_gap = StorageConfig{}.snapshot_gap;
 }
 
+void shape_for_a_chain(Shape& shape, const Scenario& scenario) {
+  shape.chain = small_parameters();
+  shape.homes = 1;
+  shape.voters = chain::seats;
+  shape.standbys = 0;
+  shape.most_lanes = 1;
+  if (scenario.plot == nullptr) return;
+  shape.groups = 1;
+  shape.first_boundary = seconds(shape.epoch_seconds);
+}
+
 Shape draw_shape(const Scenario& scenario, u64 seed) {
   Random random(~seed);
   std::vector<u32> voters = scenario.voters;
@@ -55,6 +66,7 @@ Shape draw_shape(const Scenario& scenario, u64 seed) {
     shape.most_lanes = 6;
   }
   if (scenario.plot != nullptr) shape_for_handoffs(shape, seed);
+  if (scenario.chain) shape_for_a_chain(shape, scenario);
   if (scenario.adjust != nullptr) scenario.adjust(shape);
   if (scenario.lazy_log) {
     shape.timing = quick;
@@ -124,6 +136,7 @@ class Run {
     for (const Trader& trader : world_.traders) {
       result.figures.messages += trader.sent.size();
       result.figures.voided += trader.voided;
+      result.figures.forced_packets += trader.session.forced_packets();
     }
     for (Host& host : world_.hosts) {
       const SequencerCounters counters = host.node ? host.node->trade().counters() : SequencerCounters{};
@@ -137,6 +150,12 @@ class Run {
     }
     for (const NodeId node : world_.venue.all_nodes())
       result.figures.convictions += inspector_.has_accused(node) ? 1U : 0U;
+    if (const ChainChecker* chained = inspector_.oracle().chain()) {
+      result.figures.exclusions = chained->exclusions();
+      for (const auto& [charge, conviction] : chained->state().convictions.rows())
+        result.figures.slashings += conviction.slashed.zero() ? 0U : 1U;
+      result.figures.flagged = director_ ? director_->flagged : 0;
+    }
     if (!result.violation.empty())
       std::ranges::for_each(world_.hosts, [this](Host& host) { describe(host); });
     return result;
@@ -206,7 +225,7 @@ class Run {
     const Treason treason = one_of(world_.random, scenario_.treasons);
     std::vector<Host*> candidates =
         is_a_voters(treason) ? world_.voters() : world_.hosts_where([](const Host& host) {
-          return host.config.identity.role == Role::sequencer;
+          return host.config.identity.role == Role::sequencer && host.config.identity.seat == Seat{};
         });
     const size_t most = is_a_voters(treason) ? world_.shape.faults() : 1;
     for (u32 left = world_.random.between(1, static_cast<u32>(std::max<size_t>(most, 1))); left > 0; --left) {

@@ -32,6 +32,7 @@ struct Scenario {
   void (*adjust)(Shape&) = nullptr;
   // For a scenario about lanes.
   Crowd* crowd = nullptr;
+  bool chain = false;  // its plot is played in one home, unless `adjust` says otherwise
 };
 
 std::vector<Scenario> replication_scenarios();
@@ -39,6 +40,7 @@ std::vector<Scenario> handoff_scenarios();
 std::vector<Scenario> lane_scenarios();
 std::vector<Scenario> data_scenarios();
 std::vector<Scenario> group_scenarios();
+std::vector<Scenario> chain_scenarios();
 // All of those.
 const std::vector<Scenario>& scenarios();
 
@@ -63,6 +65,10 @@ struct RunFigures {
   u64 busy{};
   u64 references{};
   u64 fallbacks{};
+  u64 exclusions{};
+  u64 slashings{};
+  u64 forced_packets{};
+  u64 flagged{};  // sequencers, for front-running
 };
 
 struct RunResult {

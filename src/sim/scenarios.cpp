@@ -148,6 +148,7 @@ const std::vector<Scenario>& scenarios() {
     found.append_range(lane_scenarios());
     found.append_range(data_scenarios());
     found.append_range(group_scenarios());
+    found.append_range(chain_scenarios());
     return found;
   }();
   return all;

@@ -8,6 +8,7 @@ Trader::Trader(Ground& ground, SessionSetup session_setup, HomeId home, GroupId 
       setup(std::move(session_setup)),
       socket(machine, Address::loopback(static_cast<u16>(10'000 + machine)),
              [this, &ground](Packet packet) {
+               if (on_send) on_send(packet);
                if (tamper) tamper(packet);
                ground.network.send(std::move(packet));
              }),

@@ -32,7 +32,9 @@ class Trader final : private Listener {
   Duration clock_error;  // it wraps round for a clock that is behind
   u64 voided = 0;
   u64 lost = 0;
+  bool doomed = false;  // its session may be busted, or expire
   std::function<void(RecordSeq, const Record&)> after_final;
+  std::function<void(const Packet&)> on_send;
   std::function<void(Packet&)> tamper;  // with what it sends
 
  private:

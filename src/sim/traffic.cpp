@@ -45,6 +45,10 @@ Outcome Traffic::transact(const Action& action) {
 }
 
 void Traffic::open_for_business() {
+  if (world_.shape.chain) {
+    bank_.open_for_business();
+    return settle();
+  }
   for (u32 i = 0; i < world_.shape.traders; ++i) add_account();
   await_transactions();
   for (const GroupId group : world_.venue.groups()) open_group(group);
@@ -92,11 +96,13 @@ void Traffic::burst(Duration pace) {
   if (crowd != nullptr) stampede();
   for (u32 left = crowd != nullptr ? 0 : random.between(1, random.percent(4) ? 150 : 4); left > 0; --left)
     trader.submit(next_message());
-  if (random.below(100) == 0)
+  if (world_.shape.chain && random.percent(10)) bank_.stir();
+  if (!world_.shape.chain && random.below(100) == 0)
     order(admin, Credit{.account = {random.between(1, world_.shape.traders)}, .asset = {2}, .amount = {1000}},
           world_.any_group());
   // Many at once make a proposal that needs fragments.
-  for (u32 left = random.below(150) == 0 ? random.between(1, 10) : 0; left > 0; --left) add_account();
+  for (u32 left = !world_.shape.chain && random.below(150) == 0 ? random.between(1, 10) : 0; left > 0; --left)
+    add_account();
   // Often close behind the last, so that blocks hold several packets and wait together.
   const u64 gap = random.below(random.percent(50) ? micros(400).value : pace.value * 4);
   world_.scheduler.after({gap}, [this, pace, run = run_] {
@@ -137,8 +143,10 @@ Message Traffic::next_message() {
 
 void Traffic::settle(std::optional<GroupId> only) {
   if (!only) await_transactions();
+  if (!only && world_.shape.chain) bank_.await_all();
   world_.run_until("a client's messages do not become final", [&] {
     return std::ranges::all_of(world_.traders, [&](const Trader& trader) {
+      if (trader.doomed && !trader.session.ended().empty()) return inspector_.oracle().is_even_with(trader);
       if (!trader.session.ended().empty())
         throw Violation(fmt::format("a session ended: {}", trader.session.ended()));
       return (only && trader.group != only) ||

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/bank.hpp"
 #include "sim/inspector.hpp"
 
 namespace sunbook::sim {
@@ -29,6 +30,8 @@ class Traffic {
   Crowd* crowd = nullptr;   // in place of the usual mix
   u32 band = default_band;  // of the book, when it is made
 
+  [[nodiscard]] Bank& bank() { return bank_; }
+
  private:
   Transaction order(AccountId signer, const Action& action, GroupId group = first_group);
   void open_group(GroupId group);
@@ -41,6 +44,7 @@ class Traffic {
 
   World& world_;
   Inspector& inspector_;
+  Bank bank_{world_, inspector_};  // for a chain
   Alarm poster_{world_.scheduler, [this] { repost(); }};
   std::vector<Transaction> pending_;
   u32 accounts_ = 0;

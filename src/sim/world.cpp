@@ -8,34 +8,19 @@ namespace {
 constexpr std::array home_names{"TYO", "LDN", "NYC"};
 constexpr std::array to_next_home{millis(110), millis(35), millis(80)};
 
-Genesis genesis_of(const Shape& shape) {
-  Genesis genesis{.name = *Name::from("sim"),
-                  .time = shape.start,
-                  .admin_key = key_of(admin, *shape.scheme).public_key,
-                  .limits = shape.limits,
-                  .epoch_origin = shape.start + shape.first_boundary - seconds(shape.epoch_seconds),
-                  .epoch_seconds = shape.epoch_seconds,
-                  .group_count = static_cast<u16>(shape.groups)};
-  genesis.homes.clear();
-  for (HomeId home; std::cmp_less(home.value, shape.homes); ++home.value) {
-    const std::string_view place = home_names[(shape.first_home + home.value) % 3];
-    genesis.homes.push_back(*Name::from(place));
-    for (const GroupId group : genesis.groups()) {
-      for (const auto& [role, count] :
-           {std::pair{Role::sequencer, 1U}, std::pair{Role::voter, shape.voters},
-            std::pair{Role::standby, shape.standbys}, std::pair{Role::observer, shape.observers},
-            std::pair{Role::data, shape.data_nodes}}) {
-        for (u32 i = 0; i < count && (group == first_group || hears_clients(role)); ++i) {
-          const NodeKeys keys = keys_of({static_cast<u8>(genesis.nodes.size())}, *shape.scheme);
-          const std::string name =
-              fmt::format("{}{}{}-{}", shape.homes > 1 ? fmt::format("{}-", place) : "",
-                          group != first_group ? fmt::format("g{}-", group.value) : "", name_of(role), i);
-          genesis.nodes.push_back(keys.identity(*Name::from(name), role, home, group));
-        }
-      }
-    }
-  }
-  return genesis;
+chain::Founding founding_of(const Shape& shape) {
+  chain::Founding founding{
+      .parameters = *shape.chain,
+      .gate = shape.timing.gate,
+      .gate_blocks = std::min(shape.timing.gate_blocks, chain::Founding{}.gate_blocks),
+      .assets = {{.symbol = *Symbol::from("QUOTE"), .worth = 1}, {.symbol = *Symbol::from("BASE")}}};
+  for (const Seat seat : chain::all_seats())
+    founding.operators[seat.value] = {.name = *Name::from(fmt::format("operator-{}", seat.value)),
+                                      .identity = operator_key(seat.value, *shape.scheme).public_key};
+  for (GroupId group; std::cmp_less(group.value, shape.groups); ++group.value)
+    founding.books.push_back(
+        {.group = group, .spec = {.base = {2}, .quote = chain::bond_asset, .taker_fee_ppm = 5000}});
+  return founding;
 }
 
 // Each node has its own, so every failover and handoff moves accounts between lanes.
@@ -51,6 +36,42 @@ void draw_lanes(NodeConfig& config, const Shape& shape, Random& random) {
 }
 
 }  // namespace
+
+Genesis genesis_of(const Shape& shape) {
+  Genesis genesis{.name = *Name::from("sim"),
+                  .time = shape.start,
+                  .admin_key = key_of(admin, *shape.scheme).public_key,
+                  .limits = shape.limits,
+                  .epoch_origin = shape.start + shape.first_boundary - seconds(shape.epoch_seconds),
+                  .epoch_seconds = shape.epoch_seconds,
+                  .group_count = static_cast<u16>(shape.groups)};
+  if (shape.chain) {
+    genesis.chain = founding_of(shape);
+    genesis.admin_key = {};
+  }
+  genesis.homes.clear();
+  for (HomeId home; std::cmp_less(home.value, shape.homes); ++home.value) {
+    const std::string_view place = home_names[(shape.first_home + home.value) % 3];
+    genesis.homes.push_back(*Name::from(place));
+    for (const GroupId group : genesis.groups()) {
+      for (const auto& [role, count] :
+           {std::pair{Role::sequencer, shape.chain ? u32{chain::seats} : 1U},
+            std::pair{Role::voter, shape.voters}, std::pair{Role::standby, shape.standbys},
+            std::pair{Role::observer, shape.observers}, std::pair{Role::data, shape.data_nodes}}) {
+        for (u32 i = 0; i < count && (group == first_group || hears_clients(role)); ++i) {
+          const NodeKeys keys = keys_of({static_cast<u8>(genesis.nodes.size())}, *shape.scheme);
+          const std::string name =
+              fmt::format("{}{}{}-{}", shape.homes > 1 ? fmt::format("{}-", place) : "",
+                          group != first_group ? fmt::format("g{}-", group.value) : "", name_of(role), i);
+          const Seat seat{
+              static_cast<u8>(shape.chain ? (i + (role == Role::data ? 1 : 0)) % chain::seats : 0)};
+          genesis.nodes.push_back(keys.identity(*Name::from(name), role, home, group, seat));
+        }
+      }
+    }
+  }
+  return genesis;
+}
 
 World::World(u64 seed, const Shape& world_shape)
     : Ground(seed, world_shape.start), shape(world_shape), venue(genesis_of(shape), *shape.scheme) {
@@ -82,16 +103,16 @@ Host& World::add_host(NodeId number, const NodeIdentity& identity) {
                     .prefault = false};
   for (NodeId node; std::cmp_less(node.value, venue.genesis().nodes.size()); ++node.value)
     config.nodes.push_back(addresses_of(node));
-  if (!hears_clients(identity.role)) config.own.orders = {};
+  if (!has_client_port(venue.genesis(), identity.role)) config.own.orders = {};
   if (shape.most_lanes > 1) draw_lanes(config, shape, random);
   return hosts.emplace_back(*this, *shape.scheme, config, keys_of(number, *shape.scheme));
 }
 
-Host& World::add_newcomer(Role role, HomeId home) {
+Host& World::add_newcomer(Role role, HomeId home, Seat seat) {
   const NodeId number{static_cast<u8>(hosts.size())};
-  return add_host(
-      number,
-      keys_of(number, *shape.scheme).identity(*Name::from(fmt::format("new-{}", number.value)), role, home));
+  return add_host(number,
+                  keys_of(number, *shape.scheme)
+                      .identity(*Name::from(fmt::format("new-{}", number.value)), role, home, {}, seat));
 }
 
 Host& World::add_twin(const Host& original) {
@@ -130,10 +151,27 @@ std::expected<HttpResponse, std::string> World::call(Host& host, const HttpReque
 SessionSetup World::session_setup(SessionId id, const Secret& secret, GroupId group) const {
   SessionSetup setup{.id = id, .secret = secret, .first_record = RecordSeq{1}};
   for (const NodeId node : venue.all_nodes()) {
-    if (hears_clients(venue.node(node).role) && venue.node(node).group == group)
+    if (has_client_port(venue.genesis(), venue.node(node).role) &&
+        (venue.node(node).group == group || venue.has_role(node, Role::voter)))
       setup.endpoints.push_back(endpoint_of(node, venue.node(node), addresses_of(node).orders));
   }
+  if (shape.chain) {
+    setup.chain = &venue;
+    setup.group = group;
+  }
   return setup;
+}
+
+Host& World::host_of(Seat seat, Role role, HomeId home, GroupId group) {
+  return *std::ranges::find_if(hosts, [&](const Host& host) {
+    return host.config.identity.seat == seat && host.config.identity.role == role && host.home() == home &&
+           host.group() == group;
+  });
+}
+
+bool World::is_honest(Seat seat) const {
+  return std::ranges::all_of(
+      hosts, [&](const Host& host) { return host.honest || host.config.identity.seat != seat; });
 }
 
 std::vector<Host*> World::hosts_where(const std::function<bool(const Host&)>& test) {

@@ -26,6 +26,8 @@ struct Shape {
                 .books = 2,
                 .messages_per_second = 1'000'000,
                 .history_records = 16'384};
+  std::optional<chain::Parameters>
+      chain;  // a chain has five voters, and a sequencer of each operator for each group
   Timing timing;
   StorageConfig storage{
       .segment_bytes = 32'768, .snapshot_bytes = 16'384, .journal_bytes = 65'536, .page_bytes = 512};
@@ -38,6 +40,8 @@ struct Shape {
   [[nodiscard]] u32 faults() const { return (voters - 1) / 3; }
 };
 
+Genesis genesis_of(const Shape& shape);
+
 // A whole venue and its clients in one thread, on a virtual clock, network and disks. The nodes come home by
 // home, in this order: the sequencer, the voters, the standbys, the observers, the data nodes, and then the
 // later groups' own. None is started yet.
@@ -48,7 +52,7 @@ class World : public Ground {
   // Another machine with the same key, address and disk content.
   Host& add_twin(const Host& original);
   // A machine for the node that the log will enrol next.
-  Host& add_newcomer(Role role, HomeId home);
+  Host& add_newcomer(Role role, HomeId home, Seat seat = {});
 
   // Throws Violation, saying `what` did not happen, if that takes more than a virtual minute.
   void run_until(std::string_view what, const std::function<bool()>& done);
@@ -65,6 +69,9 @@ class World : public Ground {
 
   [[nodiscard]] std::vector<Host*> hosts_where(const std::function<bool(const Host&)>& test);
   [[nodiscard]] std::vector<Host*> voters();
+  // On a chain.
+  [[nodiscard]] Host& host_of(Seat seat, Role role, HomeId home = {}, GroupId group = first_group);
+  [[nodiscard]] bool is_honest(Seat seat) const;
   // The one that leads the latest tenure. Null if none does.
   [[nodiscard]] Host* sequencer(GroupId group = first_group);
   [[nodiscard]] GroupId any_group() { return {static_cast<u16>(random.below(shape.groups))}; }

@@ -47,6 +47,10 @@ constexpr std::array aims{
     Aim{"GROUP-force-seal", "forced seals", &RunFigures::forced_seals},
     Aim{"GROUP-force-open", "forced openings", &RunFigures::forced_openings},
     Aim{"GROUP-endless-window", "failovers", &RunFigures::failovers},
+    Aim{"CHN-gate", "gate halts", &RunFigures::gate_halts},
+    Aim{"CHN-snapshots", "snapshots installed", &RunFigures::snapshots_installed},
+    Aim{"CHN-two-versions", "fallbacks", &RunFigures::fallbacks},
+    Aim{"CHN-everything", "failovers", &RunFigures::failovers},
     Aim{"EPO-T10", "fallbacks", &RunFigures::fallbacks},
     Aim{"EPO-T1", "queued packets", &RunFigures::queued},
     Aim{"EPO-T2", "forced seals", &RunFigures::forced_seals},
@@ -64,8 +68,8 @@ TEST_P(EachScenario, PassesAndDoesWhatItClaims) {
   RunFigures sum;
   const auto is_met = [&](const Aim& aim) { return aim.scenario != scenario.name || sum.*aim.figure > 0; };
   // A handoff's three are its three transitions.
-  const u64 least = scenario.plot != nullptr ? 3 : seeds;
-  for (u64 seed = 0; seed < (std::ranges::all_of(aims, is_met) ? least : 4 * least); ++seed) {
+  const u64 least = scenario.chain ? 2 : (scenario.plot != nullptr ? 3 : seeds);
+  for (u64 seed = 0; seed < (std::ranges::all_of(aims, is_met) ? least : 4 * seeds); ++seed) {
     const RunResult result = run_quietly(scenario, seed);
     EXPECT_EQ(result.violation, "") << "seed " << seed;
     EXPECT_GT(result.figures.messages, 0U) << "seed " << seed;
@@ -90,7 +94,8 @@ TEST(Simulator, EveryAimNamesAScenario) {
 }
 
 TEST(Simulator, ASeedDecidesTheWholeRun) {
-  for (const std::string_view name : {"REP-everything", "REP-garbage", "EPO-everything", "LANE-failover"}) {
+  for (const std::string_view name :
+       {"REP-everything", "REP-garbage", "EPO-everything", "LANE-failover", "CHN-everything"}) {
     const auto scenario = std::ranges::find(scenarios(), name, &Scenario::name);
     ASSERT_NE(scenario, scenarios().end());
     const RunResult first = run_quietly(*scenario, 1);
