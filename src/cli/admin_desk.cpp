@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/node_argument.hpp"
 #include "cli/terminal.hpp"
 #include "node/venue_files.hpp"
 #include "runtime/clock.hpp"
@@ -13,7 +14,6 @@ namespace {
 
 NodeClient connect(const AdminTarget& target) {
   if (target.url.empty()) return DevnetLayout(target.directory).client(seconds(target.timeout));
-  if (target.key_file.empty()) throw InputError("--url needs --key, the admin's key file");
   return NodeClient({url_argument(target.url)}, seconds(target.timeout));
 }
 
@@ -25,11 +25,18 @@ T existing(const std::optional<T>& found, std::string_view kind, const std::stri
 
 }  // namespace
 
-AdminDesk::AdminDesk(const AdminTarget& target)
-    : target_(target),
-      venue_(connect(target).for_group({static_cast<u16>(target.group % max_groups)})),
-      key_(target.key_file.empty() ? DevnetLayout(target.directory).admin_key()
-                                   : ed25519().key_from(read_secret(target.key_file))) {
+AdminDesk::AdminDesk(const AdminTarget& target, Signs signs)
+    : target_(target), venue_(connect(target).for_group({static_cast<u16>(target.group % max_groups)})) {
+  if (signs == Signs::no) return;
+  if (venue_.is_chain()) {
+    throw InputError(
+        "this venue is a chain, which has no admin. Accounts use `sunbook wallet`, and its operators decide "
+        "with `sunbook admin propose`");
+  }
+  if (!target.url.empty() && target.key_file.empty())
+    throw InputError("--url needs --key, the admin's key file");
+  key_ = target.key_file.empty() ? DevnetLayout(target.directory).admin_key()
+                                 : ed25519().key_from(read_secret(target.key_file));
   if (key_.public_key != venue_.venue().genesis().admin_key)
     throw InputError("that is not this venue's admin key");
 }
@@ -57,11 +64,7 @@ BookId AdminDesk::book(const std::string& symbol) {
 }
 
 PublicKey AdminDesk::owner_key(const std::string& given, const std::string& account) {
-  if (const auto key = array_from_hex<PublicKey>(given)) {
-    if (!is_signing_key(*key)) throw InputError("--owner is not an Ed25519 public key");
-    return *key;
-  }
-  if (!given.empty()) return read_public_keys(given).signing_key;
+  if (!given.empty()) return signing_key_argument("--owner", given);
   if (!target_.url.empty()) throw InputError("--owner is needed: the owner's public key file");
   return DevnetWallet(DevnetLayout(target_.directory), venue_).owner_key(account).public_key;
 }
@@ -134,9 +137,13 @@ Amount units_argument(std::string_view what, const std::optional<Decimal>& numbe
   return *units;
 }
 
+Amount amount_argument(const std::string& text, const AssetInfo& asset) {
+  return units_argument("the amount", decimal_argument("the amount", text), asset);
+}
+
 Arguments add_admin_command(Arguments parent, const std::string& name, const std::string& about,
                             const std::string& example, AdminTarget& target,
-                            std::function<void(AdminDesk&)> run) {
+                            std::function<void(AdminDesk&)> run, Signs signs) {
   Arguments command = parent.command(
       name, about, fmt::format("sunbook admin {} {}{}--dir demo", name, example, example.empty() ? "" : " "));
   command.text("--dir", target.directory, "A devnet's directory");
@@ -146,8 +153,8 @@ Arguments add_admin_command(Arguments parent, const std::string& name, const std
                  "The group of books, in a venue that has several");
   command.number("--timeout", target.timeout, 1, 86'400, "Seconds to wait for the venue");
   command.flag("--json", target.json, "Print JSON");
-  command.on_run([&target, run = std::move(run)] {
-    AdminDesk desk(target);
+  command.on_run([&target, signs, run = std::move(run)] {
+    AdminDesk desk(target, signs);
     run(desk);
   });
   return command;

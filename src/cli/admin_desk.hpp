@@ -16,11 +16,14 @@ struct AdminTarget {
   bool json = false;
 };
 
+// A command that only reads needs no key, and works on a chain too.
+enum class Signs : u8 { no, yes };
+
 // Turns the names and decimal numbers that an operator types into a venue's ids and units, and signs for the
 // admin. A name or number that does not fit is an InputError.
 class AdminDesk {
  public:
-  explicit AdminDesk(const AdminTarget& target);
+  AdminDesk(const AdminTarget& target, Signs signs);
 
   NodeClient& venue() { return venue_; }
   // The same, for what is a group's own. With several groups, one must have been named.
@@ -53,16 +56,17 @@ class AdminDesk {
 
   const AdminTarget& target_;
   NodeClient venue_;
-  SigningKey key_;
+  SigningKey key_{};
 };
 
 Decimal decimal_argument(std::string_view what, const std::string& text);
 Amount units_argument(std::string_view what, const std::optional<Decimal>& number, const AssetInfo& asset);
+Amount amount_argument(const std::string& text, const AssetInfo& asset);
 
 // With the options that every admin command has. `target` must outlive the run.
 Arguments add_admin_command(Arguments parent, const std::string& name, const std::string& about,
                             const std::string& example, AdminTarget& target,
-                            std::function<void(AdminDesk&)> run);
+                            std::function<void(AdminDesk&)> run, Signs signs);
 void add_epoch_commands(Arguments parent);
 
 }  // namespace sunbook

@@ -23,21 +23,12 @@ struct Options {
   std::vector<std::string> nodes;
   bool skip = false;
   bool leap_second = false;
-  std::string node;
-  std::string role = "voter";
-  std::string peer;
-  std::string second;
-  std::string orders;
+  EnrolmentOptions enrolment;
 };
 
 NodeSet members_of(const Venue& venue, const std::vector<std::string>& names) {
-  const std::vector<NodeId> all = venue.all_nodes();
   NodeSet members;
-  for (const std::string& name : names) {
-    const auto node = std::ranges::find(all, name, [&](NodeId one) { return venue.name_of(one); });
-    if (node == all.end()) throw InputError(fmt::format("there is no node {:?}", name));
-    members.add(*node);
-  }
+  for (const std::string& name : names) members.add(node_named(venue, name));
   return members;
 }
 
@@ -63,25 +54,8 @@ void configure(AdminDesk& desk, const Options& options) {
 }
 
 void enrol(AdminDesk& desk, const Options& options) {
-  const Role role = enum_named<Role>(options.role).value();
-  const auto address = [](std::string_view option, const std::string& text, bool needed) {
-    const auto parsed = Address::parse(text);
-    if ((needed || !text.empty()) && (!parsed || parsed->port == 0))
-      throw InputError(fmt::format("{} must be an IP address and a port, such as 10.0.0.7:9000", option));
-    return parsed.value_or(Address{});
-  };
-  if (!hears_clients(role) && !options.orders.empty())
-    throw InputError("--orders is for a sequencer, a standby or a data node");
-  NodeArgument node = node_argument(options.node, role);
-  if (options.target.group != max_groups) {
-    if (options.node.substr(0, options.node.find('=')).contains('@') || !hears_clients(role))
-      throw InputError("--group is for a sequencer, a standby or a data node that has no @GROUP");
-    node.node.group = desk.venue().group();
-  }
-  desk.submit(EnrolNode{{.node = node.in(desk.venue().venue().genesis()),
-                         .addresses = {.peer = address("--peer", options.peer, true),
-                                       .second = address("--second", options.second, false),
-                                       .orders = address("--orders", options.orders, hears_clients(role))}}});
+  desk.submit(
+      EnrolNode{enrolment_argument(options.enrolment, desk.venue().venue().genesis(), options.target.group)});
 }
 
 void show_schedule(AdminDesk& desk, const Options& /*none*/) {
@@ -137,14 +111,15 @@ void reassign(AdminDesk& desk, const Options& options) {
 void add_epoch_commands(Arguments parent) {
   const auto options = std::make_shared<Options>();
   const auto add = [&](const std::string& name, const std::string& about, const std::string& example,
-                       void (*run)(AdminDesk&, const Options&)) {
-    return add_admin_command(parent, name, about, example, options->target,
-                             [options, run](AdminDesk& desk) { run(desk, *options); });
+                       void (*run)(AdminDesk&, const Options&), Signs signs = Signs::yes) {
+    return add_admin_command(
+        parent, name, about, example, options->target,
+        [options, run](AdminDesk& desk) { run(desk, *options); }, signs);
   };
   constexpr u64 most = ~u32{0};
 
-  add("schedule", "Show where the book is, and where it goes", "", show_schedule);
-  add("handoffs", "List the latest handoffs", "", show_handoffs);
+  add("schedule", "Show where the book is, and where it goes", "", show_schedule, Signs::no);
+  add("handoffs", "List the latest handoffs", "", show_handoffs, Signs::no);
 
   Arguments epoch = add("epoch", "Change a later epoch's home, crew or engine, or skip it",
                         "--epoch 7 --home TYO", configure);
@@ -157,12 +132,7 @@ void add_epoch_commands(Arguments parent) {
 
   Arguments join = add("enrol", "Let a new node follow the log",
                        "LDN/ldn-voter-4=new.key.pub --peer 10.0.1.9:9000", enrol);
-  join.required("node", options->node, "HOME/NAME=FILE.pub, or HOME/NAME@GROUP=FILE.pub for a later group");
-  join.choice("--role", options->role, {"voter", "sequencer", "standby", "observer", "data", "gateway"},
-              "What it does. A voter, a sequencer or a standby only follows until a crew lists it");
-  join.text("--peer", options->peer, "Where other nodes reach it");
-  join.text("--second", options->second, "Where other homes reach it by the second path");
-  join.text("--orders", options->orders, "Where clients reach a sequencer, a standby or a data node");
+  add_enrolment_options(join, options->enrolment);
 
   Arguments move = add("reassign", "Give up an epoch that does not open, and move the book elsewhere",
                        "--epoch 7 --home NYC", reassign);

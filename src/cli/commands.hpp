@@ -9,6 +9,7 @@ inline constexpr std::string_view default_devnet = "build/devnet";
 
 void add_admin(Arguments program);
 void add_apikey(Arguments program);
+void add_audit(Arguments program);
 void add_bench(Arguments program);
 void add_devnet(Arguments program);
 void add_export(Arguments program);
@@ -20,5 +21,6 @@ void add_replay(Arguments program);
 void add_send(Arguments program);
 void add_sim(Arguments program);
 void add_status(Arguments program);
+void add_wallet(Arguments program);
 
 }  // namespace sunbook

@@ -21,7 +21,7 @@ void add_match(Arguments program) {
   command.on_run([options] {
     ScriptFile script(options->script);
     EventWriter writer(std::cout);
-    Progress progress("row", true);
+    ProgressLine progress("row", true);
     const auto lanes = static_cast<u32>(options->lanes);
     ThreadTeam team({.lanes = lanes});
     match_script(script.reader(), writer,

@@ -27,7 +27,7 @@ AuditReport replay(const Options& options) {
   Archive archive(disk, venue.id(), {});
   if (archive.log.end() == Height{1}) throw Failure(config.data.string() + " holds no log");
   const Height last = options.height == 0 ? archive.log.end() - 1 : Height{options.height};
-  Progress progress("height");
+  ProgressLine progress("height");
   return audit(venue, replica_options(config, random_u64(), team), archive, last,
                [&](Height done) { progress.show(done.value, last.value); });
 }

@@ -29,7 +29,7 @@ void add_send(Arguments program) {
     // Read whole, so that a faulty row stops it before anything is traded.
     const LoadedScript script = LoadedScript::read(ScriptFile(options->script).reader());
     EventWriter writer(std::cout);
-    Progress progress("row", true);
+    ProgressLine progress("row", true);
     catch_stop_signals();
     send_script(script, DevnetLayout(options->directory),
                 {.group = {static_cast<u16>(options->group)},

@@ -103,7 +103,7 @@ class Campaign {
   std::atomic<u64> next_;
   std::atomic<bool> enough_;
   std::mutex mutex_;
-  Progress progress_{"runs:"};
+  ProgressLine progress_{"runs:"};
   u64 runs_ = 0;
   u64 trace_ = 0;
   sim::RunFigures figures_;

@@ -16,15 +16,17 @@ using Json = nlohmann::ordered_json;
 
 std::string plain(const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); }
 
-std::ifstream open_script(const std::string& path) {
+std::ifstream open_file(const std::string& path) {
   if (std::filesystem::is_directory(path)) throw InputError(path + ": this is a directory");
-  if (path == "-") {
-    std::ios::sync_with_stdio(false);  // or each byte would be a call into C's stdio
-    return {};
-  }
   std::ifstream file(path, std::ios::binary);
   if (!file) throw InputError(fmt::format("{}: {}", path, std::system_category().message(errno)));
   return file;
+}
+
+std::ifstream open_script(const std::string& path) {
+  if (path != "-") return open_file(path);
+  std::ios::sync_with_stdio(false);  // or each byte would be a call into C's stdio
+  return {};
 }
 
 }  // namespace
@@ -51,23 +53,37 @@ void print_table(const Json& rows, const std::vector<std::string>& columns) {
   for (const std::string& line : lines) fmt::println("{}", line);
 }
 
+void print_section(std::string_view title, const Json& rows, const std::vector<std::string>& columns) {
+  if (rows.empty()) return;
+  fmt::println("\n{}", title);
+  print_table(rows, columns);
+}
+
+std::string read_argument_file(const std::string& path, size_t most) {
+  std::string text(most + 1, '\0');
+  std::ifstream file = open_file(path);
+  text.resize(static_cast<size_t>(file.read(text.data(), std::ssize(text)).gcount()));
+  if (text.size() > most) throw InputError(fmt::format("{}: this is larger than {} bytes", path, most));
+  return text;
+}
+
 Url url_argument(const std::string& text) {
   const auto url = Url::parse(text);
   if (!url) throw InputError("--url must look like http://127.0.0.1:8000");
   return *url;
 }
 
-Progress::Progress(std::string what, bool printing)
+ProgressLine::ProgressLine(std::string what, bool printing)
     : what_(std::move(what)),
       next_(isatty(STDERR_FILENO) != 0 && (!printing || isatty(STDOUT_FILENO) == 0)
                 ? clock_now() + millis(500)
                 : never) {}
 
-Progress::~Progress() {
+ProgressLine::~ProgressLine() {
   if (shown_) std::fputs("\r\x1b[K", stderr);
 }
 
-void Progress::show(u64 done, u64 total) {
+void ProgressLine::show(u64 done, u64 total) {
   if (next_ == never || clock_now() < next_) return;
   next_ = clock_now() + millis(100);
   shown_ = true;

@@ -70,12 +70,14 @@ Json withdrawals_view(const State& state, AccountId account) {
   return all;
 }
 
-Json sessions_view(const State& state, AccountId account) {
+Json sessions_view(const Replica& replica, AccountId account) {
+  const State& state = replica.chain()->state();
   Json all = Json::array();
   const size_t count = std::min<size_t>(state.accounts.find(account)->sessions, most_rows_shown);
   for (const auto& [key, session] : state.sessions.rows() | std::views::reverse) {
     if (all.size() == count) break;
     if (session.account != account || session.standing == Standing::ended) continue;
+    const SessionRow installed = replica.of(key.group).machine().session_in_slot_of(key.session);
     Json anchored = Json::array();
     for (auto row = state.anchorings.rows().lower_bound({key, state.epoch});
          row != state.anchorings.rows().end() && row->first.of == key; ++row)
@@ -88,6 +90,8 @@ Json sessions_view(const State& state, AccountId account) {
                    {"bound", session.bound.known() ? Json(session.bound.host()) : Json()},
                    {"nonce", session.usage.nonce},
                    {"forced_nonce", session.forced.nonce},
+                   {"next_packet",
+                    installed.id == key.session && installed.open != 0 ? installed.next_packet.value : 0},
                    {"anchored", anchored}});
   }
   return all;
@@ -165,7 +169,7 @@ Json chain_account_view(const Replica& replica, AccountId id) {
           {"exit", account.exit == EvmAddress{} ? Json() : Json(evm_address_text(account.exit))},
           {"free", free},
           {"withdrawals", withdraws ? withdrawals_view(state, id) : Json::array()},
-          {"sessions", sessions_view(state, id)}};
+          {"sessions", sessions_view(replica, id)}};
 }
 
 Json commit_view(const StateCommit& commit) {

@@ -1,0 +1,280 @@
+#include "cli/chain_desk.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/case_conv.hpp>
+
+#include "chain/screen.hpp"
+#include "cli/node_argument.hpp"
+#include "cli/terminal.hpp"
+#include "devnet/wallet.hpp"
+#include "node/answers.hpp"
+#include "node/venue_files.hpp"
+#include "runtime/clock.hpp"
+#include "runtime/quic.hpp"
+
+namespace sunbook {
+namespace {
+
+constexpr Duration call_timeout = seconds(10);
+
+std::vector<Url> urls_of(const ChainTarget& target) {
+  if (target.urls.empty()) return DevnetLayout(target.directory).urls();
+  return {std::from_range, target.urls | std::views::transform(url_argument)};
+}
+
+std::optional<Hash> id_of(const ChainTarget& target) {
+  if (target.genesis_id.empty())
+    return target.urls.empty() ? std::optional(Venue(DevnetLayout(target.directory).genesis()).id())
+                               : std::nullopt;
+  const auto id = array_from_hex<Hash>(target.genesis_id);
+  if (!id) throw InputError("--genesis-id must be 64 hexadecimal digits");
+  return id;
+}
+
+Failure unsettled(const OutcomeUnknown& unknown) {
+  return Failure{fmt::format("{}\nBefore you repeat it, run: sunbook wallet receipt {}", unknown.what(),
+                             to_hex(unknown.transaction))};
+}
+
+}  // namespace
+
+ChainDesk::ChainDesk(const ChainTarget& target)
+    : target_(target),
+      urls_(urls_of(target)),
+      venue_(NodeClient(urls_, seconds(target.timeout), id_of(target))
+                 .for_group({static_cast<u16>(target.group % max_groups)})) {
+  if (!venue_.is_chain())
+    throw InputError(
+        "this command is for a chain, and this venue is run by one firm; see: sunbook admin --help");
+  if (const auto port = quic_port()) venue_.use_quic(port->first, port->second);
+}
+
+std::optional<std::pair<Address, PublicKey>> ChainDesk::quic_port() const {
+  if (target_.quic.empty()) return std::nullopt;
+  const size_t equals = target_.quic.find('=');
+  const NodeId node = node_named(venue_.venue(), target_.quic.substr(0, equals));
+  std::optional<Address> address;
+  if (equals != std::string::npos) {
+    address = Address::parse(target_.quic.substr(equals + 1));
+  } else if (target_.urls.empty()) {
+    for (const NodeConfig& config : DevnetLayout(target_.directory).configs()) {
+      if (config.self == node && config.quic.known()) address = config.quic;
+    }
+  }
+  if (!address) throw InputError("--quic must be NODE=IP:PORT, or the name of one of a devnet's voters");
+  return std::pair(*address, venue_.venue().node(node).signing_key);
+}
+
+GroupId ChainDesk::group() const {
+  const u16 count = venue_.venue().genesis().group_count;
+  if (target_.group == max_groups && count > 1)
+    throw InputError(fmt::format("--group is needed, from 0 to {}", count - 1));
+  return venue_.group();
+}
+
+AssetInfo ChainDesk::asset(const std::string& symbol) {
+  const Json chain = venue_.get("/v1/chain");
+  for (const Json& one : chain.at("assets")) {
+    if (one.at("symbol") == symbol)
+      return {.id = {one.at("asset").get<u16>()}, .decimals = one.at("decimals").get<u32>()};
+  }
+  throw InputError(fmt::format("there is no asset {:?}", symbol));
+}
+
+BookId ChainDesk::book(const std::string& symbol) {
+  const auto found = venue_.for_group(group()).find_book(symbol);
+  if (!found) throw InputError(fmt::format("there is no book {:?}", symbol));
+  return *found;
+}
+
+Epoch ChainDesk::next_epoch() { return {venue_.get("/v1/schedule").at("next").at("epoch").get<u32>()}; }
+
+const SigningKey& ChainDesk::key() {
+  if (key_) return *key_;
+  if (!target_.key_file.empty())
+    return key_.emplace(ed25519().key_from(read_secret(target_.key_file, target_.passphrase_file)));
+  if (!target_.urls.empty() || target_.account.empty() || target_.evm)
+    throw InputError("--key is needed: the owner's key file. A devnet holds the key of an --account");
+  const DevnetLayout layout(target_.directory);
+  for (const Seat seat : chain::all_seats()) {
+    if (venue_.venue().genesis().chain->operators[seat.value].name.view() == target_.account)
+      return key_.emplace(layout.operator_key(seat));
+  }
+  return key_.emplace(DevnetWallet(layout, venue_).owner_key(target_.account));
+}
+
+PublicKey ChainDesk::owner() {
+  if (!target_.evm) return key().public_key;
+  const auto address = evm_address(key().seed);
+  if (!address) throw InputError(target_.key_file + ": this is not a secp256k1 key");
+  return chain::owner_of(*address);
+}
+
+Json ChainDesk::account() {
+  if (target_.key_file.empty() && !target_.account.empty()) {
+    const auto named = venue_.find_account(target_.account);
+    if (!named) throw InputError(fmt::format("there is no account {:?}", target_.account));
+    return venue_.get(fmt::format("/v1/chain/accounts/{}", named->id.value));
+  }
+  Json found = venue_.get("/v1/chain/accounts/" + to_hex(owner()));
+  if (found.is_null())
+    throw InputError(
+        "no account belongs to that key, since nothing was deposited for it. Does it need --evm?");
+  if (!target_.account.empty() && found.at("name") != target_.account)
+    throw InputError(fmt::format("that is not the key of {}", target_.account));
+  return found;
+}
+
+// A node cannot promise that an item without its fee will never take effect, so none is signed.
+void ChainDesk::check_fee(const Json& payer, chain::ActionKind kind) {
+  if (!payer.at("pays_fees").get<bool>()) return;
+  const u64 fee = chain::fee_for(venue_.chain_info().parameters, kind);
+  const Json& funds = payer.at("free").at(0);
+  const std::string price = fmt::format("{} {}", format_units({fee}, funds.at("decimals").get<u32>()),
+                                        funds.at("symbol").get<std::string>());
+  if (target_.max_fee < fee) throw InputError(fmt::format("--max-fee is below the fee of {} units", fee));
+  if (parse_decimal(funds.at("free").get<std::string>()).value().digits < fee)
+    throw Failure(fmt::format("the fee is {}, and the account has less than that free", price));
+}
+
+void ChainDesk::report(const ItemResult& result, const Json& extra) const {
+  const u32 created = expect_ok(result.outcome, "item " + to_hex(result.id));
+  Json shown{{"status", "final"}, {"item", to_hex(result.id)}};
+  if (created != 0) shown["id"] = created;
+  shown.update(extra);
+  print_report(shown, target_.json);
+}
+
+void ChainDesk::submit(const chain::Action& action, const Json& extra) {
+  const Json signer = account();
+  if (signer.at("owner") != to_hex(owner()))
+    throw InputError(fmt::format("the devnet does not hold the key of {}; give --key", target_.account));
+  check_fee(signer, static_cast<chain::ActionKind>(action.index()));
+  try {
+    report(venue_.submit(ItemIntent{.signer = {signer.at("id").get<u32>()},
+                                    .key = key(),
+                                    .action = action,
+                                    .evm = target_.evm,
+                                    .max_fee = target_.max_fee}),
+           extra);
+  } catch (const OutcomeUnknown& unknown) {
+    throw unsettled(unknown);
+  }
+}
+
+// Posting it again is harmless, and is how its outcome is asked for.
+Outcome ChainDesk::settle(const chain::Item& item) {
+  const HttpRequest request{
+      .method = "POST", .target = "/v1/items", .body = std::string(text_of(encode(std::vector{item})))};
+  const auto port = quic_port();
+  try {
+    for (const Time deadline = clock_now() + seconds(target_.timeout); clock_now() < deadline;
+         sleep_for(millis(50))) {
+      const auto response = port ? quic_call(port->first, port->second, bytes_of(request.body), call_timeout)
+                                 : HttpResponse{.body = call_any(request).second};
+      if (!response) throw Failure(response.error());
+      if (response->status == 503) continue;
+      const Json result = Json::parse(body_of(urls_.front(), *response)).at(0);
+      if (result.at("status") == "pending") continue;
+      const std::string reason = result.at("reason");
+      if (result.at("status") == "unknown") throw Failure(reason);
+      return {enum_named<Reason>(boost::to_lower_copy(reason)).value(), result.value("created", 0U)};
+    }
+    throw Failure("it is not final yet; is every node running?");
+  } catch (const Failure& failure) {
+    throw OutcomeUnknown(venue_.venue().digest(item.body), failure.what());
+  }
+}
+
+void ChainDesk::submit(const chain::Item& item, const Json& extra) {
+  check_fee(account(), chain::kind_of(item.body));
+  try {
+    report({.id = venue_.venue().digest(item.body), .outcome = settle(item)}, extra);
+  } catch (const OutcomeUnknown& unknown) {
+    throw unsettled(unknown);
+  }
+}
+
+HttpResponse ChainDesk::call(const Url& url, const HttpRequest& request) const {
+  for (const Time deadline = clock_now() + seconds(target_.timeout);; sleep_for(millis(20))) {
+    auto response = http_call(url, request, call_timeout);
+    if (!response) throw Failure(fmt::format("no answer from {}: {}", url.text(), response.error()));
+    if ((response->status != 429 && response->status != 503) || clock_now() >= deadline)
+      return std::move(*response);
+  }
+}
+
+std::pair<Url, std::string> ChainDesk::call_any(const HttpRequest& request) const {
+  std::string why;
+  for (const Url& url : urls_) {
+    try {
+      HttpResponse response = call(url, request);
+      // That a node is not a voter matters only if none is.
+      if (response.status == 409 && !why.empty()) continue;
+      return {url, body_of(url, std::move(response))};
+    } catch (const Failure& failure) {
+      why = failure.what();
+    }
+  }
+  throw Failure(why);
+}
+
+std::string body_of(const Url& url, HttpResponse response) {
+  if (response.status == 200) return std::move(response.body);
+  const Json body = Json::parse(response.body, nullptr, false);
+  throw Failure(fmt::format("{} answered {}: {}", url.text(), response.status,
+                            body.is_object() ? body.value("error", "") : "this is not a Sunbook node"));
+}
+
+Arguments add_chain_command(Arguments parent, const std::string& name, const std::string& about,
+                            const std::string& example, Needs needs, ChainTarget& target,
+                            std::function<void(ChainDesk&)> run) {
+  Arguments command = parent.command(name, about, example);
+  command.text("--dir", target.directory, "A devnet's directory");
+  command.list("--url", target.urls, "Or the HTTP address of a node, and more if you like");
+  command.text("--genesis-id", target.genesis_id, "The chain's id, without which the node's word is taken");
+  command.number("--timeout", target.timeout, 1, 86'400, "Seconds to wait for the chain");
+  command.flag("--json", target.json, "Print JSON");
+  if (needs >= Needs::account) {
+    command.text("--account", target.account, "The account's name; a devnet holds its key");
+    command.text("--key", target.key_file, "Or its owner's key file");
+    command.flag("--evm", target.evm, "That is a secp256k1 key, which signs by EIP-712");
+    command.text("--passphrase-file", target.passphrase_file, "Its first line opens an encrypted key");
+  }
+  if (needs == Needs::signer) {
+    command.text("--quic", target.quic,
+                 "Send the item to a node's QUIC port: NODE=IP:PORT, or a devnet's NODE");
+    command.number("--max-fee", target.max_fee, 0, ~u64{0},
+                   "The most to pay, in the bond asset's smallest units");
+  }
+  command.on_run([&target, run = std::move(run)] {
+    ChainDesk desk(target);
+    run(desk);
+  });
+  return command;
+}
+
+void add_group_option(Arguments command, ChainTarget& target) {
+  command.number("--group", target.group, 0, max_groups - 1,
+                 "The group of books, on a chain that has several");
+}
+
+u64 number_argument(std::string_view what, const std::string& text, u64 most) {
+  const auto number = number_from<u64>(text);
+  if (!number || *number > most)
+    throw InputError(fmt::format("{} must be a whole number from 0 to {}, not {:?}", what, most, text));
+  return *number;
+}
+
+EvmAddress evm_argument(std::string_view what, const std::string& text) {
+  const auto address = parse_evm_address(text);
+  if (!address) throw InputError(fmt::format("{} must be 0x and 40 hexadecimal digits", what));
+  return *address;
+}
+
+std::string coins_text(const Json& units, u32 decimals) {
+  return format_units({parse_decimal(units.get<std::string>()).value().digits}, decimals);
+}
+
+}  // namespace sunbook

@@ -1,0 +1,220 @@
+// An account's funds on a chain.
+#include <fmt/format.h>
+
+#include "audit/proofs.hpp"
+#include "cli/chain_desk.hpp"
+#include "cli/terminal.hpp"
+#include "devnet/wallet.hpp"
+#include "runtime/clock.hpp"
+
+namespace sunbook {
+namespace {
+
+using chain::LeafKind;
+
+struct Options {
+  ChainTarget target;
+  std::string asset;
+  std::string amount;
+  std::string to;
+  std::string id;
+};
+
+void deposit(ChainDesk& desk, const Options& options) {
+  const ChainTarget& target = options.target;
+  if (!target.urls.empty()) throw InputError("only a devnet takes a deposit this way; give its --dir");
+  const auto name = target.account.empty() ? Name{} : Name::from(target.account);
+  if (!name) throw InputError("a name has 1 to 64 bytes, and no control characters");
+  const PublicKey owner = desk.owner();
+  if (const auto known = target.account.empty() ? std::nullopt : desk.venue().find_account(target.account);
+      known && known->owner != owner)
+    throw InputError(fmt::format("{} belongs to another key", target.account));
+  const AssetInfo asset = desk.asset(options.asset);
+  DevnetWallet(DevnetLayout(target.directory), desk.venue())
+      .deposit(std::array{chain::Deposit{.owner = owner,
+                                         .name = *name,
+                                         .asset = asset.id,
+                                         .amount = amount_argument(options.amount, asset)}});
+  const Json account = desk.venue().get("/v1/chain/accounts/" + to_hex(owner));
+  if (account.is_null()) throw Failure("the chain has no room for another account");
+  print_report({{"status", "final"}, {"account", account.at("name")}, {"id", account.at("id")}}, target.json);
+}
+
+template <class Transfer>
+void transfer(ChainDesk& desk, const Options& options) {
+  const AssetInfo asset = desk.asset(options.asset);
+  desk.submit(
+      Transfer{.group = desk.group(), .asset = asset.id, .amount = amount_argument(options.amount, asset)});
+}
+
+void move(ChainDesk& desk, const Options& options) {
+  const AssetInfo asset = desk.asset(options.asset);
+  const GroupId to{
+      static_cast<u16>(number_argument("--to", options.to, desk.venue().venue().genesis().group_count - 1U))};
+  if (to == desk.group()) throw InputError("--to must be another group than --group");
+  desk.submit(chain::MoveFunds{
+      .from = desk.group(), .to = to, .asset = asset.id, .amount = amount_argument(options.amount, asset)});
+}
+
+void withdraw(ChainDesk& desk, const Options& options) {
+  const AssetInfo asset = desk.asset(options.asset);
+  desk.submit(chain::Withdraw{.asset = asset.id,
+                              .amount = amount_argument(options.amount, asset),
+                              .recipient = evm_argument("--to", options.to)});
+}
+
+void cancel_withdrawal(ChainDesk& desk, const Options& options) {
+  desk.submit(chain::CancelWithdraw{static_cast<u32>(number_argument("the id", options.id, ~u32{0}))});
+}
+
+void set_exit(ChainDesk& desk, const Options& options) {
+  desk.submit(chain::SetExit{evm_argument("the address", options.to)});
+}
+
+void show_account(ChainDesk& desk, const Options& options) {
+  Json account = desk.account();
+  if (options.target.json) return print_report(account, true);
+  Json withdrawals = account.at("withdrawals");
+  Json sessions = account.at("sessions");
+  const Json assets = account.at("free");
+  for (Json& one : withdrawals) {
+    const Json& asset = assets.at(one.at("asset").get<size_t>() - 1);
+    one["asset"] = asset.at("symbol");
+    one["amount"] = coins_text(one.at("amount"), asset.at("decimals"));
+  }
+  for (Json& one : sessions) one["bond"] = coins_text(one.at("bond"), assets.at(0).at("decimals"));
+  for (const char* list : {"free", "withdrawals", "sessions"}) account.erase(list);
+  print_report(account, false);
+  print_section("Withdrawals", withdrawals, {"id", "asset", "amount", "recipient"});
+  print_section("Sessions", sessions, {"group", "id", "standing", "bond", "bound", "anchored"});
+}
+
+// One that is proved to be absent is all zeros.
+template <class Leaf>
+std::pair<Leaf, chain::StateCommit> proved_leaf(ChainDesk& desk, const chain::LeafKey& key) {
+  const auto proof = decode_field<chain::CertifiedLeaf>(
+      desk.venue().get(fmt::format("/v1/proofs/{}/{}?asset={}&group={}", name_of(key.kind), key.id,
+                                   key.asset.value, key.group.value)),
+      "proof");
+  if (const auto checked = check_proof(desk.venue().venue(), key, proof); !checked)
+    throw Failure(fmt::format("the node's proof is false: {}", checked.error()));
+  return {proof.leaf.leaf ? decode<Leaf>(*proof.leaf.leaf).value() : Leaf{}, proof.certified.commit};
+}
+
+// The state is committed once a second, and the owner expects to see what was final just now.
+void await_next_commit(ChainDesk& desk) {
+  const u64 final_height = desk.venue().get("/v1/chain").at("height");
+  for (const Time deadline = clock_now() + seconds(3);
+       desk.venue().get("/v1/commit").at("height") < final_height && clock_now() < deadline;)
+    sleep_for(millis(50));
+}
+
+void show_balance(ChainDesk& desk, const Options& options) {
+  const Json account = desk.account();
+  const u32 id = account.at("id");
+  const Venue& venue = desk.venue().venue();
+  await_next_commit(desk);
+  const auto [own, commit] = proved_leaf<chain::AccountLeaf>(desk, {.kind = LeafKind::account, .id = id});
+  if (!options.target.key_file.empty() && own.owner != desk.owner())
+    throw Failure("the certified state does not give that account to this key");
+  Json rows = Json::array();
+  for (AssetId asset{1}; const Json& listed : account.at("free")) {
+    // No leaf says what an asset is, so the node's word is taken only for those that came later.
+    const auto& founding = venue.genesis().chain->assets;
+    const chain::AssetTerms* terms = asset.value <= founding.size() ? &founding[asset.value - 1U] : nullptr;
+    const auto coins = [&](Amount amount) {
+      return format_units(amount, terms != nullptr ? terms->decimals : listed.at("decimals").get<u8>());
+    };
+    const auto [leaf, of] =
+        proved_leaf<chain::BalanceLeaf>(desk, {.kind = LeafKind::balance, .id = id, .asset = asset});
+    rows.push_back({{"symbol", terms != nullptr ? Json(terms->symbol.view()) : listed.at("symbol")},
+                    {"free", coins(leaf.free)},
+                    {"allocated", coins(leaf.allocated)},
+                    {"held", coins(leaf.held)},
+                    {"transit", coins(leaf.transit)},
+                    {"leaving", coins(leaf.leaving)},
+                    {"height", of.height.value}});
+    ++asset.value;
+  }
+  const u64 now = second_of(clock_now());
+  Json report{
+      {"account", account.at("name")},    {"id", id},       {"owner", to_hex(own.owner)},
+      {"genesis_id", to_hex(venue.id())}, {"proved", true}, {"age_s", now - std::min(now, commit.second)}};
+  if (options.target.json) report["balances"] = rows;
+  print_report(report, options.target.json);
+  if (!options.target.json)
+    print_section("Balances", rows, {"symbol", "free", "allocated", "held", "transit", "leaving", "height"});
+}
+
+void show_receipt(ChainDesk& desk, const Options& options) {
+  const auto id = array_from_hex<Hash>(options.id);
+  if (!id) throw InputError("an item's id is 64 hexadecimal digits");
+  const Json shown = desk.venue().get(fmt::format("/v1/items/{}/proof", options.id));
+  if (shown.is_null()) {
+    throw Failure(
+        "it is not among the last 65,536 final items. It can still take effect until its signer has "
+        "used its nonce, which any later item does");
+  }
+  const auto proof = decode_field<chain::ItemProof>(shown, "proof");
+  if (const auto checked = check_proof(desk.venue().venue(), *id, proof); !checked)
+    throw Failure(fmt::format("the node's proof is false: {}", checked.error()));
+  Json report = desk.venue().get("/v1/items/" + options.id);
+  if (report.is_null()) report = {{"id", options.id}, {"status", "pending"}};
+  report.update({{"height", proof.header.height.value},
+                 {"epoch", proof.header.epoch.value},
+                 {"inclusion_proved", true}});
+  print_report(report, options.target.json);
+}
+
+}  // namespace
+
+void add_wallet(Arguments program) {
+  Arguments wallet = program.command("wallet", "Manage an account's funds and sessions on a chain",
+                                     "sunbook wallet balance --account alice --dir demo");
+  wallet.needs_a_command();
+  const auto options = std::make_shared<Options>();
+  const auto add = [&](const std::string& name, const std::string& about, const std::string& example,
+                       Needs needs, void (*run)(ChainDesk&, const Options&)) {
+    return add_chain_command(wallet, name, about,
+                             fmt::format("sunbook wallet {} {} --dir demo", name, example), needs,
+                             options->target, [options, run](ChainDesk& desk) { run(desk, *options); });
+  };
+  const auto for_amount = [&](const std::string& name, const std::string& about, const std::string& more,
+                              Needs needs, void (*run)(ChainDesk&, const Options&)) {
+    Arguments command = add(name, about, fmt::format("USDT 250.5 {}--account alice", more), needs, run);
+    command.required("asset", options->asset, "The asset's symbol");
+    command.required("amount", options->amount, "In whole coins, with a decimal point");
+    return command;
+  };
+  const std::string address = "0x00112233445566778899aabbccddeeff00112233";
+
+  add("account", "Show an account's withdrawals and sessions", "--account alice", Needs::account,
+      show_account);
+  add("balance", "Show an account's funds, and check their proofs", "--account alice", Needs::account,
+      show_balance);
+  add("receipt", "Show what became of an item, and check its proof", "ITEM_ID", Needs::chain, show_receipt)
+      .required("id", options->id, "The item's id");
+  for_amount("deposit", "On a devnet, have the operators attest a deposit; the first makes the account", "",
+             Needs::account, deposit);
+  add_group_option(for_amount("allocate", "Put free funds into a group, to trade with", "", Needs::signer,
+                              transfer<chain::Allocate>),
+                   options->target);
+  add_group_option(
+      for_amount("deallocate", "Take funds out of a group", "", Needs::signer, transfer<chain::Deallocate>),
+      options->target);
+  Arguments onward =
+      for_amount("move", "Move funds from one group to another", "--group 0 --to 1 ", Needs::signer, move);
+  add_group_option(onward, options->target);
+  onward.required("--to", options->to, "The other group");
+  for_amount("withdraw", "Ask for free funds to be paid out", "--to " + address + " ", Needs::signer,
+             withdraw)
+      .required("--to", options->to, "An Ethereum address");
+  add("cancel-withdrawal", "Take a withdrawal back", "7 --account alice", Needs::signer, cancel_withdrawal)
+      .required("id", options->id, "The withdrawal's id");
+  add("set-exit", "Say where the funds go if the chain stops", address + " --account alice", Needs::signer,
+      set_exit)
+      .required("address", options->to, "An Ethereum address");
+  add_session_commands(wallet);
+}
+
+}  // namespace sunbook
