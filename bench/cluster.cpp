@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "committee_tags.hpp"
 #include "footprint.hpp"
 #include "runtime/clock.hpp"
 #include "trading_floor.hpp"
@@ -28,19 +29,21 @@ void await_replicas(const Devnet& devnet) {
   }
 }
 
+std::string prefix_of(const Devnet& devnet) { return devnet.venue().is_chain() ? "chain." : "cluster."; }
+
 void add_footprint(const Devnet& devnet, const std::string& when, Figures& figures) {
   const auto [memory, disk] = footprint_of(devnet);
-  figures.add("cluster.memory_mb." + when, memory);
-  figures.add("cluster.disk_mb." + when, disk);
+  figures.add(prefix_of(devnet) + "memory_mb." + when, memory);
+  figures.add(prefix_of(devnet) + "disk_mb." + when, disk);
 }
 
-void measure_finality(TradingFloor& floor, const Settings& settings, Figures& figures) {
+void measure_finality(const Devnet& devnet, TradingFloor& floor, const Settings& settings, Figures& figures) {
   Latency finality;
   floor.pace(paced_rate, millis(500), finality);
   finality.clear();
   floor.pace(paced_rate, millis(settings.scaled(10'000)), finality);
-  figures.add("cluster.finality.p50_ms", finality.nanos_at(50) / 1e6);
-  figures.add("cluster.finality.p99_ms", finality.nanos_at(99) / 1e6);
+  figures.add(prefix_of(devnet) + "finality.p50_ms", finality.nanos_at(50) / 1e6);
+  figures.add(prefix_of(devnet) + "finality.p99_ms", finality.nanos_at(99) / 1e6);
 }
 
 void measure_throughput(const Devnet& devnet, TradingFloor& floor, const Settings& settings,
@@ -54,23 +57,23 @@ void measure_throughput(const Devnet& devnet, TradingFloor& floor, const Setting
       add_footprint(devnet, fmt::format("at_{}_percent", 25 * quarters++), figures);
   });
   await_replicas(devnet);
-  figures.add("cluster.final_msgs_per_s",
+  figures.add(prefix_of(devnet) + "final_msgs_per_s",
               static_cast<u64>(1e9 / per(clock_now() - start, floor.final_messages() - before)));
   add_footprint(devnet, "at_end", figures);
 }
 
-void measure_load(const fs::path& directory, const Workload& workload, const Settings& settings,
-                  Figures& figures) {
-  Devnet devnet(directory, own_program(), {.data_nodes = settings.data_nodes});
+void measure_load(const fs::path& directory, bool is_chain, const Workload& workload,
+                  const Settings& settings, Figures& figures) {
+  Devnet devnet(directory, own_program(), {.chain = is_chain, .data_nodes = settings.data_nodes});
   TradingFloor floor(devnet, workload);
   floor.set_up();
-  if (settings.includes("finality")) measure_finality(floor, settings, figures);
+  if (settings.includes("finality")) measure_finality(devnet, floor, settings, figures);
   if (settings.includes("throughput")) measure_throughput(devnet, floor, settings, figures);
-  figures.add("cluster.false_failovers", highest(devnet, "tenure") - 1);
-  figures.add("cluster.gate_halts", highest(devnet, "gate_halts"));
+  figures.add(prefix_of(devnet) + "false_failovers", highest(devnet, "tenure") - 1);
+  figures.add(prefix_of(devnet) + "gate_halts", highest(devnet, "gate_halts"));
   for (const std::string name : {"packets", "references", "fallbacks"})
-    figures.add("cluster." + name, highest(devnet, name.c_str()));
-  floor.tally.report("cluster", figures);
+    figures.add(prefix_of(devnet) + name, highest(devnet, name.c_str()));
+  floor.tally.report(is_chain ? "chain" : "cluster", figures);
 }
 
 void measure_failover(const fs::path& directory, const Workload& workload, const Settings& settings,
@@ -119,7 +122,14 @@ void cluster(const Settings& settings, Figures& figures) {
   const ScratchDirectory scratch;  // removed last, since that keeps the disk and a core busy
   if (settings.includes("failover"))
     measure_failover(scratch.path() / "failover", workload, settings, figures);
-  if (settings.part != "failover") measure_load(scratch.path() / "load", workload, settings, figures);
+  if (settings.part != "failover") measure_load(scratch.path() / "load", false, workload, settings, figures);
+}
+
+void chain_mode(const Settings& settings, Figures& figures) {
+  const Workload workload = make_workload("quote", {.seed = settings.seed});
+  if (settings.includes("tags")) committee_tags(workload, settings, figures);
+  const ScratchDirectory scratch;
+  if (settings.part != "tags") measure_load(scratch.path() / "load", true, workload, settings, figures);
 }
 
 }  // namespace sunbook::bench

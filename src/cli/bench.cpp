@@ -34,7 +34,7 @@ void run(const Options& options) {
 
   bench::Figures figures;
   {
-    Progress progress("figures measured:");
+    ProgressLine progress("figures measured:");
     figures.on_add = [&] { progress.show(figures.values.size(), 0); };
     if (options.name == "book") bench::book(settings, figures);
     if (options.name == "engine") bench::engine(settings, figures);
@@ -45,6 +45,7 @@ void run(const Options& options) {
     if (options.name == "overload") bench::overload(settings, figures);
     if (options.name == "gateway") bench::gateway(settings, figures);
     if (options.name == "commit") bench::commit(settings, figures);
+    if (options.name == "chain") bench::chain_mode(settings, figures);
     if (options.name == "udp") bench::udp(settings, figures);
   }
   nlohmann::ordered_json report = nlohmann::ordered_json::object();
@@ -62,23 +63,23 @@ void add_bench(Arguments program) {
   const auto options = std::make_shared<Options>();
   options->workload = "all";
   Arguments command = program.command("bench", "Run a benchmark", "sunbook bench engine --json");
-  command.choice(
-      "name", options->name,
-      {"book", "engine", "auction", "udp", "cluster", "handoff", "lanes", "overload", "gateway", "commit"},
-      "Which one");
+  command.choice("name", options->name,
+                 {"book", "engine", "auction", "udp", "cluster", "handoff", "lanes", "overload", "gateway",
+                  "commit", "chain"},
+                 "Which one");
   command.choice("--workload", options->workload, {"all", "quote", "taker", "deep", "real"},
                  "For book, engine and lanes");
   command.text("--script", options->script, "An order script, for the real workload");
   command.number("--seed", options->seed, 0, ~u64{0}, "Of the generated workloads");
   command.number("--scale", options->scale, 1, 400, "The workloads' size, in percent");
   command.choice("--part", options->part,
-                 {"all", "failover", "finality", "throughput", "million", "rest", "fix", "history"},
-                 "For cluster and gateway; for handoff, million is a book of that many orders");
+                 {"all", "failover", "finality", "throughput", "million", "rest", "fix", "history", "tags"},
+                 "For cluster, chain and gateway; for handoff, million is a book of that many orders");
   command.number("--rate", options->rate, 1000, 10'000'000, "For handoff: messages a second");
   command.number("--data-nodes", options->data_nodes, 0, max_data_nodes,
                  "For cluster: under load, it has a data tier");
   command.number("--seconds", options->seconds, 1, 86'400,
-                 "For cluster, handoff, overload and gateway: how long the load lasts");
+                 "For cluster, chain, handoff, overload and gateway: how long the load lasts");
   command.flag("--json", options->json, "Print JSON");
   command.on_run([options] { run(*options); });
 }
