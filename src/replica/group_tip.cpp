@@ -28,7 +28,8 @@ void GroupTip::advance(const Venue& venue, const BlockHeader& next) {
 }
 
 BlockHeader GroupTip::next_header(ByteView entries, Time closed_at, Phase in) const {
-  const size_t weight = encoded_size(Block{}) + entries.size();
+  const auto progress = settled.transform([&](BlockHeight before) { return progress_of(entries, before); });
+  const size_t weight = encoded_size(Block{.header = {.progress = progress}}) + entries.size();
   return {.group = group,
           .epoch = epoch,
           .tenure = term.tenure,
@@ -39,7 +40,7 @@ BlockHeader GroupTip::next_header(ByteView entries, Time closed_at, Phase in) co
           .window_size = in == Phase::window ? static_cast<u32>(window_size + weight) : 0,
           .previous = header,
           .entries_root = entries_root(entries),
-          .progress = settled.transform([&](BlockHeight before) { return progress_of(entries, before); })};
+          .progress = progress};
 }
 
 }  // namespace sunbook
