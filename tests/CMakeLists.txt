@@ -6,8 +6,8 @@ target_compile_definitions(test_support INTERFACE SUNBOOK_SOURCE_DIRECTORY="${PR
 
 sunbook_precompile(test_headers GTest::gtest <gtest/gtest.h>)
 
-# Each of these starts eighteen nodes.
-set(alone "Handoffs.*")
+# Each of these starts eighteen nodes or more.
+set(alone "Handoffs.*:ChainHomes.*")
 
 # One program for each folder of tests, so that a change rebuilds and relinks little.
 function(sunbook_tests folder)
