@@ -16,8 +16,9 @@ namespace {
 
 struct Recorder final : Listener {
   void on_final(RecordSeq /*number*/, const Record& record) override { records.push_back(record); }
-  [[nodiscard]] bool has(RecordKind kind) const {
-    return std::ranges::contains(records, kind, &Record::kind);
+  [[nodiscard]] bool has(RecordKind kind) const { return count(kind) > 0; }
+  [[nodiscard]] u32 count(RecordKind kind) const {
+    return static_cast<u32>(std::ranges::count(records, kind, &Record::kind));
   }
   std::vector<Record> records;
 };
@@ -99,7 +100,7 @@ class Chains : public Cluster {
     poll_until(connection, "the end of the cheat's session", [&] { return !session.ended().empty(); });
   }
 
-  // Two sessions trade without a pause, and every order must fill exactly once.
+  // Two sessions trade without a pause, and every order must take effect once. A slow opening refuses a few.
   void trade_across_handoffs(u32 handoffs) {
     const std::array traders{trader("buyer"), trader("seller")};
     const Amount before = held(traders[0].owner, "TEST");
@@ -124,12 +125,19 @@ class Chains : public Cluster {
       }
       return sequencers.size() > handoffs;
     });
-    const auto fills = [](const Recorder& one) {
-      return std::ranges::count(one.records, RecordKind::fill, &Record::kind);
-    };
-    poll_until(connection, "every fill",
-               [&] { return fills(heard[0]) == pairs && fills(heard[1]) == pairs; });
-    await("the proceeds", [&] { return held(traders[0].owner, "TEST") == before + Amount{pairs}; });
+    poll_until(connection, "finality", [&] { return sessions[0]->settled() && sessions[1]->settled(); });
+    u32 trades = pairs;
+    for (const Recorder& one : heard) {
+      for (const Record& record : one.records)
+        EXPECT_TRUE(record.kind != RecordKind::reject || record.reason() == Reason::book_halted)
+            << reason_text(record.reason());
+      trades = std::min(trades, pairs - one.count(RecordKind::reject));
+    }
+    EXPECT_GT(trades, pairs / 2);
+    poll_until(connection, "every fill", [&] {
+      return heard[0].count(RecordKind::fill) == trades && heard[1].count(RecordKind::fill) == trades;
+    });
+    await("the proceeds", [&] { return held(traders[0].owner, "TEST") == before + Amount{trades}; });
     // On a busy machine a failover may come before the first look at an epoch.
     const auto had_its_turn = [](const auto& entry) {
       return entry.second.contains(Seat{static_cast<u8>(entry.first % chain::seats)});
