@@ -28,19 +28,20 @@ void GroupTip::advance(const Venue& venue, const BlockHeader& next) {
 }
 
 BlockHeader GroupTip::next_header(ByteView entries, Time closed_at, Phase in) const {
-  const auto progress = settled.transform([&](BlockHeight before) { return progress_of(entries, before); });
-  const size_t weight = encoded_size(Block{.header = {.progress = progress}}) + entries.size();
-  return {.group = group,
-          .epoch = epoch,
-          .tenure = term.tenure,
-          .height = block + 1,
-          .time = closed_at,
-          .phase = in,
-          .size = static_cast<u32>(entries.size()),
-          .window_size = in == Phase::window ? static_cast<u32>(window_size + weight) : 0,
-          .previous = header,
-          .entries_root = entries_root(entries),
-          .progress = progress};
+  BlockHeader next{
+      .group = group,
+      .epoch = epoch,
+      .tenure = term.tenure,
+      .height = block + 1,
+      .time = closed_at,
+      .phase = in,
+      .size = static_cast<u32>(entries.size()),
+      .previous = header,
+      .entries_root = entries_root(entries),
+      .progress = settled.transform([&](BlockHeight before) { return progress_of(entries, before); })};
+  if (in == Phase::window)
+    next.window_size = static_cast<u32>(window_size + encoded_size(Block{.header = next}) + entries.size());
+  return next;
 }
 
 }  // namespace sunbook

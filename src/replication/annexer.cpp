@@ -18,12 +18,15 @@ bool Annexer::has_work(const Tip& parent, const Pending& pending) const {
           (!parent.plan.go && !tribunal_.amendments_after(parent.venue_nonce).empty()));
 }
 
-bool Annexer::fill(const Tip& parent, const Pending& pending, ConsensusBlock& block, Time now) {
+bool Annexer::fill(const Tip& parent, const Pending& pending, ConsensusBlock& block,
+                   const std::map<GroupId, Chain>& saved, Time now) {
   const Venue& venue = context_.venue;
   chain::Annex& annex = block.annex.emplace(parent.seats(venue), parent.exclusions);
   for (const BlockRange& range : block.ranges) {
     const auto blocks =
-        fetcher_.get(blocks_of(venue, range), context_.membership.self, context_.timing.grace(), now);
+        find_group(block.reports, group_of(range)) != nullptr
+            ? saved.at(group_of(range))
+            : fetcher_.get(blocks_of(venue, range), context_.membership.self, context_.timing.grace(), now);
     if (!blocks ||
         !tribunal_.add_exclusions(*blocks, setting_after(venue, parent, group_of(range)), annex.exclusions))
       return false;

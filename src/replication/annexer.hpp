@@ -19,8 +19,10 @@ class Annexer {
       : context_(context), tribunal_(*context.tribunal), fetcher_(fetcher) {}
 
   [[nodiscard]] bool has_work(const Tip& parent, const Pending& pending) const;
-  // False while the exclusions of its ranges cannot be told.
-  bool fill(const Tip& parent, const Pending& pending, ConsensusBlock& block, Time now);
+  // False while the exclusions of its ranges cannot be told. `saved` has the blocks of those that reports
+  // vouch for.
+  bool fill(const Tip& parent, const Pending& pending, ConsensusBlock& block,
+            const std::map<GroupId, Chain>& saved, Time now);
   Verdict check(const Tip& parent, const Pending& pending, const ConsensusBlock& block, const Chain& blocks,
                 Time now);
 

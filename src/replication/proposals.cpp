@@ -116,6 +116,7 @@ bool Proposals::add_part(const Place& place, ConsensusBlock& block) {
     if (!plan->blocks.empty())
       block.ranges.push_back({.first = parent.block + 1, .last = {.header = plan->blocks.back()->header}});
     block.reports.append_range(plan->reports);
+    saved_[parent.group] = plan->blocks;
     if (plan->failover) block.failovers.push_back(*plan->failover);
     return true;
   }
@@ -180,11 +181,12 @@ std::optional<ConsensusBlock> Proposals::build(const Slot& slot, bool even_empty
       block = with_parts(slot, false, !even_empty);
     }
   }
-  if (block && annexer_ && !annexer_->fill(parent, slot.pending, *block, slot.now)) {
+  if (block && annexer_ && !annexer_->fill(parent, slot.pending, *block, saved_, slot.now)) {
     // The replay that it waits for may itself wait for a child of the parent.
     block = empty_block(slot);
-    annexer_->fill(parent, slot.pending, *block, slot.now);
+    annexer_->fill(parent, slot.pending, *block, saved_, slot.now);
   }
+  saved_.clear();
   if (!block || (block->empty() && !even_empty)) return std::nullopt;
   built_ = content_of(venue_, *block);
   return block;

@@ -83,6 +83,7 @@ class Proposals {
   ReadyBook readies_{venue_};
   std::optional<Threshold> threshold_;
   std::optional<Annexer> annexer_;  // in chain mode
+  std::map<GroupId, Chain> saved_;  // by the failovers of the block that is being built
   Hash built_{};                    // whose signatures need no second check
 };
 

@@ -23,7 +23,7 @@ ByteView shared_prefix(const Chain& blocks, size_t support) {
 Salvage salvage(const Venue& venue, GroupTip parent, const std::vector<Chain>& holdings, size_t support) {
   Salvage saved{.complete = true};
   // Room is left for the voters' own block.
-  for (size_t size = sizeof(u32) + encoded_size(Block{.entries = bare_opening({})});;) {
+  for (size_t size = sizeof(u32) + encoded_size(forced_opening(parent));;) {
     // Each holding is a hash chain, so one that has left this path never links to it again.
     Chain next;
     std::vector<Hash> headers;

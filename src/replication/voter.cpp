@@ -231,6 +231,11 @@ bool Voter::decide(const Decision& decision, Time now) {
     whole = whole && chain;
   }
   if (!whole) return false;
+  // A voter whose own stream has forked may be too slow to vote, and yet holds the proof.
+  for (const BlockRange& range : decision.block.ranges) {
+    if (find_group(decision.block.reports, group_of(range)) == nullptr)
+      warden_of(group_of(range)).compare(range);
+  }
   context_.send_to(followers_, decision);
   track_->commit({.decision = decision, .blocks = std::move(blocks)}, now);
   follow_tip();

@@ -107,7 +107,9 @@ void fees_are_shared(Director& d) {
   const auto wallet = [&](u8 seat) { return state.free(state.operators[seat].wallet); };
   const Amount start = wallet(0);
   d.kill(d.world.host_of({4}, Role::voter));
-  d.traffic.change_pace(millis(15));
+  // Each costs its fee, though it is refused.
+  for (u8 count = 0; count < 20; ++count)
+    d.traffic.bank().post(d.traffic.bank().customer(count % 3), chain::Open{});
   d.wait(millis(500));
   d.traffic.change_pace(millis(300));
   await_epoch(d, second_epoch);

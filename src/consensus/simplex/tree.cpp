@@ -55,7 +55,7 @@ std::vector<Decision> Tree::decisions(const Certificate& finalization) {
                  .signatures = finalization.signatures};
   for (size_t i = path.size(); i-- > 0;) {
     made[i] = {.block = *path[i], .certificate = encode(proof)};
-    if (i > 0) proof.descendants.insert(proof.descendants.begin(), venue_.digest(*path[i]));
+    if (i > 0) proof.descendants.insert(proof.descendants.begin(), content_of(venue_, *path[i]));
   }
   return made;
 }
