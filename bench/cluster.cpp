@@ -64,7 +64,10 @@ void measure_throughput(const Devnet& devnet, TradingFloor& floor, const Setting
 
 void measure_load(const fs::path& directory, bool is_chain, const Workload& workload,
                   const Settings& settings, Figures& figures) {
-  Devnet devnet(directory, own_program(), {.chain = is_chain, .data_nodes = settings.data_nodes});
+  // Each session costs a chain's voters a hash for every second of its epochs, and here they share cores.
+  const u32 epoch_seconds = is_chain ? 600 : usual_epoch_seconds;
+  Devnet devnet(directory, own_program(),
+                {.chain = is_chain, .epoch_seconds = epoch_seconds, .data_nodes = settings.data_nodes});
   TradingFloor floor(devnet, workload);
   floor.set_up();
   if (settings.includes("finality")) measure_finality(devnet, floor, settings, figures);

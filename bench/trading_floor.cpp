@@ -75,6 +75,11 @@ void TradingFloor::poll(Duration most, Latency* finality) {
   const Time now = clock_now();
   if (unfinal_ == 0 || !with_news_.empty()) last_progress_ = now;
   if (now > last_progress_ + seconds(30)) throw Failure("the venue does not answer");
+  // On a chain a packet can become final after its last record has.
+  for (auto trader = traders_.begin(); connection_.is_on_chain() && trader != traders_.end(); ++trader) {
+    if (trader->unfinal > trader->session->unfinal_messages() && !std::exchange(trader->news, true))
+      with_news_.push_back(&*trader);
+  }
   for (Trader* trader : with_news_) {
     trader->news = false;
     for (; trader->unfinal > trader->session->unfinal_messages(); trader->packets.pop_front()) {
@@ -113,8 +118,10 @@ void TradingFloor::rest_far_away(u32 orders) {
 }
 
 void TradingFloor::set_up() {
+  // A chain's rounds cost each waiting session an inquiry, so there few and large ones are quicker.
+  const u64 window = connection_.is_on_chain() ? flood_window : flood_step / 10;
   while (next_ < workload_.setup.packets.size()) {
-    while (next_ < workload_.setup.packets.size() && unfinal_ < flood_step / 10) submit_next({});
+    while (next_ < workload_.setup.packets.size() && unfinal_ < window) submit_next({});
     poll(millis(1));
   }
   settle();

@@ -119,6 +119,9 @@ void run_node(const NodeConfig& config, Companion* companion, const std::functio
       start_thread("state", Urgency::prompt,
                    [&] {
                      if (!config.replay_cpus.empty()) pin_thread(config.replay_cpus.front());
+                     // On a chain, votes, final marks and the gate all wait for replay.
+                     if (config.genesis.chain && can_join_a_crew(config.identity.role))
+                       return void(state.run(node.state()));
                      run_at_leisure("state", state, node.state(), node.shared(), node.shared().hurried);
                    }),
       start_thread("archive", Urgency::prompt,

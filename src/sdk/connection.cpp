@@ -16,6 +16,12 @@ Address local_address_for(const std::vector<Endpoint>& endpoints) {
   return local;
 }
 
+// Every node checks the signature of a forced packet. If all the sessions of a slow moment forced at once,
+// that would slow the venue enough for them all to do it again.
+Duration patience_of(size_t earlier_sessions) {
+  return SessionSetup{}.force_after + std::min(millis(100) * earlier_sessions, seconds(30));
+}
+
 }  // namespace
 
 Intent Owner::opening(const Secret& secret, OpenSession terms) const {
@@ -52,7 +58,8 @@ const Session& Connection::attach(const SessionTicket& ticket, Listener& listene
                        ? options.heartbeat
                        : std::min(options.heartbeat, micros(u64{ticket.disconnect_ms} * 250)),
       .chain = chain_,
-      .group = group_};
+      .group = group_,
+      .force_after = patience_of(sessions_.size())};
   const auto [entry, added] = sessions_.try_emplace(ticket.id.value, setup, outbox_, listener);
   if (!added) throw Failure("the session is attached already");
   return touch(entry->second);
