@@ -1,5 +1,7 @@
 #include "audit/streams.hpp"
 
+#include <map>
+
 #include "protocol/item.hpp"
 
 namespace sunbook::chain {

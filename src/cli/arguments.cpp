@@ -31,7 +31,7 @@ void Arguments::choice(const std::string& name, std::string& value, const std::v
                        const std::string& about) {
   app_->add_option(name, value, about)
       ->check(CLI::IsMember(choices))
-      ->required(value.empty())
+      ->required(value.empty() && !name.starts_with("--"))
       ->capture_default_str();
 }
 

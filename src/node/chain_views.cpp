@@ -1,6 +1,8 @@
 #include "node/chain_views.hpp"
 
-#include <boost/pfr.hpp>
+#include <fmt/format.h>
+
+#include <boost/pfr/core_name.hpp>
 
 #include "audit/fairness_rule.hpp"
 #include "node/venue_files.hpp"

@@ -1,4 +1,6 @@
 // The public log, which the archive part reads off its disk.
+#include <fmt/format.h>
+
 #include "audit/streams.hpp"
 #include "node/chain_routes.hpp"
 

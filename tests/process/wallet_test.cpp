@@ -24,8 +24,9 @@ TEST_F(Wallet, FundsGoInAcrossGroupsAndOutWithEitherKindOfKey) {
   succeed({"keygen", "--evm", "--out", path("evm.key")});
   const std::string address = "0x00112233445566778899aabbccddeeff00112233";
   const std::string quic(config(voters().back()).identity.name.view());
-  for (const auto& [who, way] : {std::pair{"--key " + path("ed.key"), std::string()},
-                                 {"--evm --key " + path("evm.key"), " --quic " + quic}}) {
+  for (const bool evm : {false, true}) {
+    const std::string who = evm ? "--evm --key " + path("evm.key") : "--key " + path("ed.key");
+    const std::string way = evm ? " --quic " + quic : "";
     const auto as_owner = [&](const std::string& words) {
       return fmt::format("wallet {} {}{}", words, who, way);
     };
