@@ -89,14 +89,19 @@ void Connection::flush() {
   outbox_.flush();
 }
 
+// On a chain a session that seems to wait asks five voters, so their answers must not be left to pile up.
 bool Connection::receive() {
-  const auto datagrams = socket_.receive();
-  if (datagrams.empty()) return false;
-  const Time now = clock_now();
-  for (const Datagram& datagram : datagrams) {
-    if (datagram.bytes.size() < sizeof(ResponseHeader)) continue;
-    const auto found = sessions_.find(load<ResponseHeader>(datagram.bytes.data()).session.value);
-    if (found != sessions_.end()) touch(found->second).receive(datagram.bytes, now);
+  const size_t most_batches = is_on_chain() ? 256 : 1;
+  for (size_t batch = 0; batch < most_batches; ++batch) {
+    const auto datagrams = socket_.receive();
+    if (datagrams.empty()) return batch > 0;
+    const Time now = clock_now();
+    for (const Datagram& datagram : datagrams) {
+      if (datagram.bytes.size() < sizeof(ResponseHeader)) continue;
+      const auto found = sessions_.find(load<ResponseHeader>(datagram.bytes.data()).session.value);
+      if (found != sessions_.end()) touch(found->second).receive(datagram.bytes, now);
+    }
+    if (socket_.drained()) break;
   }
   return true;
 }
