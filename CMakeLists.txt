@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.29)
+cmake_minimum_required(VERSION 4.2)
 project(sunbook VERSION 0.1.0 LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 23)
@@ -12,6 +12,7 @@ add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Werror -Wno-missing-fie
 
 # With Clang, Boost.PFR would use a C++26 extension on which clang-tidy 22 crashes.
 add_compile_definitions(BOOST_PFR_USE_CPP26=0)
+include(cmake/unity.cmake)
 include(cmake/precompiled.cmake)
 sunbook_precompile(source_headers nlohmann_json::nlohmann_json)
 
@@ -21,6 +22,10 @@ function(sunbook_library folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_library(sunbook_${name} STATIC ${sources})
   target_link_libraries(sunbook_${name} PUBLIC ${ARGN})
+  # An order's path is compiled file by file, so that what gets inlined does not depend on the neighbours.
+  if(NOT name MATCHES "^(crypto|commitment|book|engine|sequencer)$")
+    sunbook_unite(sunbook_${name})
+  endif()
   if(NOT name MATCHES "^(core|crypto)$")
     target_precompile_headers(sunbook_${name} REUSE_FROM source_headers)
   endif()
@@ -53,6 +58,9 @@ sunbook_library(src/audit sunbook_replica)
 sunbook_library(src/client sunbook_protocol)
 sunbook_library(src/node sunbook_handoff sunbook_steward sunbook_audit sunbook_sequencer
                 nlohmann_json::nlohmann_json prometheus-cpp::core spdlog::spdlog tomlplusplus::tomlplusplus)
+# These open the chain's namespace, whose Item and Action would clash with their neighbours'.
+set_source_files_properties(src/node/chain_routes.cpp src/node/chain_views.cpp src/node/item_routes.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 sunbook_library(src/sim sunbook_node sunbook_client)
 sunbook_library(src/runtime sunbook_node OpenSSL::SSL Threads::Threads)
 sunbook_library(src/sdk sunbook_client sunbook_runtime)
@@ -67,6 +75,7 @@ target_include_directories(sunbook_bench PUBLIC bench)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(sunbook ${cli_sources})
 target_link_libraries(sunbook PRIVATE sunbook_bench sunbook_sim CLI11::CLI11)
+sunbook_unite(sunbook)
 target_precompile_headers(sunbook REUSE_FROM source_headers)
 set_source_files_properties(src/cli/arguments.cpp PROPERTIES COMPILE_DEFINITIONS SUNBOOK_VERSION="${PROJECT_VERSION}")
 

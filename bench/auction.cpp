@@ -5,7 +5,7 @@
 namespace sunbook::bench {
 namespace {
 
-constexpr u32 sessions = 200;
+constexpr u32 bidders = 200;
 constexpr u32 reference = 1'000'000;
 constexpr u32 collect_ms = 60'000;
 
@@ -14,11 +14,11 @@ constexpr u32 collect_ms = 60'000;
 Flow crossing_orders(u32 count, u64 seed) {
   Random random(seed);
   Flow flow;
-  std::vector<u32> last_ids(sessions + 1);
+  std::vector<u32> last_ids(bidders + 1);
   SessionId session;
   Lots lots;
   for (u32 i = 0; i < count; ++i) {
-    if (i % max_messages == 0) session = {random.between(1, sessions)};
+    if (i % max_messages == 0) session = {random.between(1, bidders)};
     const Side side = i % 2 == 0 ? Side::buy : Side::sell;
     if (side == Side::buy) lots = {random.between(1, 100)};
     const Ticks price{side == Side::buy ? reference + random.below(512) : reference - random.below(512)};
@@ -40,7 +40,7 @@ void auction(const Settings& settings, Figures& figures) {
   u64 fills = 0;
   u32 left = 0;
   for (u64 run = 0; run < 7; ++run) {
-    Rig rig(count, sessions, settings.seed + run);
+    Rig rig(count, bidders, settings.seed + run);
     rig.submit(HaltBook{Sandbox::book});
     rig.submit(ResumeBook{.book = Sandbox::book, .collect_ms = collect_ms, .reference = {reference}});
     rig.play(orders);

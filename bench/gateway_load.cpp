@@ -137,8 +137,8 @@ class FixClient final : public Client {
 };
 
 template <class Kind>
-Served load(const Devnet& devnet, const Address& address, u32 connections, u32 in_flight, Ids ids,
-            Duration span) {
+Served drive(const Devnet& devnet, const Address& address, u32 connections, u32 in_flight, Ids ids,
+             Duration span) {
   Served served;
   Loop loop;
   std::vector<std::shared_ptr<Client>> clients;
@@ -172,12 +172,12 @@ std::string signed_query(const ApiCredentials& key, std::string_view query) {
 }
 
 Served load_rest(const Devnet& devnet, u32 connections, u32 pipeline, Duration span) {
-  return load<RestClient>(devnet, devnet.layout().gateway().value().http, connections, pipeline, Ids::random,
-                          span);
+  return drive<RestClient>(devnet, devnet.layout().gateway().value().http, connections, pipeline, Ids::random,
+                           span);
 }
 
 Served load_fix(const Devnet& devnet, u32 in_flight, Ids ids, Duration span) {
-  return load<FixClient>(devnet, devnet.layout().gateway().value().fix, 2, in_flight / 2, ids, span);
+  return drive<FixClient>(devnet, devnet.layout().gateway().value().fix, 2, in_flight / 2, ids, span);
 }
 
 }  // namespace sunbook::bench

@@ -12,7 +12,7 @@ constexpr u32 many_lanes = 49;
 constexpr size_t read_size = 96;
 
 // Runs the lanes in turn, and times their jobs and the matcher's.
-class Stopwatch final : public Team {
+class StepTimer final : public Team {
  public:
   void run(LaneSet lanes, Job job) override {
     const Time start = clock_now();
@@ -97,7 +97,7 @@ void measure_speedup(const Workload& workload, const Settings& settings, const s
 
 void measure_shares(const Workload& workload, const Settings& settings, const std::string& prefix,
                     Figures& figures) {
-  Stopwatch team;
+  StepTimer team;
   Run run(workload, settings.seed, many_lanes, team);
   team.inside = team.matching = {};
   Duration total;

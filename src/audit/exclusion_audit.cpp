@@ -75,6 +75,7 @@ void ExclusionAudit::check_packet(const ConsensusBlock& decided, const BlockHead
   const auto good =
       is_good(request, interval, {{decided.epoch, decided.annex->sequencers[key.group.value]}, key}, state);
   ++(good ? tally_.checked : tally_.undisclosed);
+  if (!good) lacked_.insert({decided.epoch, decided.annex->sequencers[key.group.value]});
   if (good && is_misjudged(*good, stamp, excluded))
     note({*good ? Misjudgement::slandered : Misjudgement::missed, decided.height, key, stamp});
 }
@@ -91,6 +92,10 @@ void ExclusionAudit::check(const Commit& commit, const State& state) {
       check_packet(decided, block->header, entry->stamp, *request, state);
     }
   }
+  tally_.keys_withheld += std::erase_if(lacked_, [&](const KeyId& id) {
+    const CommitteeKey* key = state.keys.find(id);
+    return key != nullptr && key->revealed;
+  });
   for (const auto& [group, session, from] : stray)
     note({Misjudgement::stray, decided.height, {group, session}, from});
 }

@@ -1,6 +1,8 @@
 // Checks a chain's exclusion lists against the keys that were disclosed afterwards.
 #pragma once
 
+#include <set>
+
 #include "chain/state.hpp"
 #include "crypto/hash_chain.hpp"
 
@@ -26,6 +28,7 @@ class ExclusionAudit {
     u64 unjudged{};
     u64 excluded{};
     u64 wrong{};
+    u64 keys_withheld{};  // that the log reveals, and that packets were left unchecked for
   };
 
   static constexpr size_t most_findings = 100;
@@ -64,6 +67,7 @@ class ExclusionAudit {
   std::map<KeyId, std::set<Secret>> secrets_;
   std::map<ChainName, std::set<std::pair<u32, Hash>>> links_;
   std::map<ChainName, std::optional<Opened>> opened_;
+  std::set<KeyId> lacked_;
   Tally tally_;
   std::vector<Finding> findings_;
 };

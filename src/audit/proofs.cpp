@@ -11,16 +11,6 @@ std::vector<Passage> up_to(Epoch epoch, std::span<const Passage> lineage) {
   return {std::from_range, lineage | std::views::take_while(is_early)};
 }
 
-// By home, for passages that have been proved.
-std::vector<Charter> charters_after(const Venue& venue, std::span<const Passage> passages) {
-  const Plan first;
-  std::vector<Charter> charters;
-  for (HomeId home; std::cmp_less(home.value, venue.genesis().homes.size()); ++home.value)
-    charters.push_back(charter_of(venue, {}, Schedule(venue.genesis(), first, {}).last_crew(home)));
-  for (const Passage& passage : passages) charters[passage.destination().home.value] = passage.destination();
-  return charters;
-}
-
 // Whether `signs` accepts the voters that the lineage gives some home.
 Result<> check_signers(const Venue& venue, Epoch epoch, std::span<const Passage> passages,
                        const std::function<bool(const Roster&)>& signs) {
@@ -32,7 +22,7 @@ Result<> check_signers(const Venue& venue, Epoch epoch, std::span<const Passage>
   const auto is_known = [&](const Charter::Member& member) {
     return venue.find(member.node) != nullptr && venue.node(member.node).signing_key == member.signing_key;
   };
-  for (Charter charter : charters_after(venue, passages)) {
+  for (Charter charter : lineage.charters()) {
     charter.epoch = epoch;
     if (std::ranges::all_of(charter.members, is_known) && signs(Roster::of(charter))) return {};
   }

@@ -5,7 +5,7 @@ namespace sunbook::chain {
 namespace {
 
 Hash path_of(const LeafKey& key) { return derive("sunbook v1 leaf key", {encode(key)}); }
-Hash digest_of(ByteView leaf) { return derive("sunbook v1 leaf value", {leaf}); }
+Hash value_of(ByteView leaf) { return derive("sunbook v1 leaf value", {leaf}); }
 
 u128 number_of(const LeafKey& key) {
   return u128{std::to_underlying(key.kind)} << 64U | u64{key.id} << 32U | u32{key.group.value} << 16U |
@@ -28,7 +28,7 @@ std::map<FundsKey, Amount> held_proceeds(std::span<const EngineState* const> eng
 }  // namespace
 
 bool proves(const LeafProof& proof, const Hash& root) {
-  return sunbook::proves(proof.proof, root, path_of(proof.key), proof.leaf.transform(digest_of));
+  return sunbook::proves(proof.proof, root, path_of(proof.key), proof.leaf.transform(value_of));
 }
 
 template <class Leaf>
@@ -39,7 +39,7 @@ void BalanceTree::set(const LeafKey& key, const Leaf& leaf, bool exists) {
   }
   Bytes bytes = encode(leaf);
   if (Bytes& known = leaves_[number_of(key)]; known != bytes) {
-    tree_.set(path_of(key), digest_of(bytes));
+    tree_.set(path_of(key), value_of(bytes));
     known = std::move(bytes);
   }
 }
@@ -86,6 +86,8 @@ Hash BalanceTree::update(const State& state, std::span<const EngineState* const>
   for (u32 index = 0; const Operator& one : state.operators)
     set({.kind = LeafKind::bond, .id = index++},
         BondLeaf{one, state.free(one.bond), state.free(one.sequencer_bond)}, true);
+  for (u32 id = 1; const Register::Listed& one : state.assets)
+    set({.kind = LeafKind::asset, .id = id++}, one.terms, true);
   return tree_.root();
 }
 

@@ -8,9 +8,10 @@
 
 namespace sunbook::chain {
 
-SUNBOOK_ENUM(LeafKind, account, balance, allocation, session, bond)
+SUNBOOK_ENUM(LeafKind, account, balance, allocation, session, bond, asset)
 
-// Fields that a kind does not use are zero. `id` is of the account, the session or the operator.
+// Fields that a kind does not use are zero. `id` is of the account, the session, the operator or the asset.
+// An asset's leaf is its AssetTerms.
 struct LeafKey {
   LeafKind kind{};
   u32 id{};

@@ -112,7 +112,8 @@ class Motions {
 
   Reason operator()(const OverrideHome& motion) {
     const Schedule schedule = step_.schedule();
-    if (motion.home.value >= step_.venue.genesis().homes.size()) return Reason::bad_value;
+    if (motion.home.value >= step_.venue.genesis().homes.size() || motion.leap_second > 1)
+      return Reason::bad_value;
     // The schedule is brought into line within a second or two.
     if (motion.epoch <= step_.at.epoch ||
         step_.at.time + schedule.leads().config + seconds(2) > schedule.start_of(motion.epoch))
@@ -126,7 +127,11 @@ class Motions {
 
   Reason operator()(const RotateIdentity& motion) {
     if (motion.seat.value >= seats) return Reason::bad_value;
-    if (motion.identity == PublicKey{} || state_.owners.find(motion.identity) != nullptr)
+    // Anyone can make an account for the key by a deposit, so that must not stand in the way. It keeps its
+    // owner.
+    if (motion.identity == PublicKey{} ||
+        std::ranges::contains(state_.operators, motion.identity,
+                              [](const Operator& one) { return one.entry.identity; }))
       return Reason::bad_key;
     if (!enacts_) return Reason::ok;
     Operator& one = holder(motion.seat);
@@ -136,6 +141,9 @@ class Motions {
     step_.news.signers.insert(Signer::of(one.wallet));
     return Reason::ok;
   }
+
+  // It is for when no item can become final.
+  Reason operator()(const Reassign& /*unused*/) { return Reason::not_allowed; }
 
  private:
   Operator& holder(Seat seat) { return state_.operators[state_.holder(seat, step_.at.epoch)]; }
@@ -159,12 +167,10 @@ class Motions {
 
 Outcome act(Step& step, const Govern& govern) {
   State& state = step.state;
-  const auto& [proposal, approvals] = govern;
+  const Proposal& proposal = govern.proposal;
   if (proposal.nonce != state.proposals + 1)
     return {proposal.nonce <= state.proposals ? Reason::already_done : Reason::too_soon};
-  if (approvals.size() < seat_quorum || approvals.back().seat.value >= seats ||
-      std::ranges::adjacent_find(approvals, std::greater_equal{}, &Approval::seat) != approvals.end())
-    return {Reason::too_few_signatures};
+
   if (const Reason reason = std::visit(Motions(step, false, proposal.activation), proposal.motion);
       reason != Reason::ok)
     return {reason};
@@ -174,11 +180,7 @@ Outcome act(Step& step, const Govern& govern) {
   if (!at_once && step.schedule().start_of(proposal.activation) < step.at.time + seconds(notice))
     return {Reason::too_soon};
   if (!at_once && state.timelocked.size() == most_timelocked) return {Reason::schedule_full};
-  for (const auto& [seat, signature] : approvals) {
-    if (!step.venue.verify(state.operators[state.holder(seat, step.at.epoch)].entry.identity, proposal,
-                           signature))
-      return {Reason::bad_signature};
-  }
+  if (const Reason reason = state.check_approvals(step.venue, govern); reason != Reason::ok) return {reason};
 
   // These two wait for their epoch by themselves, and need the time before it.
   if (at_once || std::holds_alternative<ReplaceOperator>(proposal.motion) ||

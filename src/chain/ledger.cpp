@@ -76,6 +76,7 @@ void Ledger::found(Step& step) {
     expect(list_asset(step, founding.assets[i]), "assets", i);
   for (size_t i = 0; i < founding.books.size(); ++i) expect(list_book(step, founding.books[i]), "books", i);
   state_.epochs.edit({}) = {.crew = step.schedule().crew(), .began = step.schedule().began()};
+  name_speakers(step);
   collect_fees(step);
 }
 

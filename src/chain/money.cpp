@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t attestations_needed = 3;
 constexpr u64 most_deposits_ahead = 1024;
-constexpr size_t most_withdrawals = 1U << 20U;
+constexpr u32 most_withdrawals = 16;  // of an account
 
 Reason check_amount(const Step& step, AssetId asset, Amount amount) {
   if (!step.state.has_asset(asset)) return Reason::unknown_asset;
@@ -90,8 +90,9 @@ Outcome act(Step& step, const Withdraw& withdraw) {
   if (const Reason reason = check_amount(step, withdraw.asset, withdraw.amount); reason != Reason::ok)
     return {reason};
   if (withdraw.recipient == EvmAddress{}) return {Reason::bad_value};
-  if (state.withdrawals.rows().size() == most_withdrawals) return {Reason::schedule_full};
+  if (state.accounts.find(step.account)->withdrawals == most_withdrawals) return {Reason::schedule_full};
   if (!step.take(step.account, withdraw.asset, withdraw.amount)) return {Reason::insufficient_funds};
+  ++state.accounts.edit(step.account).withdrawals;
   step.funds(step.account, withdraw.asset).leaving += withdraw.amount;
   state.withdrawals.edit(++state.last_withdrawal) = {.account = step.account, .terms = withdraw};
   return {.created = state.last_withdrawal};
@@ -104,6 +105,7 @@ Outcome act(Step& step, const CancelWithdraw& cancel) {
   funds.leaving -= withdrawal->terms.amount;
   funds.free += withdrawal->terms.amount;
   step.state.withdrawals.erase(cancel.withdrawal);
+  --step.state.accounts.edit(step.account).withdrawals;
   return {};
 }
 

@@ -95,9 +95,18 @@ void align_schedule(Step& step) {
     for (const auto& [from, upgrade] : state.versions) {
       if (from <= epoch) wanted.version = upgrade.version;
     }
-    if (wanted == schedule.crew_for(epoch, schedule.home_of(epoch))) continue;
-    const ConfigureEpoch config{
-        .epoch = epoch, .home = home, .version = wanted.version, .members = wanted.members};
+    const auto leap_in = [&](const auto& changes) {
+      return std::ranges::any_of(changes,
+                                 [&](const auto& one) { return one.epoch == epoch && one.leap_second != 0; });
+    };
+    const bool leaps = leap_in(state.overrides);
+    if (wanted == schedule.crew_for(epoch, schedule.home_of(epoch)) && leaps == leap_in(step.at.plan.configs))
+      continue;
+    const ConfigureEpoch config{.epoch = epoch,
+                                .home = home,
+                                .leap_second = static_cast<u8>(leaps),
+                                .version = wanted.version,
+                                .members = wanted.members};
     if (try_amendment(step, config).reason == Reason::ok) return add_amendment(state, config);
   }
 }
@@ -163,7 +172,7 @@ Outcome act(Step& step, const CertifyNode& certify) {
   invariant(outcome.created == state.nodes.size());
   add_amendment(state, EnrolNode{certify.enrolment});
   state.nodes.push_back({.identity = node, .owner = *own, .from = certify.from});
-  step.news.signers.insert(Signer::of(NodeId{static_cast<u8>(outcome.created)}));
+
   return outcome;
 }
 
@@ -174,11 +183,30 @@ Outcome act(Step& step, const SignalReady& signal) {
   return {};
 }
 
+void name_speakers(Step& step) {
+  State& state = step.state;
+  std::vector<NodeSet> sets;
+  for (const Epoch epoch :
+       keyed_epochs(step.schedule(), step.at.epoch, std::max(step.at.time, step.venue.genesis().time)))
+    sets.push_back(serving_voters(state, step.venue.genesis(), step.schedule(), epoch));
+  // The last crew has commits to sign and fairness to report.
+  if (const EpochRecord* last = state.epochs.find(state.last_epoch)) sets.push_back(last->crew.members);
+  const NodeSet before = std::exchange(state.speakers, {});
+  for (NodeId node; const NodeCertificate& one : state.nodes) {
+    if (one.identity.role == Role::voter && state.operators[one.owner].barred == 0 &&
+        std::ranges::any_of(sets, [&](const NodeSet& set) { return set.has(node); }))
+      state.speakers.add(node);
+    if (state.speakers.has(node) != before.has(node)) step.news.signers.insert(Signer::of(node));
+    ++node.value;
+  }
+}
+
 void tend_operators(Step& step) {
   seat_newcomers(step);
   return_bonds(step);
   decide_upgrade(step);
   align_schedule(step);
+  name_speakers(step);
 }
 
 }  // namespace sunbook::chain

@@ -47,7 +47,10 @@ Outcome act(Step& step, const SignalReady& signal);
 // False if there is no room for its accounts.
 bool add_operator(Step& step, Seat seat, const OperatorEntry& entry, Epoch earliest);
 void jail(Step& step, u8 owner);
-// Once a second: seats newcomers, returns bonds, decides on an upgrade, and brings the schedule into line.
+// Those voters that serve now or soon, or did in the last epoch.
+void name_speakers(Step& step);
+// Once a second: seats newcomers, returns bonds, decides on an upgrade, and brings the schedule and the
+// speakers into line.
 void tend_operators(Step& step);
 
 // In governance.cpp.

@@ -5,6 +5,7 @@ namespace sunbook::chain {
 namespace {
 
 constexpr u64 node_rate = 200;
+constexpr u64 byte_rate = 128U << 10U;
 constexpr Duration burst = seconds(10);
 
 bool may_sign(SignerKind signer, ActionKind kind) {
@@ -61,7 +62,8 @@ Reason take_turn(const Parameters& parameters, Usage& usage, const ItemBody& bod
   const u64 rate = kind == SignerKind::node
                        ? node_rate
                        : (kind == SignerKind::forced ? parameters.forced_rate : parameters.item_rate);
-  if (!usage.rate.admit(time, seconds(1) / rate, kind == SignerKind::forced ? seconds(1) : burst))
+  const Duration cost = std::max(seconds(1) / rate, seconds(body.action.size()) / byte_rate);
+  if (!usage.rate.admit(time, cost, kind == SignerKind::forced ? seconds(1) : burst))
     return Reason::rate_limited;
   usage.nonce = body.nonce;
   return Reason::ok;

@@ -56,6 +56,14 @@ Reason convict(Step& step, const Charge& charge, AccountId reporter) {
 }
 
 Outcome act(Step& step, const Accuse& accuse) {
+  // It can take a whole epoch's hashes to refute. Each operator has its own ration, so nobody can use up
+  // another's.
+  Throttle& trials = step.signer.kind == SignerKind::node
+                         ? step.state.operators[step.state.nodes[step.signer.id].owner].trials
+                         : step.state.trials;
+  if (std::holds_alternative<WrongExclusion>(accuse.evidence) &&
+      !trials.admit(step.at.time, millis(500), seconds(1)))
+    return {Reason::rate_limited};
   const auto charge = weigh(step.venue, step.state, accuse.evidence);
   return {charge ? convict(step, *charge, step.account) : charge.error()};
 }

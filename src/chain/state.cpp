@@ -23,7 +23,7 @@ std::optional<Credential> State::credential(const Signer& signer) const {
   }
   if (signer.group != GroupId{}) return std::nullopt;
   if (signer.kind == SignerKind::node) {
-    if (signer.id >= nodes.size() || nodes[signer.id].identity.role != Role::voter) return std::nullopt;
+    if (signer.id >= nodes.size() || !speakers.has({static_cast<u8>(signer.id)})) return std::nullopt;
     return Credential{.key = nodes[signer.id].identity.signing_key, .usage = nodes[signer.id].usage};
   }
   const AccountId id{signer.id};
@@ -73,11 +73,30 @@ std::optional<std::array<PublicKey, seats>> State::keys_of(Epoch in) const {
   return all;
 }
 
+Reason State::check_approvals(const Venue& venue, const Govern& govern) const {
+  const auto& [proposal, approvals] = govern;
+  if (approvals.size() < seat_quorum || approvals.back().seat.value >= seats ||
+      std::ranges::adjacent_find(approvals, std::greater_equal{}, &Approval::seat) != approvals.end())
+    return Reason::too_few_signatures;
+  const auto is_true = [&](const Approval& one) {
+    return venue.verify(operators[holder(one.seat, epoch)].entry.identity, proposal, one.signature);
+  };
+  return std::ranges::all_of(approvals, is_true) ? Reason::ok : Reason::bad_signature;
+}
+
 const CommitRecord* State::latest_certified() const {
   for (const CommitRecord& record : commits.rows() | std::views::values | std::views::reverse) {
     if (record.certified()) return &record;
   }
   return nullptr;
+}
+
+u64 State::uncertified_for() const {
+  if (commits.rows().empty()) return 0;
+  const CommitRecord* certified = latest_certified();
+  return static_cast<u64>(std::distance(
+      certified != nullptr ? commits.rows().upper_bound(certified->commit.second) : commits.rows().begin(),
+      commits.rows().end()));
 }
 
 }  // namespace sunbook::chain

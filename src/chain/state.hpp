@@ -12,8 +12,9 @@ struct Account {
   PublicKey owner{};  // zero if only the chain's rules move its funds
   Usage usage;
   EvmAddress exit{};
-  u32 sessions{};   // that hold a slot
-  u64 forgotten{};  // the last of its nonces whose receipt is gone
+  u32 sessions{};     // that hold a slot
+  u32 withdrawals{};  // that wait
+  u64 forgotten{};    // the last of its nonces whose receipt is gone
 };
 
 struct FundsKey {
@@ -103,7 +104,8 @@ struct Operator {
   AccountId bond;
   AccountId sequencer_bond;
   u8 jailed{};
-  u8 barred{};  // from voting too
+  u8 barred{};      // from voting too
+  Throttle trials;  // of its voters' wrong exclusions
 };
 
 // By its place among the nodes.
@@ -220,7 +222,9 @@ struct Register {
   std::vector<BookTerms> books;
   std::vector<Operator> operators;  // all that there have been
   std::vector<NodeCertificate> nodes;
-  u32 enrolled{};  // of those, as many as the schedule has
+  u32 enrolled{};    // of those, as many as the schedule has
+  NodeSet speakers;  // the voters that may sign items, which are free
+  Throttle trials;   // of the wrong exclusions that accounts bring
   std::vector<Group> groups;
   u64 proposals{};
   std::vector<Proposal> timelocked;
@@ -283,6 +287,10 @@ struct State : Register, Tables {
   [[nodiscard]] NodeSet certified_crew(HomeId home, Epoch in) const;
   // Nothing until all five are chosen.
   [[nodiscard]] std::optional<std::array<PublicKey, seats>> keys_of(Epoch in) const;
+  // `ok` if the operators of four seats have signed it.
+  [[nodiscard]] Reason check_approvals(const Venue& venue, const Govern& govern) const;
+  // How many of the newest commits, one for each second, lack a certificate.
+  [[nodiscard]] u64 uncertified_for() const;
   // Null if there is none yet.
   [[nodiscard]] const CommitRecord* latest_certified() const;
 };

@@ -26,9 +26,7 @@ class Scales {
     if (Kind == Offence::equivocation && (a.height != b.height || encode(a) == encode(b))) return {};
     if (Kind == Offence::fence_violation && (a.phase != Phase::sealed || b.height <= a.height)) return {};
     if (Kind == Offence::censorship && !passes_the_gate(*venue_.genesis().chain, a, b)) return {};
-    if (!venue_.signed_by(pair.sequencer, a, pair.first.signature) ||
-        !venue_.signed_by(pair.sequencer, b, pair.second.signature))
-      return {};
+    if (!is_signed(venue_, pair)) return {};
     return std::pair(pair.sequencer, a.epoch);
   }
 
@@ -57,7 +55,9 @@ class Scales {
         !venue_.signed_by(voter, first.commit, first.signature) ||
         !venue_.signed_by(voter, second.commit, second.signature))
       return {};
-    return std::pair(voter, std::min(first.commit.epoch, second.commit.epoch));
+    // The false one can name any epoch, so as to be too old or too soon.
+    const auto [earlier, later] = std::minmax(first.commit.epoch, second.commit.epoch);
+    return std::pair(voter, later <= state_.epoch ? later : earlier);
   }
 
   Finding operator()(const WrongExclusion& proof) const {
@@ -137,6 +137,7 @@ std::expected<Charge, Reason> weigh(const Venue& venue, const State& state, cons
   const auto finding = std::visit(Scales(venue, state), evidence);
   if (!finding) return std::unexpected(Reason::bad_evidence);
   const auto [node, epoch] = *finding;
+  if (epoch > state.epoch && state.epochs.find(epoch) == nullptr) return std::unexpected(Reason::too_soon);
   if (epoch < state.epoch && state.epoch - epoch > state.parameters.evidence_epochs)
     return std::unexpected(Reason::too_old);
   const Charge charge{.epoch = epoch,

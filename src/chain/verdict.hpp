@@ -8,6 +8,12 @@ namespace sunbook::chain {
 // Whom the evidence convicts, of what and in which epoch, or why it does not.
 std::expected<Charge, Reason> weigh(const Venue& venue, const State& state, const Evidence& evidence);
 
+template <Offence Kind>
+bool is_signed(const Venue& venue, const HeaderPair<Kind>& pair) {
+  return venue.signed_by(pair.sequencer, pair.first.header, pair.first.signature) &&
+         venue.signed_by(pair.sequencer, pair.second.header, pair.second.signature);
+}
+
 // Whether the voters of a block had to know the session, and so to judge its packets.
 bool was_judged(const Session& session, const ConsensusBlock& block, Phase phase);
 // Of a packet with that stamp, in an epoch that began at that time.

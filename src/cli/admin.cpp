@@ -13,7 +13,7 @@ namespace {
 constexpr u64 not_given = ~u64{0};
 
 // The arguments of all the admin commands, of which one runs.
-struct Options {
+struct AdminFlags {
   AdminTarget target;
   std::string account;
   std::string owner;
@@ -24,19 +24,19 @@ struct Options {
   u64 decimals = not_given;
 };
 
-void create_account(AdminDesk& desk, const Options& options) {
+void create_account(AdminDesk& desk, const AdminFlags& options) {
   const auto name = Name::from(options.account);
   if (!name) throw InputError("a name has 1 to 64 bytes, and no control characters");
   desk.submit(CreateAccount{.name = *name, .owner = desk.owner_key(options.owner, options.account)});
 }
 
-void create_asset(AdminDesk& desk, const Options& options) {
+void create_asset(AdminDesk& desk, const AdminFlags& options) {
   const Symbol symbol = symbol_argument(options.asset);
   if (options.decimals == not_given) throw InputError("--decimals is needed");
   desk.submit(CreateAsset{.symbol = symbol, .decimals = static_cast<u8>(options.decimals)});
 }
 
-void create_book(AdminDesk& desk, const Options& options) {
+void create_book(AdminDesk& desk, const AdminFlags& options) {
   BookSpec spec = options.book.spec([&](const std::string& symbol) { return desk.asset(symbol); });
   if (!options.account.empty()) {
     spec.fee_account = desk.account(options.account);
@@ -47,7 +47,7 @@ void create_book(AdminDesk& desk, const Options& options) {
 }
 
 template <class Transfer>
-void transfer(AdminDesk& desk, const Options& options) {
+void transfer(AdminDesk& desk, const AdminFlags& options) {
   const AssetInfo asset = desk.asset(options.asset);
   desk.submit(Transfer{.account = desk.account(options.account),
                        .asset = asset.id,
@@ -55,17 +55,19 @@ void transfer(AdminDesk& desk, const Options& options) {
 }
 
 template <class Change>
-void change_account(AdminDesk& desk, const Options& options) {
+void change_account(AdminDesk& desk, const AdminFlags& options) {
   desk.submit_everywhere(Change{desk.account(options.account)});
 }
 
-void halt(AdminDesk& desk, const Options& options) { desk.submit(HaltBook{desk.book(options.book.symbol)}); }
+void halt(AdminDesk& desk, const AdminFlags& options) {
+  desk.submit(HaltBook{desk.book(options.book.symbol)});
+}
 
-void resume(AdminDesk& desk, const Options& options) {
+void resume(AdminDesk& desk, const AdminFlags& options) {
   desk.submit(options.book.resumption(desk.book(options.book.symbol)));
 }
 
-void limit(AdminDesk& desk, const Options& options) {
+void limit(AdminDesk& desk, const AdminFlags& options) {
   const BookId book = desk.book(options.book.symbol);
   const Json now = desk.venue().get(fmt::format("/v1/books/{}", book.value));
   const BookLimits limits{.max_qty = {now.at("max_qty").get<u32>()},
@@ -73,9 +75,9 @@ void limit(AdminDesk& desk, const Options& options) {
   desk.submit(LimitBook{.book = book, .limits = options.book.changed(limits)});
 }
 
-void show_outcome(AdminDesk& desk, const Options& options) { desk.report_outcome(options.transaction); }
+void show_outcome(AdminDesk& desk, const AdminFlags& options) { desk.report_outcome(options.transaction); }
 
-void show_account(AdminDesk& desk, const Options& options) {
+void show_account(AdminDesk& desk, const AdminFlags& options) {
   Json statement = desk.group().statement_json(desk.account(options.account), desk.key());
   if (desk.json()) {
     print_report(statement, true);
@@ -94,7 +96,7 @@ void show_account(AdminDesk& desk, const Options& options) {
   print_table(balances, {"symbol", "available", "reserved"});
 }
 
-void show_books(AdminDesk& desk, const Options& /*none*/) {
+void show_books(AdminDesk& desk, const AdminFlags& /*none*/) {
   const Json books = desk.group().get("/v1/books");
   if (desk.json()) {
     print_report({{"books", books}}, true);
@@ -145,7 +147,7 @@ class AdminCommands {
   }
 
  private:
-  using Run = void (*)(AdminDesk&, const Options&);
+  using Run = void (*)(AdminDesk&, const AdminFlags&);
 
   Arguments add(const std::string& name, const std::string& about, const std::string& example, Run run,
                 Signs signs = Signs::yes) {
@@ -168,7 +170,7 @@ class AdminCommands {
   }
 
   Arguments parent_;
-  std::shared_ptr<Options> options_ = std::make_shared<Options>();
+  std::shared_ptr<AdminFlags> options_ = std::make_shared<AdminFlags>();
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/admin_desk.hpp"
+#include "cli/epoch_argument.hpp"
 #include "cli/node_argument.hpp"
 #include "cli/terminal.hpp"
 #include "epoch/plan.hpp"
@@ -15,7 +16,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-struct Options {
+struct EpochFlags {
   AdminTarget target;
   u64 epoch = 0;
   u64 version = 0;
@@ -32,33 +33,31 @@ NodeSet members_of(const Venue& venue, const std::vector<std::string>& names) {
   return members;
 }
 
-Epoch epoch_of(const Options& options) {
+Epoch epoch_of(const EpochFlags& options) {
   if (options.epoch == 0) throw InputError("--epoch is needed; `sunbook admin schedule` shows the next one");
   return {static_cast<u32>(options.epoch)};
 }
 
-void configure(AdminDesk& desk, const Options& options) {
+void configure(AdminDesk& desk, const EpochFlags& options) {
   const Venue& venue = desk.venue().venue();
   const Epoch epoch = epoch_of(options);
   const HomeId usual{static_cast<u8>(epoch.value % venue.genesis().homes.size())};
-  const Time start = Schedule(venue.genesis(), {}, {}).start_of(epoch);
-  if (options.leap_second && start != start_of(date_of(start)))
-    throw InputError("--leap-second is for an epoch that begins at midnight UTC");
+
   desk.submit(
       ConfigureEpoch{.epoch = epoch,
                      .home = options.home.empty() ? usual : home_argument(venue.genesis(), options.home),
                      .skip = static_cast<u8>(options.skip),
-                     .leap_second = static_cast<u8>(options.leap_second),
+                     .leap_second = leap_second_argument(venue.genesis(), epoch, options.leap_second),
                      .version = static_cast<u32>(options.version),
                      .members = members_of(venue, options.nodes)});
 }
 
-void enrol(AdminDesk& desk, const Options& options) {
+void enrol(AdminDesk& desk, const EpochFlags& options) {
   desk.submit(
       EnrolNode{enrolment_argument(options.enrolment, desk.venue().venue().genesis(), options.target.group)});
 }
 
-void show_schedule(AdminDesk& desk, const Options& /*none*/) {
+void show_schedule(AdminDesk& desk, const EpochFlags& /*none*/) {
   const Json schedule = desk.venue().get("/v1/schedule");
   if (desk.json()) return print_report(schedule, true);
   Json rows = Json::array();
@@ -78,7 +77,7 @@ void show_schedule(AdminDesk& desk, const Options& /*none*/) {
   print_table(rows, {"epoch", "home", "state", "version", "nodes"});
 }
 
-void show_handoffs(AdminDesk& desk, const Options& /*none*/) {
+void show_handoffs(AdminDesk& desk, const EpochFlags& /*none*/) {
   Json handoffs = desk.venue().get("/v1/handoffs");
   if (desk.json()) return print_report({{"handoffs", handoffs}}, true);
   for (Json& handoff : handoffs) {
@@ -88,45 +87,36 @@ void show_handoffs(AdminDesk& desk, const Options& /*none*/) {
                          "log_hash", "state_root"});
 }
 
-void reassign(AdminDesk& desk, const Options& options) {
+void reassign(AdminDesk& desk, const EpochFlags& options) {
   const Venue& venue = desk.venue().venue();
   if (options.home.empty()) throw InputError("--home is needed: where the book is to go instead");
   std::vector<Url> urls = options.target.url.empty() ? DevnetLayout(options.target.directory).urls()
                                                      : std::vector{url_argument(options.target.url)};
   for (const std::string& url : options.nodes) urls.push_back(url_argument(url));
-  const auto call = [&](size_t node, const HttpRequest& request) {
-    return http_call(urls[node], request, seconds(10));
-  };
-  const auto done = Reassigner(venue, desk.key(), {.nodes = urls.size(), .call = call, .now = clock_now})
-                        .run(epoch_of(options), home_argument(venue.genesis(), options.home));
-  print_report({{"epoch", done.epoch.value},
-                {"home", venue.genesis().name_of(done.home)},
-                {"blocks_carried", done.blocks_carried},
-                {"nodes_told", done.nodes_told}},
-               desk.json());
+  run_reassignment(venue, desk.key(), urls, {epoch_of(options), home_argument(venue.genesis(), options.home)},
+                   desk.json());
 }
 
 }  // namespace
 
 void add_epoch_commands(Arguments parent) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<EpochFlags>();
   const auto add = [&](const std::string& name, const std::string& about, const std::string& example,
-                       void (*run)(AdminDesk&, const Options&), Signs signs = Signs::yes) {
+                       void (*run)(AdminDesk&, const EpochFlags&), Signs signs = Signs::yes) {
     return add_admin_command(
         parent, name, about, example, options->target,
         [options, run](AdminDesk& desk) { run(desk, *options); }, signs);
   };
-  constexpr u64 most = ~u32{0};
 
   add("schedule", "Show where the book is, and where it goes", "", show_schedule, Signs::no);
   add("handoffs", "List the latest handoffs", "", show_handoffs, Signs::no);
 
   Arguments epoch = add("epoch", "Change a later epoch's home, crew or engine, or skip it",
                         "--epoch 7 --home TYO", configure);
-  epoch.number("--epoch", options->epoch, 1, most, "Its number; this replaces any earlier change to it");
+  epoch.number("--epoch", options->epoch, 1, most_u32, "Its number; this replaces any earlier change to it");
   epoch.text("--home", options->home, "Its home, if not the usual one");
   epoch.list("--node", options->nodes, "That home's whole crew from then on, once for each node's name");
-  epoch.number("--engine-version", options->version, 1, most, "The trading rules from then on");
+  epoch.number("--engine-version", options->version, 1, most_u32, "The trading rules from then on");
   epoch.flag("--skip", options->skip, "The epoch before goes on instead");
   epoch.flag("--leap-second", options->leap_second, "UTC has a leap second just before it begins");
 
@@ -136,7 +126,7 @@ void add_epoch_commands(Arguments parent) {
 
   Arguments move = add("reassign", "Give up an epoch that does not open, and move the book elsewhere",
                        "--epoch 7 --home NYC", reassign);
-  move.number("--epoch", options->epoch, 1, most, "The epoch to give up");
+  move.number("--epoch", options->epoch, 1, most_u32, "The epoch to give up");
   move.text("--home", options->home, "The home that runs the next one");
   move.list(
       "--node", options->nodes,

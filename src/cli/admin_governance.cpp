@@ -5,6 +5,7 @@
 #include "cli/admin_desk.hpp"
 #include "cli/book_argument.hpp"
 #include "cli/chain_desk.hpp"
+#include "cli/epoch_argument.hpp"
 #include "cli/node_argument.hpp"
 #include "cli/proposal_file.hpp"
 #include "cli/terminal.hpp"
@@ -16,14 +17,13 @@ namespace {
 
 using chain::Motion;
 
-constexpr u64 most_u32 = ~u32{0};
-
-struct Options {
+struct MotionFlags {
   ChainTarget target;
   std::string file;
   u64 activation = 0;
   u64 nonce = 0;
   bool dry_run = false;
+  bool leap_second = false;
   std::string name;
   std::string value;
   std::string seat;
@@ -35,7 +35,7 @@ struct Options {
   BookOptions book;
 };
 
-Seat seat_of(const Options& options) {
+Seat seat_of(const MotionFlags& options) {
   return {static_cast<u8>(number_argument("the seat", options.seat, chain::seats - 1U))};
 }
 
@@ -43,7 +43,7 @@ EvmAddress optional_address(std::string_view what, const std::string& text) {
   return text.empty() ? EvmAddress{} : evm_argument(what, text);
 }
 
-Motion set_parameter(ChainDesk& desk, const Options& options) {
+Motion set_parameter(ChainDesk& desk, const MotionFlags& options) {
   const auto names = chain::parameter_names();
   const auto index = static_cast<u16>(std::ranges::find(names, options.name) - names.begin());
   if (index == names.size())
@@ -55,7 +55,7 @@ Motion set_parameter(ChainDesk& desk, const Options& options) {
   return chain::SetParameter{.index = index, .value = values[index]};
 }
 
-Motion replace_operator(ChainDesk& /*unused*/, const Options& options) {
+Motion replace_operator(ChainDesk& /*unused*/, const MotionFlags& options) {
   const auto name = plain_name(options.name);
   if (!name) throw InputError("--name must be of letters, digits and hyphens");
   return chain::ReplaceOperator{
@@ -66,14 +66,14 @@ Motion replace_operator(ChainDesk& /*unused*/, const Options& options) {
                 .guardian_key = optional_address("--guardian-key", options.guardian_key)}};
 }
 
-Motion upgrade(ChainDesk& /*unused*/, const Options& options) {
+Motion upgrade(ChainDesk& /*unused*/, const MotionFlags& options) {
   const auto release = array_from_hex<Hash>(options.name);
   if (!release) throw InputError("--release must be 64 hexadecimal digits");
   return chain::Upgrade{.version = static_cast<u32>(number_argument("the version", options.value, most_u32)),
                         .release = *release};
 }
 
-Motion add_asset(ChainDesk& desk, const Options& options) {
+Motion add_asset(ChainDesk& desk, const MotionFlags& options) {
   const AssetInfo bond{chain::bond_asset, desk.venue().venue().genesis().chain->assets.front().decimals};
   const Amount worth = units_argument("--worth", decimal_argument("--worth", options.value), bond);
   if (worth.value > ~u64{0}) throw InputError("--worth must fit in 64 bits of the bond asset's units");
@@ -84,37 +84,42 @@ Motion add_asset(ChainDesk& desk, const Options& options) {
       .worth = static_cast<u64>(worth.value)};
 }
 
-Motion add_book(ChainDesk& desk, const Options& options) {
+Motion add_book(ChainDesk& desk, const MotionFlags& options) {
   BookSpec spec = options.book.spec([&](const std::string& symbol) { return desk.asset(symbol); });
   spec.fee_account = chain::fee_pool;
   return chain::BookTerms{.group = desk.group(), .spec = spec};
 }
 
 template <class Kind>
-Motion about_seat(ChainDesk& /*unused*/, const Options& options) {
+Motion about_seat(ChainDesk& /*unused*/, const MotionFlags& options) {
   return Kind{seat_of(options)};
 }
 
-Motion halt(ChainDesk& desk, const Options& options) {
+Motion halt(ChainDesk& desk, const MotionFlags& options) {
   return chain::Halt{.group = desk.group(), .halt = {desk.book(options.book.symbol)}};
 }
 
-Motion resume(ChainDesk& desk, const Options& options) {
+Motion resume(ChainDesk& desk, const MotionFlags& options) {
   return chain::Resume{.group = desk.group(),
                        .resume = options.book.resumption(desk.book(options.book.symbol))};
 }
 
-Motion override_home(ChainDesk& desk, const Options& options) {
-  return chain::OverrideHome{.epoch = {static_cast<u32>(number_argument("--epoch", options.value, most_u32))},
-                             .home = home_argument(desk.venue().venue().genesis(), options.name)};
+template <class Kind>
+Motion about_epoch(ChainDesk& desk, const MotionFlags& options) {
+  const Genesis& genesis = desk.venue().venue().genesis();
+  const Epoch epoch{static_cast<u32>(number_argument("--epoch", options.value, most_u32))};
+  Kind motion{epoch, home_argument(genesis, options.name)};
+  if constexpr (requires { motion.leap_second; })
+    motion.leap_second = leap_second_argument(genesis, epoch, options.leap_second);
+  return motion;
 }
 
-Motion rotate_identity(ChainDesk& /*unused*/, const Options& options) {
+Motion rotate_identity(ChainDesk& /*unused*/, const MotionFlags& options) {
   return chain::RotateIdentity{.seat = seat_of(options),
                                .identity = signing_key_argument("--identity", options.identity)};
 }
 
-void propose(ChainDesk& desk, const Options& options, const Motion& motion) {
+void propose(ChainDesk& desk, const MotionFlags& options, const Motion& motion) {
   if (std::filesystem::exists(options.file))
     throw InputError(options.file + " exists, and may hold signatures");
   const Json chain = desk.venue().get("/v1/chain");
@@ -135,7 +140,7 @@ void propose(ChainDesk& desk, const Options& options, const Motion& motion) {
   print_report(file.describe(), options.target.json);
 }
 
-void sign(const Options& options) {
+void sign(const MotionFlags& options) {
   const ChainTarget& target = options.target;
   if (target.key_file.empty() && !options.dry_run)
     throw InputError("--key is needed: an operator's identity key");
@@ -154,19 +159,21 @@ void sign(const Options& options) {
   print_report(report, target.json);
 }
 
-void submit(ChainDesk& desk, const Options& options) {
+void submit(ChainDesk& desk, const MotionFlags& options) {
   const ProposalFile file = ProposalFile::read(options.file);
   if (Venue(file.genesis).id() != desk.venue().venue().id())
     throw InputError(options.file + ": this is for another chain");
   if (const size_t count = file.signers().size(); count < chain::seat_quorum)
     throw InputError(fmt::format("{}: it has {} of the {} signatures that it needs", options.file, count,
                                  chain::seat_quorum));
-  desk.submit(file.govern);
+  const auto* motion = std::get_if<chain::Reassign>(&file.govern.proposal.motion);
+  if (motion == nullptr) return desk.submit(file.govern);
+  run_reassignment(desk.venue().venue(), file.govern, desk.urls(), *motion, options.target.json);
 }
 
-void add_motions(Arguments parent, const std::shared_ptr<Options>& options) {
+void add_motions(Arguments parent, const std::shared_ptr<MotionFlags>& options) {
   const auto add = [&](const std::string& name, const std::string& about, const std::string& example,
-                       Motion (*make)(ChainDesk&, const Options&)) {
+                       Motion (*make)(ChainDesk&, const MotionFlags&)) {
     Arguments command = add_chain_command(
         parent, name, about,
         fmt::format("sunbook admin propose {} {} --out motion.json --dir demo", name, example), Needs::chain,
@@ -180,13 +187,13 @@ void add_motions(Arguments parent, const std::shared_ptr<Options>& options) {
     return command;
   };
   const auto for_seat = [&](const std::string& name, const std::string& about, const std::string& more,
-                            Motion (*make)(ChainDesk&, const Options&)) {
+                            Motion (*make)(ChainDesk&, const MotionFlags&)) {
     Arguments command = add(name, about, "3" + more, make);
     command.required("seat", options->seat, "From 0 to 4");
     return command;
   };
   const auto for_book = [&](const std::string& name, const std::string& about, const std::string& example,
-                            Motion (*make)(ChainDesk&, const Options&)) {
+                            Motion (*make)(ChainDesk&, const MotionFlags&)) {
     Arguments command = add(name, about, example, make);
     command.required("book", options->book.symbol, "BASE/QUOTE");
     add_group_option(command, options->target);
@@ -209,10 +216,15 @@ void add_motions(Arguments parent, const std::shared_ptr<Options>& options) {
   options->book.add_terms(for_book("add-book", "List a book", "ETH/USDT --tick 0.01 --lot 0.001", add_book));
   for_book("halt", "Stop a book from taking orders", "BTC/USDT", halt);
   options->book.add_auction(for_book("resume", "End a halt with an auction", "BTC/USDT", resume));
-  Arguments home =
-      add("override-home", "Give an epoch to another home", "--epoch 7 --home TYO", override_home);
-  home.required("--epoch", options->value, "Its number");
-  home.required("--home", options->name, "Its home");
+  Arguments home = add("override-home", "Give an epoch to another home", "--epoch 7 --home TYO",
+                       about_epoch<chain::OverrideHome>);
+  home.flag("--leap-second", options->leap_second, "UTC has a leap second just before it begins");
+  for (Arguments command :
+       {home, add("reassign", "Give up an epoch that does not open, and move the book elsewhere",
+                  "--epoch 7 --home NYC", about_epoch<chain::Reassign>)}) {
+    command.required("--epoch", options->value, "Its number");
+    command.required("--home", options->name, "Where the book is to go");
+  }
 
   for_seat("jail", "Take an operator's roles and fees away", "", about_seat<chain::Jail>);
   for_seat("unjail", "Give them back", "", about_seat<chain::Unjail>);
@@ -229,7 +241,7 @@ void add_motions(Arguments parent, const std::shared_ptr<Options>& options) {
 }  // namespace
 
 void add_governance_commands(Arguments parent) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<MotionFlags>();
   Arguments proposing = parent.command("propose", "Write a proposal for a chain's operators to sign",
                                        "sunbook admin propose jail 3 --out motion.json --dir demo");
   proposing.needs_a_command();

@@ -9,7 +9,7 @@
 namespace sunbook {
 namespace {
 
-struct Options {
+struct OperatorFlags {
   ChainTarget target;
   std::string asset;
   std::string amount;
@@ -25,7 +25,7 @@ struct Options {
 
 u8 bond_decimals(ChainDesk& desk) { return desk.venue().venue().genesis().chain->assets.front().decimals; }
 
-void show_chain(ChainDesk& desk, const Options& options) {
+void show_chain(ChainDesk& desk, const OperatorFlags& options) {
   Json chain = desk.venue().get("/v1/chain");
   if (options.target.json) return print_report(chain, true);
   for (Json& one : chain.at("operators")) {
@@ -60,14 +60,14 @@ Seat own_seat(ChainDesk& desk) {
   throw InputError("only an operator's identity key can sign this");
 }
 
-void bond(ChainDesk& desk, const Options& options) {
+void bond(ChainDesk& desk, const OperatorFlags& options) {
   own_seat(desk);
   desk.submit(
       chain::PostBond{.for_sequencing = static_cast<u8>(options.sequencing),
                       .amount = amount_argument(options.amount, {chain::bond_asset, bond_decimals(desk)})});
 }
 
-void certify(ChainDesk& desk, const Options& options) {
+void certify(ChainDesk& desk, const OperatorFlags& options) {
   chain::CertifyNode action{.enrolment = enrolment_argument(options.enrolment, desk.venue().venue().genesis(),
                                                             options.target.group),
                             .from = {static_cast<u32>(options.epoch)}};
@@ -77,7 +77,7 @@ void certify(ChainDesk& desk, const Options& options) {
   desk.submit(action, {{"from_epoch", action.from.value}});
 }
 
-void attest(ChainDesk& desk, const Options& options) {
+void attest(ChainDesk& desk, const OperatorFlags& options) {
   own_seat(desk);
   const AssetInfo asset = desk.asset(options.asset);
   const auto name = options.name.empty() ? Name{} : Name::from(options.name);
@@ -94,18 +94,18 @@ void attest(ChainDesk& desk, const Options& options) {
   desk.submit(chain::Attest{{deposit}});
 }
 
-void list_evidence(ChainDesk& desk, const Options& options) {
+void list_evidence(ChainDesk& desk, const OperatorFlags& options) {
   Json rows = desk.venue().get(fmt::format("/v1/evidence?from={}", options.from));
   if (options.target.json) return print_report({{"convictions", rows}}, true);
   for (Json& row : rows) row["slashed"] = coins_text(row.at("slashed"), bond_decimals(desk));
   print_table(rows, {"epoch", "offence", "seat", "operator", "height", "slashed", "reporter"});
 }
 
-void count_evidence(ChainDesk& desk, const Options& options) {
+void count_evidence(ChainDesk& desk, const OperatorFlags& options) {
   print_report(desk.venue().get("/v1/evidence/count"), options.target.json);
 }
 
-void submit_evidence(ChainDesk& desk, const Options& options) {
+void submit_evidence(ChainDesk& desk, const OperatorFlags& options) {
   const std::string text = read_argument_file(options.file, 2 * chain::max_item_size);
   const Bytes bytes = from_hex(std::string_view(text).substr(0, text.find_last_not_of("\r\n") + 1))
                           .value_or(Bytes(std::from_range, bytes_of(text)));
@@ -118,7 +118,7 @@ void submit_evidence(ChainDesk& desk, const Options& options) {
   print_report(Json::parse(body), options.target.json);
 }
 
-void show_fairness(ChainDesk& desk, const Options& options) {
+void show_fairness(ChainDesk& desk, const OperatorFlags& options) {
   const Json fairness = desk.venue().get("/v1/fairness");
   if (options.target.json) return print_report(fairness, true);
   print_table(fairness.at("operators"),
@@ -132,9 +132,10 @@ void show_fairness(ChainDesk& desk, const Options& options) {
 }  // namespace
 
 void add_operator_commands(Arguments parent) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<OperatorFlags>();
   const auto add = [&](Arguments under, const std::string& name, const std::string& about,
-                       const std::string& example, Needs needs, void (*run)(ChainDesk&, const Options&)) {
+                       const std::string& example, Needs needs,
+                       void (*run)(ChainDesk&, const OperatorFlags&)) {
     return add_chain_command(under, name, about, fmt::format("sunbook admin {} --dir demo", example), needs,
                              options->target, [options, run](ChainDesk& desk) { run(desk, *options); });
   };

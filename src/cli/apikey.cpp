@@ -15,7 +15,7 @@ using Json = nlohmann::ordered_json;
 
 constexpr Duration patience = seconds(30);
 
-struct Options {
+struct ApiKeyFlags {
   std::string directory{default_devnet};
   std::string url;
   std::string key_file;
@@ -33,7 +33,7 @@ struct Counter {
   Owner owner;
 };
 
-Counter counter_for(const Options& options) {
+Counter counter_for(const ApiKeyFlags& options) {
   const DevnetLayout layout(options.directory);
   if (!options.url.empty() && options.key_file.empty())
     throw InputError("--url needs --key, the owner's key file");
@@ -56,7 +56,7 @@ Counter counter_for(const Options& options) {
           .owner = {.name = options.account, .id = account->id, .key = key}};
 }
 
-void create(const Options& options) {
+void create(const ApiKeyFlags& options) {
   auto [gateway, venue, owner] = counter_for(options);
   const SessionTicket session = open_session(
       venue, owner, options.cancel_on_disconnect ? OpenSession{} : OpenSession{.disconnect_ms = 0});
@@ -72,13 +72,13 @@ Json keys_of(Counter& counter) {
   return keys;
 }
 
-void list(const Options& options) {
+void list(const ApiKeyFlags& options) {
   Counter counter = counter_for(options);
   const Json keys = keys_of(counter);
   options.json ? print_report({{"keys", keys}}, true) : print_table(keys, {"session", "api_key"});
 }
 
-void revoke(const Options& options) {
+void revoke(const ApiKeyFlags& options) {
   Counter counter = counter_for(options);
   const Json keys = keys_of(counter);
   if (std::ranges::none_of(keys, [&](const Json& one) { return one.at("api_key") == options.api_key; }))
@@ -92,12 +92,12 @@ void revoke(const Options& options) {
 }  // namespace
 
 void add_apikey(Arguments program) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ApiKeyFlags>();
   Arguments parent = program.command("apikey", "Create, list and revoke an account's keys for a gateway",
                                      "sunbook apikey create alice --dir demo");
   parent.needs_a_command();
   const auto add = [&](const std::string& name, const std::string& about, std::string_view more,
-                       void (*run)(const Options&)) {
+                       void (*run)(const ApiKeyFlags&)) {
     Arguments command = parent.command(
         name, about,
         fmt::format("sunbook apikey {} alice {}--url https://gateway.example --key alice.key", name, more));

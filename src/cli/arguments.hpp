@@ -13,6 +13,8 @@ class App;
 
 namespace sunbook {
 
+inline constexpr u64 most_u32 = ~u32{0};
+
 // A command's arguments. It wraps CLI11, whose header takes many seconds to compile, so that one file
 // includes it. A name that begins with "--" is an option, and any other is positional.
 class Arguments {

@@ -11,7 +11,7 @@ namespace {
 using chain::Auditor;
 using chain::Page;
 
-struct Options {
+struct AuditFlags {
   ChainTarget target;
   u64 height = 0;
   bool from_snapshot = false;
@@ -129,7 +129,7 @@ void print(const Venue& venue, Auditor& auditor, Height first, bool json) {
   print_table(findings, {"wrong", "height", "group", "session", "stamp"});
 }
 
-void run(ChainDesk& desk, const Options& options) {
+void run(ChainDesk& desk, const AuditFlags& options) {
   // The client's has learned of nodes from the node's word alone.
   const Venue venue(desk.venue().venue().genesis());
   if (const auto fault = find_fault(venue.genesis()))
@@ -166,6 +166,8 @@ void run(ChainDesk& desk, const Options& options) {
     }
   }
   print(venue, auditor, first, options.target.json);
+  if (auditor.exclusions.tally().keys_withheld > 0)
+    throw Failure("the node has withheld keys that its own log reveals");
   if (auditor.exclusions.tally().wrong > 0)
     throw Failure("the voters have made a wrong exclusion list final");
 }
@@ -173,7 +175,7 @@ void run(ChainDesk& desk, const Options& options) {
 }  // namespace
 
 void add_audit(Arguments program) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<AuditFlags>();
   Arguments command = add_chain_command(
       program, "audit", "Check a chain's public log, replay it, and check its exclusion lists",
       "sunbook audit --url http://127.0.0.1:8000 --genesis-id ID", Needs::chain, options->target,

@@ -8,7 +8,7 @@
 namespace sunbook {
 namespace {
 
-struct Options {
+struct BenchFlags {
   std::string name;
   std::string script;
   std::string workload;
@@ -21,7 +21,7 @@ struct Options {
   bool json = false;
 };
 
-void run(const Options& options) {
+void run(const BenchFlags& options) {
   bench::Settings settings{.seed = options.seed,
                            .percent = options.scale,
                            .seconds = options.seconds,
@@ -60,7 +60,7 @@ void run(const Options& options) {
 }  // namespace
 
 void add_bench(Arguments program) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<BenchFlags>();
   options->workload = "all";
   Arguments command = program.command("bench", "Run a benchmark", "sunbook bench engine --json");
   command.choice("name", options->name,

@@ -3,11 +3,7 @@
 #include "cli/admin_desk.hpp"
 
 namespace sunbook {
-namespace {
-
-constexpr u64 most_u32 = ~u32{0};
-
-}  // namespace
+namespace {}  // namespace
 
 void BookOptions::add_terms(Arguments command) {
   command.required("--tick", tick, "The price step, in the quote asset");

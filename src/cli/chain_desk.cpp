@@ -76,8 +76,16 @@ GroupId ChainDesk::group() const {
 AssetInfo ChainDesk::asset(const std::string& symbol) {
   const Json chain = venue_.get("/v1/chain");
   for (const Json& one : chain.at("assets")) {
-    if (one.at("symbol") == symbol)
-      return {.id = {one.at("asset").get<u16>()}, .decimals = one.at("decimals").get<u32>()};
+    if (one.at("symbol") != symbol) continue;
+    const AssetId id{one.at("asset").get<u16>()};
+    auto terms = venue_.proved_asset(id);
+    // One that was listed just now is in the next commit.
+    for (const Time deadline = clock_now() + seconds(3); !terms && clock_now() < deadline;
+         terms = venue_.proved_asset(id))
+      sleep_for(millis(100));
+    if (!terms || terms->symbol.view() != symbol)
+      throw Failure(fmt::format("the chain does not bear out the node's id for {}", symbol));
+    return {.id = id, .decimals = terms->decimals};
   }
   throw InputError(fmt::format("there is no asset {:?}", symbol));
 }
@@ -138,8 +146,22 @@ void ChainDesk::check_fee(const Json& payer, chain::ActionKind kind) {
     throw Failure(fmt::format("the fee is {}, and the account has less than that free", price));
 }
 
-void ChainDesk::report(const ItemResult& result, const Json& extra) const {
+std::optional<ChainHeader> ChainDesk::prove_final(const Hash& item) {
+  const Json shown = venue_.get(fmt::format("/v1/items/{}/proof", to_hex(item)));
+  if (shown.is_null()) return std::nullopt;
+  const auto proof = decode_field<chain::ItemProof>(shown, "proof");
+  expect_true(check_proof(venue_.venue(), item, proof));
+  return proof.header;
+}
+
+void ChainDesk::report(const ItemResult& result, const Json& extra) {
   const u32 created = expect_ok(result.outcome, "item " + to_hex(result.id));
+  // Another node than the one that answered may be a moment behind.
+  for (const Time deadline = clock_now() + seconds(target_.timeout); !prove_final(result.id);
+       sleep_for(millis(50))) {
+    if (clock_now() >= deadline)
+      throw OutcomeUnknown(result.id, "the node says that it is final, and gives no proof");
+  }
   Json shown{{"status", "final"}, {"item", to_hex(result.id)}};
   if (created != 0) shown["id"] = created;
   shown.update(extra);

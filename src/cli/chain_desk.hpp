@@ -45,6 +45,9 @@ class ChainDesk {
   void submit(const chain::Action& action, const Json& extra = Json::object());
   void submit(const chain::Item& item, const Json& extra);
 
+  // Its block's header. Nothing if the node knows no such item; a false proof throws Failure.
+  std::optional<ChainHeader> prove_final(const Hash& item);
+
   // Tries again while the node is busy. Throws Failure if it never answers.
   [[nodiscard]] HttpResponse call(const Url& url, const HttpRequest& request) const;
   // The first node that grants the request, and its answer. Throws Failure if none does.
@@ -55,7 +58,7 @@ class ChainDesk {
   [[nodiscard]] std::optional<std::pair<Address, PublicKey>> quic_port() const;
   Outcome settle(const chain::Item& item);
   void check_fee(const Json& payer, chain::ActionKind kind);
-  void report(const ItemResult& result, const Json& extra) const;
+  void report(const ItemResult& result, const Json& extra);
 
   const ChainTarget& target_;
   std::vector<Url> urls_;
@@ -78,14 +81,6 @@ u64 number_argument(std::string_view what, const std::string& text, u64 most);
 EvmAddress evm_argument(std::string_view what, const std::string& text);
 // An amount in one of the node's views, in whole coins.
 std::string coins_text(const Json& units, u32 decimals);
-
-// A field of the node's answer that holds an encoded value.
-template <class T>
-T decode_field(const Json& view, const char* field) {
-  auto value = from_hex(view.value(field, "")).and_then([](const Bytes& bytes) { return decode<T>(bytes); });
-  if (!value) throw Failure(std::string("the node's ") + field + " is malformed");
-  return std::move(*value);
-}
 
 void add_session_commands(Arguments wallet);
 void add_operator_commands(Arguments parent);

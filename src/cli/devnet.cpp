@@ -10,7 +10,7 @@
 namespace sunbook {
 namespace {
 
-struct Options {
+struct DevnetFlags {
   std::string directory{default_devnet};
   std::string mode;
   std::string consensus = "simplex";
@@ -28,7 +28,7 @@ struct Options {
   bool no_gateway = false;
 };
 
-DevnetShape shape_of(const Options& options) {
+DevnetShape shape_of(const DevnetFlags& options) {
   const bool is_chain = options.mode == "chain";
   if (is_chain &&
       ((options.voters != 0 && options.voters != chain::seats) || options.lanes > 1 || options.standbys != 1))
@@ -92,7 +92,7 @@ void renew_sessions(Devnet& devnet, std::optional<Bots>& bots, Dashboard& dashbo
   }
 }
 
-void run(const Options& options) {
+void run(const DevnetFlags& options) {
   catch_stop_signals();
   Devnet devnet(options.directory, own_program(), shape_of(options));
   const DevnetLayout& layout = devnet.layout();
@@ -127,7 +127,7 @@ void run(const Options& options) {
 }  // namespace
 
 void add_devnet(Arguments program) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<DevnetFlags>();
   Arguments command = program.command("devnet", "Create or resume a whole venue on this machine",
                                       "sunbook devnet --dir demo");
   command.text("--dir", options->directory, "Where it keeps its keys, configuration and data");

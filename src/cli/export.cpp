@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Options {
+struct ExportFlags {
   std::string config;
   std::string out;
   u64 group = max_groups;  // that is, none is given
@@ -55,14 +55,14 @@ class Output {
   fs::path path_;
 };
 
-GroupId group_of(const Options& options, const Genesis& genesis) {
+GroupId group_of(const ExportFlags& options, const Genesis& genesis) {
   if (options.group == max_groups && genesis.group_count == 1) return first_group;
   if (options.group >= genesis.group_count)
     throw InputError(fmt::format("--group must be from 0 to {}", genesis.group_count - 1));
   return {static_cast<u16>(options.group)};
 }
 
-void run(const Options& options) {
+void run(const ExportFlags& options) {
   const NodeConfig config = read_config(options.config);
   const Venue venue(config.genesis);
   const GroupId group = group_of(options, config.genesis);
@@ -103,7 +103,7 @@ void run(const Options& options) {
 }  // namespace
 
 void add_export(Arguments program) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ExportFlags>();
   Arguments command =
       program.command("export", "Write the orders, trades and balance changes of a node's log as CSV",
                       "sunbook export --config demo/tyo-voter-0/node.toml --out report");

@@ -15,7 +15,7 @@
 namespace sunbook {
 namespace {
 
-struct Options {
+struct GenesisFlags {
   std::string file = "genesis.toml";
   std::string name = "sunbook";
   std::string mode = "base";
@@ -32,7 +32,7 @@ struct Options {
   bool json = false;
 };
 
-void run(const Options& options) {
+void run(const GenesisFlags& options) {
   const auto name = plain_name(options.name);
   if (!name) throw InputError("--name must be 1 to 64 letters, digits, hyphens and underscores");
   if (std::filesystem::exists(options.file))
@@ -90,7 +90,7 @@ void run(const Options& options) {
 }  // namespace
 
 void add_genesis(Arguments program) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<GenesisFlags>();
   Arguments command = program.command(
       "genesis", "Write the file that defines a new venue",
       "sunbook genesis --admin admin.key.pub --sequencer seq=seq.key.pub --voter voter=voter.key.pub");

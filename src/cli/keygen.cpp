@@ -10,7 +10,7 @@
 namespace sunbook {
 namespace {
 
-struct Options {
+struct KeygenFlags {
   std::string file;
   std::string passphrase_file;
   bool encrypt = false;
@@ -18,7 +18,7 @@ struct Options {
   bool json = false;
 };
 
-void run(const Options& options) {
+void run(const KeygenFlags& options) {
   if (std::filesystem::exists(options.file))
     throw InputError(options.file + " exists, and a key is never overwritten");
   Secret secret = random_secret();
@@ -44,7 +44,7 @@ void run(const Options& options) {
 }  // namespace
 
 void add_keygen(Arguments program) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<KeygenFlags>();
   Arguments command =
       program.command("keygen", "Make a key for a node, an admin, an operator or an account's owner",
                       "sunbook keygen --out admin.key");

@@ -9,11 +9,11 @@
 namespace sunbook {
 
 void add_match(Arguments program) {
-  struct Options {
+  struct MatchFlags {
     std::string script;
     u64 lanes = 1;
   };
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<MatchFlags>();
   Arguments command = program.command("match", "Run an order script through the engine and print its events",
                                       "sunbook match examples/orders.csv");
   command.required("script", options->script, "A CSV order script, or - for standard input");

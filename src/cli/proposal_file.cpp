@@ -102,9 +102,8 @@ Json ProposalFile::describe() const {
       change != nullptr && change->index < chain::parameter_count)
     words["parameter"] = chain::parameter_names()[change->index];
   std::visit([&](const auto& terms) { describe_into(words, "", terms); }, motion);
-  if (const auto* change = std::get_if<chain::OverrideHome>(&motion);
-      change != nullptr && change->home.value < genesis.homes.size())
-    words["home"] = genesis.name_of(change->home);
+  if (const auto home = words.value("home", max_nodes); home < genesis.homes.size())
+    words["home"] = genesis.name_of({static_cast<u8>(home)});
   return words;
 }
 

@@ -9,14 +9,14 @@
 namespace sunbook {
 namespace {
 
-struct Options {
+struct ReplayFlags {
   std::string config;
   u64 height = 0;
   u64 lanes = 0;
   bool json = false;
 };
 
-AuditReport replay(const Options& options) {
+AuditReport replay(const ReplayFlags& options) {
   NodeConfig config = read_config(options.config);
   if (options.lanes > 1 && config.engine == EngineKind::reference)
     throw InputError("--lanes is for the fast engine, and this node has the reference");
@@ -35,7 +35,7 @@ AuditReport replay(const Options& options) {
 }  // namespace
 
 void add_replay(Arguments program) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ReplayFlags>();
   Arguments command = program.command(
       "replay", "Check a node's stored log and certificates, replay it, and print the state root",
       "sunbook replay --config demo/tyo-voter-0/node.toml");

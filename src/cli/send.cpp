@@ -9,14 +9,14 @@
 namespace sunbook {
 
 void add_send(Arguments program) {
-  struct Options {
+  struct SendFlags {
     std::string script;
     std::string directory{default_devnet};
     u64 group = 0;
     u64 rate = 0;
     u64 timeout = 60;
   };
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<SendFlags>();
   Arguments command = program.command("send", "Trade an order script on a devnet and print the final events",
                                       "sunbook send examples/orders.csv --dir demo");
   command.required("script", options->script, "A CSV order script, or - for standard input");

@@ -21,7 +21,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-struct Options {
+struct SimFlags {
   std::string scenario = "*";
   std::string seeds = "1..10";
   u64 seconds = 0;
@@ -60,7 +60,7 @@ void explain_crash(int /*signal*/) {
 // Each seed runs every chosen scenario, before the next seed begins.
 class Campaign {
  public:
-  Campaign(const Options& options, std::vector<const sim::Scenario*> chosen)
+  Campaign(const SimFlags& options, std::vector<const sim::Scenario*> chosen)
       : options_(options), chosen_(std::move(chosen)), seeds_(parse_seeds(options.seeds)) {}
 
   void work() {
@@ -96,7 +96,7 @@ class Campaign {
     enough_ = failures_.size() >= options_.failures;
   }
 
-  const Options& options_;
+  const SimFlags& options_;
   std::vector<const sim::Scenario*> chosen_;
   std::pair<u64, u64> seeds_;
   Time end_ = options_.seconds == 0 ? never : clock_now() + seconds(options_.seconds);
@@ -110,7 +110,7 @@ class Campaign {
   Json failures_ = Json::array();
 };
 
-Json run_campaign(const Options& options, std::vector<const sim::Scenario*> chosen) {
+Json run_campaign(const SimFlags& options, std::vector<const sim::Scenario*> chosen) {
   spdlog::set_level(options.verbose ? spdlog::level::info : spdlog::level::off);
   spdlog::set_pattern("              %v");
   for (const int signal : {SIGABRT, SIGSEGV}) std::signal(signal, explain_crash);
@@ -122,7 +122,7 @@ Json run_campaign(const Options& options, std::vector<const sim::Scenario*> chos
   return campaign.report();
 }
 
-void run(const Options& options) {
+void run(const SimFlags& options) {
   std::vector<const sim::Scenario*> chosen;
   Json listed = Json::array();
   for (const sim::Scenario& scenario : sim::scenarios()) {
@@ -144,7 +144,7 @@ void run(const Options& options) {
 }  // namespace
 
 void add_sim(Arguments program) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<SimFlags>();
   Arguments command = program.command("sim", "Run whole venues through faults, in virtual time",
                                       "sunbook sim --scenario 'REP-*' --seeds 1..100");
   command.text("--scenario", options->scenario, "A name, or a pattern with * and ?");

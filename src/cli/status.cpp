@@ -13,7 +13,7 @@ using Json = nlohmann::ordered_json;
 
 constexpr u64 notable_lag = 10;  // commits
 
-struct Options {
+struct StatusFlags {
   std::string directory{default_devnet};
   std::vector<std::string> urls;
   bool json = false;
@@ -75,7 +75,7 @@ Json summaries(Json nodes) {
   return nodes;
 }
 
-void run(const Options& options) {
+void run(const StatusFlags& options) {
   Json nodes = Json::array();
   for (const std::string& url : options.urls) nodes.push_back(status_of(url, url_argument(url)));
   if (options.urls.empty()) {
@@ -99,7 +99,7 @@ void run(const Options& options) {
 }  // namespace
 
 void add_status(Arguments program) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<StatusFlags>();
   Arguments command = program.command("status", "Show each node's role, epoch, final height and state root",
                                       "sunbook status --dir demo");
   command.text("--dir", options->directory, "A devnet's directory");

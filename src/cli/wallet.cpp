@@ -12,7 +12,7 @@ namespace {
 
 using chain::LeafKind;
 
-struct Options {
+struct WalletFlags {
   ChainTarget target;
   std::string asset;
   std::string amount;
@@ -20,7 +20,7 @@ struct Options {
   std::string id;
 };
 
-void deposit(ChainDesk& desk, const Options& options) {
+void deposit(ChainDesk& desk, const WalletFlags& options) {
   const ChainTarget& target = options.target;
   if (!target.urls.empty()) throw InputError("only a devnet takes a deposit this way; give its --dir");
   const auto name = target.account.empty() ? Name{} : Name::from(target.account);
@@ -41,13 +41,13 @@ void deposit(ChainDesk& desk, const Options& options) {
 }
 
 template <class Transfer>
-void transfer(ChainDesk& desk, const Options& options) {
+void transfer(ChainDesk& desk, const WalletFlags& options) {
   const AssetInfo asset = desk.asset(options.asset);
   desk.submit(
       Transfer{.group = desk.group(), .asset = asset.id, .amount = amount_argument(options.amount, asset)});
 }
 
-void move(ChainDesk& desk, const Options& options) {
+void move(ChainDesk& desk, const WalletFlags& options) {
   const AssetInfo asset = desk.asset(options.asset);
   const GroupId to{
       static_cast<u16>(number_argument("--to", options.to, desk.venue().venue().genesis().group_count - 1U))};
@@ -56,22 +56,22 @@ void move(ChainDesk& desk, const Options& options) {
       .from = desk.group(), .to = to, .asset = asset.id, .amount = amount_argument(options.amount, asset)});
 }
 
-void withdraw(ChainDesk& desk, const Options& options) {
+void withdraw(ChainDesk& desk, const WalletFlags& options) {
   const AssetInfo asset = desk.asset(options.asset);
   desk.submit(chain::Withdraw{.asset = asset.id,
                               .amount = amount_argument(options.amount, asset),
                               .recipient = evm_argument("--to", options.to)});
 }
 
-void cancel_withdrawal(ChainDesk& desk, const Options& options) {
+void cancel_withdrawal(ChainDesk& desk, const WalletFlags& options) {
   desk.submit(chain::CancelWithdraw{static_cast<u32>(number_argument("the id", options.id, ~u32{0}))});
 }
 
-void set_exit(ChainDesk& desk, const Options& options) {
+void set_exit(ChainDesk& desk, const WalletFlags& options) {
   desk.submit(chain::SetExit{evm_argument("the address", options.to)});
 }
 
-void show_account(ChainDesk& desk, const Options& options) {
+void show_account(ChainDesk& desk, const WalletFlags& options) {
   Json account = desk.account();
   if (options.target.json) return print_report(account, true);
   Json withdrawals = account.at("withdrawals");
@@ -92,12 +92,7 @@ void show_account(ChainDesk& desk, const Options& options) {
 // One that is proved to be absent is all zeros.
 template <class Leaf>
 std::pair<Leaf, chain::StateCommit> proved_leaf(ChainDesk& desk, const chain::LeafKey& key) {
-  const auto proof = decode_field<chain::CertifiedLeaf>(
-      desk.venue().get(fmt::format("/v1/proofs/{}/{}?asset={}&group={}", name_of(key.kind), key.id,
-                                   key.asset.value, key.group.value)),
-      "proof");
-  if (const auto checked = check_proof(desk.venue().venue(), key, proof); !checked)
-    throw Failure(fmt::format("the node's proof is false: {}", checked.error()));
+  const chain::CertifiedLeaf proof = desk.venue().proved_leaf(key);
   return {proof.leaf.leaf ? decode<Leaf>(*proof.leaf.leaf).value() : Leaf{}, proof.certified.commit};
 }
 
@@ -109,7 +104,7 @@ void await_next_commit(ChainDesk& desk) {
     sleep_for(millis(50));
 }
 
-void show_balance(ChainDesk& desk, const Options& options) {
+void show_balance(ChainDesk& desk, const WalletFlags& options) {
   const Json account = desk.account();
   const u32 id = account.at("id");
   const Venue& venue = desk.venue().venue();
@@ -118,23 +113,19 @@ void show_balance(ChainDesk& desk, const Options& options) {
   if (!options.target.key_file.empty() && own.owner != desk.owner())
     throw Failure("the certified state does not give that account to this key");
   Json rows = Json::array();
-  for (AssetId asset{1}; const Json& listed : account.at("free")) {
-    // No leaf says what an asset is, so the node's word is taken only for those that came later.
-    const auto& founding = venue.genesis().chain->assets;
-    const chain::AssetTerms* terms = asset.value <= founding.size() ? &founding[asset.value - 1U] : nullptr;
-    const auto coins = [&](Amount amount) {
-      return format_units(amount, terms != nullptr ? terms->decimals : listed.at("decimals").get<u8>());
-    };
+  for (AssetId asset{1}; const auto terms = desk.venue().proved_asset(asset); ++asset.value) {
+    const auto coins = [&](Amount amount) { return format_units(amount, terms->decimals); };
     const auto [leaf, of] =
         proved_leaf<chain::BalanceLeaf>(desk, {.kind = LeafKind::balance, .id = id, .asset = asset});
-    rows.push_back({{"symbol", terms != nullptr ? Json(terms->symbol.view()) : listed.at("symbol")},
+    if (of.second < commit.second)
+      throw Failure("the node proves a balance by an older state than the account");
+    rows.push_back({{"symbol", terms->symbol.view()},
                     {"free", coins(leaf.free)},
                     {"allocated", coins(leaf.allocated)},
                     {"held", coins(leaf.held)},
                     {"transit", coins(leaf.transit)},
                     {"leaving", coins(leaf.leaving)},
                     {"height", of.height.value}});
-    ++asset.value;
   }
   const u64 now = second_of(clock_now());
   Json report{
@@ -146,23 +137,20 @@ void show_balance(ChainDesk& desk, const Options& options) {
     print_section("Balances", rows, {"symbol", "free", "allocated", "held", "transit", "leaving", "height"});
 }
 
-void show_receipt(ChainDesk& desk, const Options& options) {
+void show_receipt(ChainDesk& desk, const WalletFlags& options) {
   const auto id = array_from_hex<Hash>(options.id);
   if (!id) throw InputError("an item's id is 64 hexadecimal digits");
-  const Json shown = desk.venue().get(fmt::format("/v1/items/{}/proof", options.id));
-  if (shown.is_null()) {
+  const auto header = desk.prove_final(*id);
+  if (!header) {
     throw Failure(
         "it is not among the last 65,536 final items. It can still take effect until its signer has "
         "used its nonce, which any later item does");
   }
-  const auto proof = decode_field<chain::ItemProof>(shown, "proof");
-  if (const auto checked = check_proof(desk.venue().venue(), *id, proof); !checked)
-    throw Failure(fmt::format("the node's proof is false: {}", checked.error()));
+
   Json report = desk.venue().get("/v1/items/" + options.id);
   if (report.is_null()) report = {{"id", options.id}, {"status", "pending"}};
-  report.update({{"height", proof.header.height.value},
-                 {"epoch", proof.header.epoch.value},
-                 {"inclusion_proved", true}});
+  report.update(
+      {{"height", header->height.value}, {"epoch", header->epoch.value}, {"inclusion_proved", true}});
   print_report(report, options.target.json);
 }
 
@@ -172,15 +160,15 @@ void add_wallet(Arguments program) {
   Arguments wallet = program.command("wallet", "Manage an account's funds and sessions on a chain",
                                      "sunbook wallet balance --account alice --dir demo");
   wallet.needs_a_command();
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<WalletFlags>();
   const auto add = [&](const std::string& name, const std::string& about, const std::string& example,
-                       Needs needs, void (*run)(ChainDesk&, const Options&)) {
+                       Needs needs, void (*run)(ChainDesk&, const WalletFlags&)) {
     return add_chain_command(wallet, name, about,
                              fmt::format("sunbook wallet {} {} --dir demo", name, example), needs,
                              options->target, [options, run](ChainDesk& desk) { run(desk, *options); });
   };
   const auto for_amount = [&](const std::string& name, const std::string& about, const std::string& more,
-                              Needs needs, void (*run)(ChainDesk&, const Options&)) {
+                              Needs needs, void (*run)(ChainDesk&, const WalletFlags&)) {
     Arguments command = add(name, about, fmt::format("USDT 250.5 {}--account alice", more), needs, run);
     command.required("asset", options->asset, "The asset's symbol");
     command.required("amount", options->amount, "In whole coins, with a decimal point");

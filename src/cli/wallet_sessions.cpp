@@ -11,9 +11,7 @@
 namespace sunbook {
 namespace {
 
-constexpr u64 most_u32 = ~u32{0};
-
-struct Options {
+struct SessionFlags {
   ChainTarget target;
   std::string id;
   std::string secret_file;
@@ -28,7 +26,7 @@ struct Options {
   u64 qty = 0;
 };
 
-Address bound_of(const Options& options) {
+Address bound_of(const SessionFlags& options) {
   const std::string& host = options.host;
   if (host.empty()) return {};
   const auto address = Address::parse(host.contains(':') ? "[" + host + "]:0" : host + ":0");
@@ -36,12 +34,12 @@ Address bound_of(const Options& options) {
   return *address;
 }
 
-chain::SessionKey numbered(const ChainDesk& desk, const Options& options) {
+chain::SessionKey numbered(const ChainDesk& desk, const SessionFlags& options) {
   return {desk.group(), {static_cast<u32>(number_argument("the id", options.id, most_u32))}};
 }
 
 struct OwnSession {
-  OwnSession(ChainDesk& desk, const Options& options)
+  OwnSession(ChainDesk& desk, const SessionFlags& options)
       : secret(read_secret(options.secret_file, options.target.passphrase_file)) {
     const Json account = desk.account();
     for (const Json& one : account.at("sessions")) {
@@ -57,7 +55,7 @@ struct OwnSession {
   chain::SessionKey key;
 };
 
-void open(ChainDesk& desk, const Options& options) {
+void open(ChainDesk& desk, const SessionFlags& options) {
   const GroupId group = desk.group();
   const Address bound = bound_of(options);
   desk.account();
@@ -72,13 +70,15 @@ void open(ChainDesk& desk, const Options& options) {
   desk.submit(action, {{"group", group.value}, {"bond", format_units({action.bond}, decimals)}});
 }
 
-void close(ChainDesk& desk, const Options& options) { desk.submit(chain::Close{numbered(desk, options)}); }
+void close(ChainDesk& desk, const SessionFlags& options) {
+  desk.submit(chain::Close{numbered(desk, options)});
+}
 
-void rebind(ChainDesk& desk, const Options& options) {
+void rebind(ChainDesk& desk, const SessionFlags& options) {
   desk.submit(chain::Rebind{.of = numbered(desk, options), .bound = bound_of(options)});
 }
 
-void extend(ChainDesk& desk, const Options& options) {
+void extend(ChainDesk& desk, const SessionFlags& options) {
   const OwnSession session(desk, options);
   chain::Tagger tagger(desk.venue().venue().genesis(), session.secret);
   chain::Extend action{.of = session.key};
@@ -88,7 +88,7 @@ void extend(ChainDesk& desk, const Options& options) {
   desk.submit(action, {{"anchored_through", action.anchors.back().epoch.value}});
 }
 
-Message message_of(NodeClient venue, const Options& options) {
+Message message_of(NodeClient venue, const SessionFlags& options) {
   if (options.what == "cancel-all") return Message::cancel_all();
   const OrderId id{static_cast<u32>(options.order)};
   if (options.order == 0) throw InputError("--id is needed: the order's");
@@ -103,7 +103,7 @@ Message message_of(NodeClient venue, const Options& options) {
       {static_cast<u32>(options.price)}, {static_cast<u32>(options.qty)});
 }
 
-void force(ChainDesk& desk, const Options& options) {
+void force(ChainDesk& desk, const SessionFlags& options) {
   const OwnSession session(desk, options);
   const auto& [group, id] = session.key;
   const Venue& venue = desk.venue().venue();
@@ -125,9 +125,9 @@ void force(ChainDesk& desk, const Options& options) {
 }  // namespace
 
 void add_session_commands(Arguments wallet) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<SessionFlags>();
   const auto add = [&](const std::string& name, const std::string& about, const std::string& example,
-                       void (*run)(ChainDesk&, const Options&)) {
+                       void (*run)(ChainDesk&, const SessionFlags&)) {
     return add_chain_command(
         wallet, name, about, fmt::format("sunbook wallet {} {} --account alice --dir demo", name, example),
         Needs::signer, options->target, [options, run](ChainDesk& desk) { run(desk, *options); });

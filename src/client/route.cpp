@@ -8,10 +8,10 @@ namespace sunbook {
 
 Route::Route(const Secret& secret, Epoch epoch, std::span<const Endpoint> endpoints)
     : secret_(secret), key_(exchange_public_key(secret)), epoch_(epoch) {
-  for (const Endpoint& endpoint : endpoints) learn(endpoint);
+  for (const Endpoint& endpoint : endpoints) learn(endpoint, endpoint.seat);
 }
 
-void Route::learn(const Endpoint& endpoint) {
+void Route::learn(const Endpoint& endpoint, Seat answerable) {
   if (!hears_clients(endpoint.role) || endpoint.seat.value >= chain::seats) return;
   const auto node_of = [](const auto& contact) { return contact.endpoint.node; };
   if (endpoint.role == Role::data ? std::ranges::contains(data_nodes_, endpoint.node, node_of)
@@ -24,7 +24,8 @@ void Route::learn(const Endpoint& endpoint) {
   } else {
     contacts_.push_back({.endpoint = endpoint,
                          .shared = shared,
-                         .keys = derive_session_keys(shared, key_, epoch_, endpoint.node)});
+                         .keys = derive_session_keys(shared, key_, epoch_, endpoint.node),
+                         .answerable = answerable});
   }
 }
 
@@ -52,20 +53,24 @@ std::optional<Route::Arrival> Route::open(ByteView datagram) const {
   return std::nullopt;
 }
 
-const Notice* Route::hear(const Response& response, Time now) {
+const Notice* Route::hear(const Response& response, size_t sender, Time now) {
   Reader reader(response.body());
   auto notice = reader.read<Notice>();
   if (!reader.ok() || notice.epoch <= epoch_ || notice.endpoints.empty() ||
-      !can_sequence(notice.endpoints.front().role))
+      !can_sequence(notice.endpoints.front().role) || notice.endpoints.front().seat.value >= chain::seats)
     return nullptr;
   if (notice_ && notice_->firm != 0 && (notice.firm == 0 || notice.epoch < notice_->epoch)) return nullptr;
   // This clock is believed as far as the notice's own way here allows.
   const Time latest = now + Duration{response.header().record.value};
-  if (notice.firm != 0) move_at_ = std::min(move_at_, std::clamp(notice.at, latest - far_round_trip, latest));
+  const Time at = notice.firm != 0 ? std::clamp(notice.at, latest - far_round_trip, latest) : never;
+  const Seat voucher = contacts_[sender].answerable;
+  if (at < move_at_) guide_ = voucher;
+  move_at_ = std::min(move_at_, at);
   const bool same = notice_ && notice_->epoch == notice.epoch && notice_->firm == notice.firm &&
                     (notice.firm != 0 || notice_->at == notice.at);
   if (same) return nullptr;
-  for (const Endpoint& endpoint : notice.endpoints) learn(endpoint);
+  guide_ = voucher;
+  for (const Endpoint& endpoint : notice.endpoints) learn(endpoint, voucher);
   return &notice_.emplace(std::move(notice));
 }
 

@@ -16,6 +16,7 @@ class Route {
     SessionKeys keys{};
     SessionKeys last_keys{};  // of the epoch before
     bool serves = true;       // it may be one of this epoch's
+    Seat answerable;          // on a chain: its own, or that of the node on whose word it is known
   };
 
   struct DataContact {
@@ -35,10 +36,12 @@ class Route {
   // Nothing unless a known node has tagged it for this epoch or the last.
   [[nodiscard]] std::optional<Arrival> open(ByteView datagram) const;
   // Null unless the response is a notice that says something new.
-  const Notice* hear(const Response& response, Time now);
+  const Notice* hear(const Response& response, size_t sender, Time now);
   // When the next epoch begins, by this machine's clock. `never` until that is firm.
   [[nodiscard]] Time move_at() const { return move_at_; }
   void move();
+  // Who answers for the last firm notice.
+  [[nodiscard]] Seat guide() const { return guide_; }
   // In chain mode, when the voters say that a sequencer has misled it.
   void return_to(Epoch epoch, NodeId node);
 
@@ -52,7 +55,7 @@ class Route {
   size_t sequencer = 0;  // the contact that runs the tenure, as far as is known
 
  private:
-  void learn(const Endpoint& endpoint);
+  void learn(const Endpoint& endpoint, Seat answerable);
 
   Secret secret_;
   PublicKey key_;
@@ -62,6 +65,7 @@ class Route {
   std::deque<DataContact> data_nodes_;
   std::optional<Notice> notice_;
   Time move_at_ = never;
+  Seat guide_;
 };
 
 }  // namespace sunbook

@@ -57,7 +57,7 @@ void Session::receive(ByteView datagram, Time now) {
   const ResponseHeader header = response.header();
   if (chained_ && !screen(response, sender, now)) return;
   if (header.kind == ResponseKind::notice) {
-    if (const Notice* notice = route_.hear(response, now)) listener_.on_notice(*notice);
+    if (const Notice* notice = route_.hear(response, sender, now)) listener_.on_notice(*notice);
     return;
   }
   if (late) return handle_late(response, now);

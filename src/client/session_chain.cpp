@@ -28,11 +28,12 @@ bool Session::is_owed_records() const {
 // False for a response that goes no further. What would end the session or lose records, only voters can say.
 bool Session::screen(const Response& response, size_t sender, Time now) {
   const ResponseHeader header = response.header();
-  if (chained_->distrusted.has(route_.contacts()[sender].endpoint.seat) ||
-      header.kind == ResponseKind::closed || header.kind == ResponseKind::history_gone)
+  if (chained_->distrusted.has(route_.contacts()[sender].answerable) || header.kind == ResponseKind::closed ||
+      header.kind == ResponseKind::history_gone)
     return false;
   if (header.epoch != static_cast<u16>(route_.epoch().value) || header.tenure < tenure_) return true;
-  if (header.kind == ResponseKind::interval || header.kind == ResponseKind::stale)
+  if ((header.kind == ResponseKind::interval || header.kind == ResponseKind::stale) &&
+      (sender == route_.sequencer || header.tenure > tenure_))
     chained_->epoch_began = now - Duration{header.record.value};
   if (header.kind == ResponseKind::status && !attached_ && polls_.is_open(header.poll))
     chained_->heard_packet = header.packet;
@@ -129,15 +130,18 @@ void Session::correct_route(Time now) {
   };
   const Attestation* agreed = own.panel.seconded(place_of, now - setup_.force_after);
   if (agreed == nullptr || agreed->term.tenure == Tenure{}) return;
-  const auto endpoint = [&] { return route_.contacts()[route_.sequencer].endpoint; };
+  const auto contact = [&] { return route_.contacts()[route_.sequencer]; };
   if (agreed->epoch == route_.epoch() && agreed->term.tenure == tenure_ &&
-      agreed->term.sequencer == endpoint().node)
+      agreed->term.sequencer == contact().endpoint.node)
     return;
-  if (std::pair(route_.epoch(), tenure_) >= std::pair(agreed->epoch, agreed->term.tenure))
-    own.distrusted.add(endpoint().seat);
+  if (route_.epoch() > agreed->epoch || (route_.epoch() < agreed->epoch && route_.move_at() != never)) {
+    own.distrusted.add(route_.guide());
+  } else if (route_.epoch() == agreed->epoch && tenure_ >= agreed->term.tenure) {
+    own.distrusted.add(contact().answerable);
+  }
   if (agreed->epoch != route_.epoch()) own.epoch_began.reset();
   route_.return_to(agreed->epoch, agreed->term.sequencer);
-  own.distrusted.remove(endpoint().seat);
+  own.distrusted.remove(contact().answerable);
   in_window_ = false;
   begin_tenure(agreed->term.tenure, now);
 }

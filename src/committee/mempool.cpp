@@ -4,12 +4,12 @@ namespace sunbook::chain {
 
 namespace {
 
-constexpr size_t most_items = 16'384;
+constexpr size_t most_items = 8192;
 constexpr size_t most_bytes = size_t{64} << 20U;
 constexpr size_t most_of_a_signer = 256;
 constexpr size_t most_bytes_of_a_signer = 4 * max_item_size;
-// Nodes keep the rest of the room for themselves, so that no flood can keep keys or evidence out.
-constexpr size_t share_of_others = 2;
+// Of the room, for items that cannot run yet. They may never pay.
+constexpr size_t waiting_share = 4;
 constexpr Duration lifetime = seconds(30);
 // A proposal is sent as datagrams, and needs them all.
 constexpr size_t usual_block_bytes = max_item_size + 1024;
@@ -43,26 +43,38 @@ bool Mempool::holds(const Item& item) const {
          encode(queue->second.at(item.body.nonce).item) == encode(item);
 }
 
+bool Mempool::is_next(const ItemBody& body, Time now) const {
+  const auto queue = queues_.find(body.signer);
+  Usages usages;
+  return (queue == queues_.end() || body.nonce < queue->second.begin()->first) &&
+         take(usages, body, now) == Reason::ok;
+}
+
+bool Mempool::has_room_to_wait(const ItemBody& body) const {
+  if (size() >= most_items / waiting_share || bytes_ >= most_bytes / waiting_share) return false;
+  const auto queue = queues_.find(body.signer);
+  if (queue == queues_.end()) return true;
+  size_t bytes = 0;
+  for (const Waiting& one : queue->second | std::views::values) bytes += one.item.body.action.size();
+  return !queue->second.contains(body.nonce) && queue->second.size() < most_of_a_signer &&
+         bytes < most_bytes_of_a_signer;
+}
+
+// What can run now always gets in, so no flood can keep anyone out. The oldest give way, since they would
+// have left if they could run.
 Reason Mempool::add(const Item& item, Time now) {
   const ItemBody& body = item.body;
   if (holds(item)) return Reason::ok;
-  const size_t share = body.signer.kind == SignerKind::node ? 1 : share_of_others;
-  if (size() >= most_items / share || bytes_ >= most_bytes / share) return Reason::rate_limited;
-  if (const auto queue = queues_.find(body.signer); queue != queues_.end()) {
-    size_t bytes = 0;
-    for (const Waiting& one : queue->second | std::views::values) bytes += one.item.body.action.size();
-    // An account's lowest nonces must get in, or none of the others ever has its turn.
-    const bool is_full = queue->second.size() >= most_of_a_signer || bytes >= most_bytes_of_a_signer;
-    if (queue->second.contains(body.nonce) || (is_full && body.nonce > queue->second.rbegin()->first))
-      return Reason::rate_limited;
-    if (const Reason reason = check_item(venue_, parameters_, credentials(), item); reason != Reason::ok)
-      return reason;
-    if (is_full)
-      drop([last = queue->second.rbegin()->first](const Waiting& one) { return one.item.body.nonce == last; },
-           body.signer);
-  } else if (const Reason reason = check_item(venue_, parameters_, credentials(), item);
-             reason != Reason::ok) {
+  if (!has_room_to_wait(body) && !is_next(body, now)) return Reason::rate_limited;
+  if (const Reason reason = check_item(venue_, parameters_, credentials(), item); reason != Reason::ok)
     return reason;
+  if (const auto own = queues_.find(body.signer);
+      own != queues_.end() && own->second.size() >= most_of_a_signer)
+    drop([last = own->second.rbegin()->first](const Waiting& one) { return one.item.body.nonce == last; },
+         body.signer);
+  while (size() >= most_items || bytes_ >= most_bytes) {
+    const auto [oldest, signer] = *arrivals_.begin();
+    drop([&](const Waiting& one) { return one.arrival == oldest; }, signer);
   }
   queues_[body.signer][body.nonce] = {.item = item, .arrival = ++arrived_, .since = now};
   arrivals_[arrived_] = body.signer;

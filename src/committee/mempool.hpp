@@ -37,6 +37,8 @@ class Mempool {
     return [this](const Signer& signer) { return credential(signer); };
   }
   [[nodiscard]] bool holds(const Item& item) const;
+  [[nodiscard]] bool is_next(const ItemBody& body, Time now) const;
+  [[nodiscard]] bool has_room_to_wait(const ItemBody& body) const;
   Reason take(Usages& usages, const ItemBody& body, Time time) const;
   [[nodiscard]] Usages after(const Pending& pending, Time time) const;
   void drop(const std::function<bool(const Waiting&)>& is_gone, const Signer& signer);

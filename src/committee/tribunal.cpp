@@ -14,6 +14,7 @@ void Tribunal::brief(Briefing briefing) {
   amendments_ = std::move(briefing.amendments);
   // A new session may have pushed an old one out.
   if (!briefing.sessions.empty()) verdicts_.clear();
+  if (epoch_ > Epoch{1}) charged_.erase(charged_.begin(), charged_.lower_bound({epoch_ - 1, {}, {}}));
   mempool.brief(briefing);
   judge_.brief(briefing);
 }
@@ -55,11 +56,12 @@ bool Tribunal::add_exclusions(std::span<const BlockPtr> blocks, const Setting& s
   return true;
 }
 
-// The sequencer does not know the sample, and so cannot treat it better.
+// The sequencer does not know the sample, and so cannot treat it better. Another operator's stamps could
+// frame it.
 void Tribunal::time(NodeId data_node, const Copies& copies, const KeyId& key) {
   const Secret* secret = judge_.secret(key);
   const NodeIdentity& node = venue_.node(data_node);
-  if (secret == nullptr || node.seat == key.sequencer) return;
+  if (secret == nullptr || node.seat != seat_) return;
   const auto sample_key = load<TagKey>(derive("sunbook v1 sample", {*secret}).data());
   for (ByteView rest = copies.entries; const auto entry = take_entry(rest);) {
     const auto request = Request::parse(entry->payload);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include "chain/verdict.hpp"
 #include "committee/judge.hpp"
 #include "committee/mempool.hpp"
 #include "protocol/peer.hpp"
@@ -49,6 +50,12 @@ class Tribunal {
 
   // The first of each kind against a node in an epoch is kept.
   void charge(NodeId node, Epoch epoch, Evidence evidence);
+  // Headers are held unchecked, and a false pair must not take the place of a true one.
+  template <Offence Kind>
+  void charge_if_signed(const HeaderPair<Kind>& pair) {
+    if (!has_charged(pair.sequencer, pair.first.header.epoch, Kind) && is_signed(venue_, pair))
+      charge(pair.sequencer, pair.first.header.epoch, pair);
+  }
   [[nodiscard]] bool has_charged(NodeId node, Epoch epoch, Offence offence) const {
     return charged_.contains({epoch, node, offence});
   }

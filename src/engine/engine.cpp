@@ -29,6 +29,7 @@ std::optional<Receipt> Engine::apply(const Entry& entry) {
     const auto directive = decode<chain::Directive>(entry.payload).value();
     if (const auto* account = std::get_if<AdmitAccount>(&directive)) admit(*account);
     const auto outcome = obey(state_, events_, entry.stamp, directive);
+    if (std::holds_alternative<chain::Release>(directive)) do_what_is_due(entry.stamp);
     return outcome ? std::optional(Receipt{.outcome = *outcome}) : std::nullopt;
   }
   const auto request = Request::parse(entry.payload);
@@ -110,6 +111,12 @@ void Engine::admit(const AdmitAccount& admit) {
   ++state_.account_count;
   state_.account(admit.account).row = {.id = admit.account, .owner = admit.owner};
   state_.touched_accounts.mark(admit.account.value);
+}
+
+// A chain's sequencer must settle, so it cannot put these off by leaving their entries out.
+void Engine::do_what_is_due(Time stamp) {
+  roll(date_of(stamp - chain::date_grace));
+  for (u16 id = 1; state_.has_book({id}); ++id) uncross(stamp, {id});
 }
 
 void Engine::begin_auctions() {

@@ -39,6 +39,7 @@ class Engine {
 
  private:
   void admit(const AdmitAccount& admit);
+  void do_what_is_due(Time stamp);
   void begin_auctions();
   void uncross(Time stamp, BookId id);
   void roll(Date date);

@@ -23,6 +23,8 @@ class HeldSettlement : public Settlement {
     crosses_ = !book.collecting() && book[opposite(side)].reached_by(terms.price);
     improves_ = !book.collecting() && !crosses_ && terms.flags.tif() != TimeInForce::ioc &&
                 rank_of(side, terms.price) < book[side].best_rank;
+    // A bust must be able to report every hold at once.
+    if (crosses_ && escrow_.holds.size() >= state_.limits.orders) return Reason::orders_full;
     return Settlement::admit(book, terms, replaced);
   }
 

@@ -10,6 +10,7 @@ Charter charter_of(const Venue& venue, Epoch epoch, const Crew& crew) {
     const NodeIdentity& node = venue.node(member);
     charter.members.push_back({.node = member,
                                .role = node.role,
+                               .seat = node.seat,
                                .signing_key = node.signing_key,
                                .exchange_key = node.exchange_key});
   }

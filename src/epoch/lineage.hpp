@@ -25,6 +25,8 @@ class Lineage {
     return home.value < homes_.size() && certifies(homes_[home.value], value, signatures);
   }
 
+  // The latest of each home.
+  [[nodiscard]] const std::vector<Charter>& charters() const { return homes_; }
   [[nodiscard]] const std::vector<Passage>& passages() const { return passages_; }
   // False for one that would bring retired keys back.
   [[nodiscard]] bool extends(const Lineage& earlier) const;

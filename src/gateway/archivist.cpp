@@ -7,7 +7,7 @@
 namespace sunbook {
 namespace {
 
-constexpr size_t most_waiting = 512;
+constexpr size_t most_queries = 512;
 constexpr size_t most_unwritten = 64;
 constexpr Duration commit_period = millis(250);
 
@@ -44,7 +44,7 @@ void Archivist::add(ChroniclePtr chronicle) {
 Archivist::~Archivist() { loop_.stop(); }
 
 void Archivist::ask(Query query, ApiReply reply) {
-  if (replies_.size() == most_waiting)
+  if (replies_.size() == most_queries)
     throw ApiError(
         -1008, "Server is currently overloaded with other requests. Please try again in a few minutes.", 503);
   asked_.push_back(std::move(query));

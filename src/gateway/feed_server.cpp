@@ -9,10 +9,10 @@ constexpr size_t events_kept = size_t{1} << 18U;
 
 void FeedServer::open(const WebSocketPtr& socket, u64 stream, u64 from) {
   socket->on_open = [this, &open = *socket, stream, from] {
-    const bool resumes = can_resume(stream, from);
-    const size_t events = resumes ? next_ - from : mirror_.books().order_count();
+    const bool goes_on = can_resume(stream, from);
+    const size_t events = goes_on ? next_ - from : mirror_.books().order_count();
     open.link().allow(Link::usual_allowance + 2 * events * sizeof(FeedEvent));
-    resumes ? pack_from(from, [&](std::string_view packet) { open.send_bytes(packet); })
+    goes_on ? pack_from(from, [&](std::string_view packet) { open.send_bytes(packet); })
             : send_snapshot(open);
     sockets_.insert(&open);
   };

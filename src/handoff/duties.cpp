@@ -7,6 +7,8 @@ namespace sunbook {
 
 using Stand = VoterMemory::Stand;
 
+constexpr Duration fence_check_cost = millis(10);  // a hundred times what its signatures take
+
 Duties::Duties(const PeerContext& context, Track& log, Disk& disk, const Options& options)
     : context_(context),
       venue_(context.venue),
@@ -71,7 +73,7 @@ void Duties::receive(NodeId from, const PeerMessage& message, Time now) {
   if (const auto* head = std::get_if<SignedHeader>(&message); head != nullptr && follows_a_seal(head->header))
     context_.drops.count(Drop::fenced);
   if (const auto* head = std::get_if<SignedHeader>(&message); head != nullptr && context_.tribunal != nullptr)
-    watch_the_fence(from, *head);
+    watch_the_fence(from, *head, now);
   if (!window_) return;
 
   if (next_.keeper && stand() != Stand::fenced) next_.keeper->receive(from, message, now);
@@ -93,13 +95,14 @@ void Duties::receive(NodeId from, const PeerMessage& message, Time now) {
              message);
 }
 
-void Duties::watch_the_fence(NodeId from, const SignedHeader& head) {
+void Duties::watch_the_fence(NodeId from, const SignedHeader& head, Time now) {
   const BlockHeader& header = head.header;
+  if (header.epoch > log_.tip().epoch + 1 || header.epoch + 2 < log_.tip().epoch) return;
   if (const auto seal = signed_seals_.find(from); seal != signed_seals_.end()) {
     const BlockHeader& sealed = seal->second.header;
-    if (header.epoch == sealed.epoch && header.tenure == sealed.tenure && header.height > sealed.height)
-      return context_.tribunal->charge(
-          from, header.epoch,
+    if (header.epoch == sealed.epoch && header.tenure == sealed.tenure && header.height > sealed.height &&
+        fence_checks_.admit(now, fence_check_cost, seconds(1)))
+      return context_.tribunal->charge_if_signed(
           chain::FenceViolation{.sequencer = from, .first = seal->second, .second = head});
   }
   if (header.phase == Phase::sealed) signed_seals_[from] = head;

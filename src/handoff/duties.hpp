@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include "core/throttle.hpp"
 #include "handoff/fence.hpp"
 #include "handoff/handoff_desk.hpp"
 
@@ -65,7 +66,7 @@ class Duties {
   Post take_up(Track& track);
   void lay_down(Post& post);
   [[nodiscard]] bool follows_a_seal(const BlockHeader& header) const;
-  void watch_the_fence(NodeId from, const SignedHeader& head);
+  void watch_the_fence(NodeId from, const SignedHeader& head, Time now);
   void hear(NodeId from, const Status& status, Time now);
   Time tick_window(Time now);
   [[nodiscard]] bool may_arm(Time now) const;
@@ -88,6 +89,7 @@ class Duties {
   std::map<GroupId, std::pair<Epoch, BlockHeight>> seals_;  // the last that this process has seen
 
   std::map<NodeId, SignedHeader> signed_seals_;  // each sequencer's last, in chain mode
+  Throttle fence_checks_;
   std::optional<HandoffDesk> desk_;
   std::unique_ptr<Window> window_;
   Post next_;

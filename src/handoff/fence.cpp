@@ -44,6 +44,18 @@ Result<> check_authority(const Venue& venue, const SignedFenceOrder& signed_orde
   return {};
 }
 
+Result<> check_mandate(const Venue& venue, const chain::State& state, const SignedFenceOrder& signed_order) {
+  const auto& [order, signature, mandate] = signed_order;
+  const auto* motion = mandate ? std::get_if<chain::Reassign>(&mandate->proposal.motion) : nullptr;
+  if (motion == nullptr ||
+      (order.step != FenceStep::draft && order.passage.destination().epoch != motion->abandoned) ||
+      (order.step == FenceStep::sign && order.record.next.home != motion->home))
+    return refuse("the operators' motion is not for this reassignment");
+  if (state.check_approvals(venue, *mandate) != Reason::ok)
+    return refuse("the motion is not signed by four operators");
+  return {};
+}
+
 Result<> Fence::check(const FenceOrder& order, Time now) const {
   const auto& [record, signatures] = order.passage.handoff;
   if (log_.epoch > record.epoch) return refuse("the epoch has opened");
@@ -64,7 +76,7 @@ Result<> Fence::check(const FenceOrder& order, Time now) const {
 
 FenceAnswer Fence::holdings(Epoch epoch) const {
   FenceAnswer answer{.voter = context_.membership.self};
-  if (window_ == nullptr || window_->epoch() != epoch) return answer;
+  if (window_ == nullptr || window_->epoch() != epoch || venue_.genesis().chain) return answer;
   std::map<GroupId, const Decision*> latest;
   for (const CommitPtr& commit : window_->commits()) {
     answer.blocks.append_range(commit->blocks);
@@ -77,6 +89,9 @@ FenceAnswer Fence::holdings(Epoch epoch) const {
 
 Result<> Fence::check_record(const FenceOrder& order) const {
   const Reassignment& record = order.record;
+  // Their packets were judged under the abandoned epoch's keys. And with no choice of heads, whoever runs
+  // this cannot split the voters.
+  if (venue_.genesis().chain && !record.heads.empty()) return refuse("a chain carries no blocks over");
   const auto heads = proven_heads(venue_, order.passage, order.proofs);
   if (!heads) return refuse(heads.error());
   if (record.heads != *heads) return refuse("the reassignment's head is not the one that is proved");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "chain/state.hpp"
 #include "handoff/window.hpp"
 #include "protocol/reassign.hpp"
 #include "replication/voter_memory.hpp"
@@ -11,6 +12,8 @@ Result<std::vector<Reassignment::Head>> proven_heads(const Venue& venue, const P
                                                      const std::vector<Decision>& proofs);
 
 Result<> check_authority(const Venue& venue, const SignedFenceOrder& signed_order, Time now);
+// The same for a chain, where anyone may carry out what four operators have decided.
+Result<> check_mandate(const Venue& venue, const chain::State& state, const SignedFenceOrder& signed_order);
 
 // A voter's side of a reassignment. It may have been cut off before the Go, and so have no window; the
 // certificates then show it what it is fenced from.

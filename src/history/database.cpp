@@ -13,7 +13,7 @@ namespace {
 }
 
 // SQLITE_TRANSIENT, which has SQLite take a copy.
-const auto copied = std::bit_cast<sqlite3_destructor_type>(intptr_t{-1});
+const auto transient = std::bit_cast<sqlite3_destructor_type>(intptr_t{-1});
 
 }  // namespace
 
@@ -38,11 +38,12 @@ void Rows::bind_number(int place, u64 value) {
 }
 
 void Rows::bind_text(int place, std::string_view text) {
-  sqlite3_bind_text64(statement_, place, text.empty() ? "" : text.data(), text.size(), copied, SQLITE_UTF8);
+  sqlite3_bind_text64(statement_, place, text.empty() ? "" : text.data(), text.size(), transient,
+                      SQLITE_UTF8);
 }
 
 void Rows::bind_bytes(int place, ByteView bytes) {
-  sqlite3_bind_blob64(statement_, place, bytes.data(), bytes.size(), copied);
+  sqlite3_bind_blob64(statement_, place, bytes.data(), bytes.size(), transient);
 }
 
 Database::Database(std::filesystem::path file, Mode mode, const Format& format, ByteView owner)

@@ -13,9 +13,10 @@ using namespace chain;
 // Clients wait for this thread, so a stranger's costly requests get about a tenth of it.
 constexpr Duration burst = seconds(1);
 constexpr Duration evidence_cost = millis(100);
+constexpr Duration fairness_cost = millis(500);
 constexpr Duration link_cost = micros(50);
 constexpr Duration hash_cost = micros(1);
-constexpr Duration page_cost = millis(50);
+constexpr Duration view_cost = millis(50);
 
 class ChainRoutes {
  public:
@@ -35,9 +36,7 @@ class ChainRoutes {
     if (path == "/v1/disclosures") return disclosures();
     if (path == "/v1/evidence") return convictions();
     if (path == "/v1/evidence/count") return answer(conviction_count_view(state_));
-    if (path == "/v1/fairness")
-      return answer(
-          fairness_view(state_, steward_ != nullptr ? steward_->fairness() : std::vector<Fairness>{}));
+    if (path == "/v1/fairness") return fairness();
     if (const auto id = after(path, "/v1/chain/accounts/")) return account(*id);
     if (const auto id = after(path, "/v1/items/")) return get_item(state_, *id);
     if (const auto key = after(path, "/v1/proofs/")) return leaf(*key);
@@ -94,11 +93,12 @@ class ChainRoutes {
     const auto group = query_number(target_, "group", 0, max_groups - 1);
     const auto asset = query_number(target_, "asset", 0, 0xffff);
     if (!kind || !id || !group || !asset)
-      return error(400, "a leaf is account, balance, allocation, session or bond, a slash and a number");
+      return error(400,
+                   "a leaf is account, balance, allocation, session, bond or asset, a slash and a number");
     const bool has_asset = kind == LeafKind::balance || kind == LeafKind::allocation;
     const bool has_group = kind == LeafKind::session || kind == LeafKind::allocation;
     if (has_asset != (*asset != 0))
-      return error(400, "a balance or an allocation needs an asset, and only they");
+      return error(400, "an asset goes with a balance or an allocation, and with no other leaf");
     const CommitRecord* record = state_.latest_certified();
     if (!is_latest(record)) return error(503, "the latest state commit is not certified yet");
     const LeafKey key{*kind, *id, {static_cast<u16>(has_group ? *group : 0)}, {static_cast<u16>(*asset)}};
@@ -107,6 +107,13 @@ class ChainRoutes {
     return answer({{"height", record->commit.height.value},
                    {"leaf", proof.leaf.leaf ? Json(to_hex(*proof.leaf.leaf)) : Json()},
                    {"proof", to_hex(encode(proof))}});
+  }
+
+  HttpResponse fairness() {
+    if (!door_.fairness.admit(now_, fairness_cost, burst))
+      return error(429, "the figures have been asked for too often");
+    return answer(
+        fairness_view(state_, steward_ != nullptr ? steward_->fairness() : std::vector<Fairness>{}));
   }
 
   HttpResponse convictions() {
@@ -126,7 +133,7 @@ class ChainRoutes {
     Duration spent;
     const auto& rows = state_.anchorings.rows();
     auto row = rows.lower_bound({{{static_cast<u16>(*from >> 32U)}, {static_cast<u32>(*from)}}, {}});
-    for (; row != rows.end() && spent < page_cost; ++row) {
+    for (; row != rows.end() && spent < view_cost; ++row) {
       const auto& [of, epoch] = row->first;
       if (epoch != state_.epoch) continue;
       page.next = (u64{of.group.value} << 32U | of.session.value) + 1;
@@ -158,7 +165,7 @@ bool serve_chain(Node& node, const HttpRequest& request, const HttpReply& reply,
   ChainRoutes routes(node, request.target, now);
   std::optional<HttpResponse> response;
   if (request.method == "POST") {
-    if (path == "/v1/items") response = post_items(node, bytes_of(request.body));
+    if (path == "/v1/items") response = post_items(node, bytes_of(request.body), now);
     if (path == "/v1/evidence") response = routes.accuse(bytes_of(request.body));
     if (path == "/v1/transactions")
       response = error(409, "this venue is a chain: it has no admin, and takes items at /v1/items");

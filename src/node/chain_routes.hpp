@@ -10,7 +10,7 @@ namespace sunbook {
 bool serve_chain(Node& node, const HttpRequest& request, const HttpReply& reply, Time now);
 
 // These are on that thread too.
-HttpResponse post_items(Node& node, ByteView body);
+HttpResponse post_items(Node& node, ByteView body, Time now);
 HttpResponse get_item(const chain::State& state, std::string_view id);
 void serve_item_proof(Node& node, std::string_view id, const HttpReply& reply);
 

@@ -8,7 +8,9 @@ namespace {
 using namespace chain;
 
 constexpr size_t most_items = 256;
-constexpr u64 most_nonces_ahead = 4 * most_items;
+constexpr u64 most_items_ahead = 4 * most_items;
+
+constexpr Duration check_cost = micros(200);  // four times a signature's, since clients wait for this thread
 
 struct Screening {
   std::string_view status;
@@ -35,7 +37,7 @@ Screening screen(const Venue& venue, const State& state, const chain::Item& item
   const Credentials credentials = [&](const Signer& signer) { return state.credential(signer); };
   // Those before it may be on their way, or this node may be behind.
   if (const auto known = body.signer.kind == SignerKind::account ? credentials(body.signer) : std::nullopt;
-      known && body.nonce > known->usage.nonce + most_nonces_ahead)
+      known && body.nonce > known->usage.nonce + most_items_ahead)
     return {.status = "pending"};
   switch (const Reason reason = check_item(venue, state.parameters, credentials, item)) {
     case Reason::ok: return {.status = "pending", .forward = true};
@@ -67,10 +69,12 @@ HttpResponse no_such_item() { return error(404, "no recent final item has that i
 
 }  // namespace
 
-HttpResponse post_items(Node& node, ByteView body) {
+HttpResponse post_items(Node& node, ByteView body, Time now) {
   const auto posted = decode<std::vector<chain::Item>>(body);
   if (!posted) return error(400, "the body is not a list of items");
   if (posted->size() > most_items) return error(413, "at most 256 items at a time");
+  Throttle& checks = node.chain_door().items;
+  if (!checks.allows(now, millis(250))) return error(429, "too many items have come");
   const Venue& venue = node.shared().membership.venue;
   const State& state = node.state().replica().chain()->state();
   Json results = Json::array();
@@ -87,11 +91,13 @@ HttpResponse post_items(Node& node, ByteView body) {
       return error(403, "item " + to_hex(id) + " has a bad signature");
     results.push_back({{"id", to_hex(id)}, {"status", verdict.status}});
     if (verdict.reason != Reason::ok) results.back()["reason"] = reason_text(verdict.reason);
-    if (verdict.forward) pending.push_back(item);
+    if (!verdict.forward) continue;
+    checks.charge(now, check_cost);
+    pending.push_back(item);
   }
   if (!pending.empty()) {
-    node.shared().log([items = std::move(pending)](LogPart& log, Time now) {
-      for (const chain::Item& item : items) log.forward(item, now);
+    node.shared().log([items = std::move(pending)](LogPart& log, Time then) {
+      for (const chain::Item& item : items) log.forward(item, then);
     });
   }
   return answer(results);

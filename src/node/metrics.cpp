@@ -45,6 +45,7 @@ class Families {
 ChainReport ChainReport::of(const chain::State& state) {
   const chain::CommitRecord* certified = state.latest_certified();
   ChainReport report{.gauges = {.commit_height = certified != nullptr ? certified->commit.height.value : 0,
+                                .uncertified_commits = state.uncertified_for(),
                                 .withdrawals = state.withdrawals.rows().size(),
                                 .timelocked = state.timelocked.size()},
                      .counters = {.items = state.last_receipt,

@@ -7,8 +7,9 @@ namespace sunbook {
 struct ChainReport {
   struct Gauges {
     u64 commit_height{};  // of the latest state commit that is certified
-    u64 sessions{};       // that have not ended
-    u64 withdrawals{};    // that wait
+    u64 uncertified_commits{};
+    u64 sessions{};     // that have not ended
+    u64 withdrawals{};  // that wait
     u64 timelocked{};
     u64 jailed{};
     u64 mempool_items{};

@@ -28,6 +28,8 @@ struct NodePorts {
 struct ChainDoor {
   Throttle evidence;
   Throttle disclosures;
+  Throttle fairness;
+  Throttle items;
   std::set<chain::Charge> charges;  // that were handed to the steward
 };
 

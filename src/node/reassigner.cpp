@@ -55,7 +55,11 @@ void Reassigner::fail(std::string_view what) const {
 
 std::optional<Bytes> Reassigner::send(size_t node, FenceOrder order) {
   order.time = ports_.now();
-  return ask(node, post("order", SignedFenceOrder{.order = order, .signature = venue_.sign(key_, order)}));
+  const auto* key = std::get_if<SigningKey>(&authority_);
+  return ask(node, post("order", key != nullptr
+                                     ? SignedFenceOrder{.order = order, .signature = venue_.sign(*key, order)}
+                                     : SignedFenceOrder{.order = order,
+                                                        .mandate = std::get<chain::Govern>(authority_)}));
 }
 
 // The one that most nodes give, since one of them could lie. Only the signatures may differ.

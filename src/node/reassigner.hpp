@@ -24,8 +24,11 @@ class Reassigner {
     size_t nodes_told{};
   };
 
-  Reassigner(const Venue& venue, const SigningKey& admin_key, Ports ports)
-      : venue_(venue), key_(admin_key), ports_(std::move(ports)) {}
+  // The admin's key, or a chain's motion.
+  using Authority = std::variant<SigningKey, chain::Govern>;
+
+  Reassigner(const Venue& venue, Authority authority, Ports ports)
+      : venue_(venue), authority_(std::move(authority)), ports_(std::move(ports)) {}
 
   // Gives up that epoch, and has that home run the next. Throws Failure, with the nodes' reasons.
   Done run(Epoch abandoned, HomeId home);
@@ -51,7 +54,7 @@ class Reassigner {
   [[noreturn]] void fail(std::string_view what) const;
 
   const Venue& venue_;
-  SigningKey key_;
+  Authority authority_;
   Ports ports_;
   std::set<std::string> reasons_;
 };

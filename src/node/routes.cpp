@@ -188,9 +188,13 @@ void serve_metrics(Node& node, HttpReply reply) {
 // thread.
 void serve_order(Node& node, ByteView body, HttpReply reply) {
   node.shared().state(
-      [&node, order = decode<SignedFenceOrder>(body), reply = std::move(reply)](StatePart&, Time now) {
+      [&node, order = decode<SignedFenceOrder>(body), reply = std::move(reply)](StatePart& state, Time now) {
         if (!order) return reply(error(400, "the body is not a fence order"));
-        if (const auto checked = check_authority(node.shared().membership.venue, *order, now); !checked)
+        const Venue& venue = node.shared().membership.venue;
+        const ChainReplica* chain = state.replica().chain();
+        if (const auto checked = chain != nullptr ? check_mandate(venue, chain->state(), *order)
+                                                  : check_authority(venue, *order, now);
+            !checked)
           return reply(error(403, checked.error()));
         node.shared().log([wish = order->order, reply](LogPart& log, Time then) {
           reply(wish.step == FenceStep::draft ? encoded(log.duties().draft(wish.record.next.home))

@@ -9,6 +9,7 @@ namespace sunbook {
 namespace {
 
 constexpr u64 far_checkpoint_seconds = 10;
+constexpr u64 commit_alarm = 10;  // seconds
 
 }  // namespace
 
@@ -72,7 +73,12 @@ void StatePart::apply(const BatchPtr& batch) {
       spdlog::info("epoch {} opens in {}, {} us after the boundary", last.opened.value,
                    shared_.config.genesis.name_of(last.home), last.window.value / micros(1).value);
     }
-    if (second_of(replica_->tip().time()) != second && wants_checkpoint()) cut_checkpoint();
+    if (second_of(replica_->tip().time()) != second) {
+      if (wants_checkpoint()) cut_checkpoint();
+      if (replica_->chain() != nullptr && second % commit_alarm == 0 &&
+          replica_->chain()->state().uncertified_for() >= commit_alarm)
+        spdlog::error("no four voters have signed this node's state for {} seconds or more", commit_alarm);
+    }
     report_progress();
   }
   // What a chain directs follows from its replay, so its sequencer hears of commits from here.

@@ -216,6 +216,7 @@ Json venue_view(const Membership& membership, const Replica& replica, GroupId gr
     std::vector<NodeId> voters = venue.all_nodes();
     std::erase_if(voters, [&](NodeId node) { return !venue.has_role(node, Role::voter); });
     view["voters"] = list(voters);
+    view["lineage"] = to_hex(encode(replica.lineage().passages()));
   }
   return view;
 }

@@ -7,6 +7,9 @@
 
 namespace sunbook::chain {
 
+// A Release rolls a date that is so long over, which no leap seconds could explain.
+inline constexpr Duration date_grace = seconds(60);
+
 struct Install {
   SessionId session;
   AccountId account;

@@ -74,6 +74,7 @@ struct Charter {
   struct Member {
     NodeId node;
     Role role{};
+    Seat seat;
     PublicKey signing_key{};
     PublicKey exchange_key{};
     bool operator==(const Member&) const = default;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 #include <boost/pfr/core_name.hpp>
+#include "core/codec.hpp"
+#include "crypto/hash.hpp"
 
 namespace sunbook::chain {
 
@@ -25,5 +27,7 @@ std::optional<std::string> find_fault(const Parameters& parameters) {
     return "unbond_epochs must be above evidence_epochs";
   return std::nullopt;
 }
+
+Hash digest_of(const Parameters& parameters) { return derive("sunbook v1 parameters", {encode(parameters)}); }
 
 }  // namespace sunbook::chain

@@ -72,6 +72,8 @@ inline constexpr size_t parameter_count = sizeof(Parameters) / sizeof(u64);
 using ParameterValues = std::array<u64, parameter_count>;
 
 std::span<const std::string_view, parameter_count> parameter_names();
+// As a state commit has them.
+Hash digest_of(const Parameters& parameters);
 // What is wrong with them, beginning with the name at fault.
 std::optional<std::string> find_fault(const Parameters& parameters);
 

@@ -1,4 +1,4 @@
-// What four of the five operators can decide. Nothing here moves a balance or changes the past.
+// What four of the five operators can decide. Nothing here moves a user's balance or changes the past.
 #pragma once
 
 #include "protocol/transaction.hpp"
@@ -36,16 +36,23 @@ struct Resume {
 struct OverrideHome {
   Epoch epoch;
   HomeId home;
+  u8 leap_second{};  // UTC has one just before it begins
 };
 struct RotateIdentity {
   Seat seat;
   PublicKey identity{};
 };
 
+// Shown to the voters of an epoch that does not open, and never put on the chain.
+struct Reassign {
+  Epoch abandoned;
+  HomeId home;
+};
+
 SUNBOOK_ENUM(MotionKind, set_parameter, replace_operator, upgrade, add_asset, add_book, jail, unjail, halt,
-             resume, override_home, rotate_identity)
+             resume, override_home, rotate_identity, reassign)
 using Motion = std::variant<SetParameter, ReplaceOperator, Upgrade, AssetTerms, BookTerms, Jail, Unjail, Halt,
-                            Resume, OverrideHome, RotateIdentity>;
+                            Resume, OverrideHome, RotateIdentity, Reassign>;
 
 struct Proposal {
   static constexpr std::string_view context = "sunbook v1 proposal";

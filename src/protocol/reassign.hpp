@@ -2,6 +2,7 @@
 #pragma once
 
 #include "protocol/block.hpp"
+#include "protocol/governance.hpp"
 
 namespace sunbook {
 
@@ -33,7 +34,8 @@ struct FenceOrder {
 
 struct SignedFenceOrder {
   FenceOrder order;
-  Signature signature{};  // the admin's
+  Signature signature{};                 // the admin's
+  std::optional<chain::Govern> mandate;  // in its place, on a chain
 };
 
 struct FenceAnswer {

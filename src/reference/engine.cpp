@@ -58,6 +58,10 @@ Applied Engine::apply(const Entry& entry) {
     const auto directive = decode<chain::Directive>(entry.payload).value();
     if (const auto* account = std::get_if<AdmitAccount>(&directive)) admit(state_, *account);
     outcome = obey(state_, entry.stamp, directive);
+    if (std::holds_alternative<chain::Release>(directive)) {
+      roll_date(state_, entry.stamp, date_of(entry.stamp - chain::date_grace));
+      for (const auto& [id, book] : state_.books) uncross(state_, entry.stamp, id);
+    }
   }
   return {.events = std::exchange(state_.events, {}), .outcome = outcome};
 }

@@ -23,6 +23,8 @@ Reason check_entry(const State& state, const Order& order, const Order* old) {
     if (state.dues.contains(order.account) && state.dues.at(order.account).value >= million)
       return Reason::fees_owed;
     if (book.uncross_at != Time{} && order.stamp >= book.uncross_at) return Reason::book_halted;
+    if (!book.collecting() && book.crosses(order) && state.holds.size() >= state.limits.orders)
+      return Reason::orders_full;
   }
   if (state.accounts.at(order.account).frozen != 0) return Reason::account_frozen;
   if (book.halted != 0) return Reason::book_halted;

@@ -31,7 +31,7 @@ void ChainReplica::cut(const Tip& tip, const Hash& state_root) {
       .second = second_of(tip.time()),
       .log_hash = tip.decision,
       .state_root = state_root,
-      .parameters = derive("sunbook v1 parameters", {encode(state().parameters)}),
+      .parameters = digest_of(state().parameters),
       .keys = derive("sunbook v1 charter", {encode(charter_of(venue_, tip.epoch, tip.crew(venue_)))}),
       .previous = latest_ ? venue_.digest(*latest_) : venue_.id()};
   for (const GroupTip& group : tip.groups) {

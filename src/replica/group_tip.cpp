@@ -8,7 +8,7 @@ namespace sunbook {
 Progress progress_of(ByteView entries, BlockHeight settled) {
   Progress progress{.settled = settled};
   while (const auto entry = take_entry(entries)) {
-    if (entry->kind == EntryKind::packet) {
+    if (entry->kind == EntryKind::packet || control_of<chain::Item>(*entry)) {
       progress.traded = entry->stamp;
     } else if (const auto settle = control_of<Settle>(*entry)) {
       progress.settled = settle->block;

@@ -7,11 +7,11 @@ namespace sunbook {
 namespace {
 
 // Between two trims each order can fill as a maker, with the taker's fill to match, and each message can have
-// a few records of its own.
+// a few records of its own. A chain's bust can tell both sides of twice as many fills.
 u64 most_records_between_trims(const Limits& limits) {
   constexpr u64 messages =
       std::max<u64>(max_block_size / sizeof(Message), u64{max_lanes} * most_lane_packets * max_messages);
-  return 2 * (u64{limits.orders} + limits.sessions) + 8 * messages;
+  return 5 * u64{limits.orders} + 2 * u64{limits.sessions} + 8 * messages;
 }
 
 }  // namespace

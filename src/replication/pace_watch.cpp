@@ -16,8 +16,7 @@ bool PaceWatch::see(NodeId sequencer, const BlockReceiver::Held& held) {
   const SignedHeader* oldest = oldest_unsettled(header);
   if (is_late(header)) {
     convicted_ = true;
-    context_.tribunal->charge(
-        sequencer, header.epoch,
+    context_.tribunal->charge_if_signed(
         chain::Censorship{.sequencer = sequencer, .first = *oldest, .second = held.head()});
   }
   // An honest one closes no block while it is halted, and settles all that it can before any that it does
@@ -29,8 +28,7 @@ bool PaceWatch::see(NodeId sequencer, const BlockReceiver::Held& held) {
       stays_halted = stays_halted && halted_;
     }
   }
-  const bool dawdles =
-      oldest != nullptr && !halted_ && header.time - oldest->header.time > founding_.gate * 2;
+  const bool dawdles = oldest != nullptr && header.time - oldest->header.time > founding_.gate * 2;
 
   while (!unsettled_.empty() && unsettled_.front().header.height <= header.progress->settled)
     unsettled_.pop_front();

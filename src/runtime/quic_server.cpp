@@ -15,9 +15,9 @@ namespace {
 constexpr size_t most_requests_of_connection = 4096;
 constexpr const char* crowded = "the server has too many connections";
 
-class Connection {
+class QuicConnection {
  public:
-  Connection(quic::Ssl ssl, quic::Service& service, Time now)
+  QuicConnection(quic::Ssl ssl, quic::Service& service, Time now)
       : ssl_(std::move(ssl)), service_(service), used_(now) {}
 
   void advance(Time now) {
@@ -77,7 +77,7 @@ class QuicServer::Listener {
       sleep();
       turn();
     }
-    for (Connection& connection : connections_) connection.close("the server is stopping");
+    for (QuicConnection& connection : connections_) connection.close("the server is stopping");
     sweep();
   }
 
@@ -91,7 +91,7 @@ class QuicServer::Listener {
     const Time now = clock_now();
     // OpenSSL's timer may still be that of a connection which is gone.
     Time due = connections_.empty() ? never : port_.next_event(now);
-    for (const Connection& connection : connections_) due = std::min(due, connection.deadline());
+    for (const QuicConnection& connection : connections_) due = std::min(due, connection.deadline());
     wait_readable({port_.socket().fd(), service_.bell->get()}, due - now);
   }
 
@@ -101,7 +101,7 @@ class QuicServer::Listener {
     port_.receive();
     const Time now = clock_now();
     while (quic::Ssl ssl = port_.accept()) admit(std::move(ssl), now);
-    for (Connection& connection : connections_) connection.advance(now);
+    for (QuicConnection& connection : connections_) connection.advance(now);
     sweep();
   }
 
@@ -116,9 +116,9 @@ class QuicServer::Listener {
 
   // Idle connections must not lock anyone out, but in a rush each needs time to make its request.
   bool make_room(Time now) {
-    const auto open = std::ranges::count(connections_, false, &Connection::closed);
+    const auto open = std::ranges::count(connections_, false, &QuicConnection::closed);
     if (std::cmp_less(open, service_.limits.connections)) return true;
-    const auto idlest = std::ranges::min_element(connections_, {}, &Connection::idle_since);
+    const auto idlest = std::ranges::min_element(connections_, {}, &QuicConnection::idle_since);
     const Duration grace{service_.limits.patience.value / 10};
     if (idlest == connections_.end() || now - idlest->idle_since() <= grace) return false;
     idlest->close(crowded);
@@ -128,13 +128,13 @@ class QuicServer::Listener {
   // A closed connection is freed as soon as its peer has been told, so that it holds no place.
   void sweep() {
     port_.flush();
-    connections_.remove_if([](const Connection& connection) { return connection.closed(); });
+    connections_.remove_if([](const QuicConnection& connection) { return connection.closed(); });
     ERR_clear_error();
   }
 
   quic::Port port_;
   quic::Service service_;
-  std::list<Connection> connections_;
+  std::list<QuicConnection> connections_;
   std::atomic<bool> stopping_ = false;
 };
 

@@ -13,7 +13,7 @@ namespace asio = boost::asio;
 namespace beast = boost::beast;
 namespace websocket = beast::websocket;
 using Error = boost::system::error_code;
-using Done = std::move_only_function<void(Error, size_t)>;
+using Completion = std::move_only_function<void(Error, size_t)>;
 
 // Shows Beast a link as a stream. Each write is taken whole and at once, so frames never interleave, and a
 // message can be written while a read is under way.
@@ -38,10 +38,10 @@ class Pipe {
   size_t read_some(const auto& buffers, Error& error);
   size_t read_some(const auto& buffers);
 
-  void async_write_some(const auto& buffers, Done done) {
+  void async_write_some(const auto& buffers, Completion done) {
     complete(std::move(done), {}, write_some(buffers));
   }
-  void async_read_some(const auto& buffers, Done done) {
+  void async_read_some(const auto& buffers, Completion done) {
     room_ = {};
     for (const asio::mutable_buffer part : beast::buffers_range_ref(buffers)) {
       if (room_.size() == 0) room_ = part;
@@ -59,7 +59,7 @@ class Pipe {
     ended_ = true;
     deliver();
   }
-  void complete(Done done, Error error, size_t size) {
+  void complete(Completion done, Error error, size_t size) {
     loop_.post([done = std::move(done), error, size]() mutable { done(error, size); });
   }
   void forget() { reading_ = nullptr; }
@@ -80,7 +80,7 @@ class Pipe {
   std::string input_;
   size_t taken_ = 0;
   asio::mutable_buffer room_;
-  Done reading_;
+  Completion reading_;
   bool ended_ = false;
 };
 

@@ -74,14 +74,15 @@ NodeClient NodeClient::for_group(GroupId group) const {
 void NodeClient::learn(const Json& info) {
   endpoints_.clear();
   venue_->learn(decode<std::vector<Enrolment>>(from_hex(text(info.at("enrolled"))).value()).value());
-  for (const char* kind : {"sequencers", "data_nodes", "voters"}) {
+  for (const char* kind : {"sequencers", "data_nodes"}) {
     for (const Json& item : info.value(kind, Json::array())) {
       const NodeId node{item.at("node").get<u8>()};
-      if (venue_->find(node) != nullptr && has_client_port(venue_->genesis(), venue_->node(node).role))
+      if (venue_->find(node) != nullptr && hears_clients(venue_->node(node).role))
         endpoints_.push_back(
             endpoint_of(node, venue_->node(node), Address::parse(text(item.at("orders"))).value()));
     }
   }
+  if (is_chain()) learn_voters(info);
   epoch_ = {info.at("epoch").get<u32>()};
 }
 

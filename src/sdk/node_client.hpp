@@ -3,6 +3,8 @@
 #include <map>
 #include <nlohmann/json_fwd.hpp>
 
+#include <nlohmann/json.hpp>
+#include "audit/proofs.hpp"
 #include "protocol/chain_actions.hpp"
 #include "protocol/inquiry.hpp"
 #include "protocol/packet.hpp"
@@ -120,6 +122,10 @@ class NodeClient {
   // The rest is for a chain.
   ChainInfo chain_info();
   std::optional<ChainAccount> chain_account(AccountId account);
+  // From a certified state commit. A false proof throws Failure.
+  chain::CertifiedLeaf proved_leaf(const chain::LeafKey& key);
+  // By the genesis, or by a proof if it was listed later. Nothing if there is none.
+  std::optional<chain::AssetTerms> proved_asset(AssetId asset);
   // What opens a session with that secret, for the least bond. Waits until the voters have dealt their keys.
   chain::Open opening(const Secret& secret, OpenSession terms);
   // Like `transact`, and returns once no group has anything left to do for them. One signer's go one at a
@@ -131,6 +137,8 @@ class NodeClient {
 
  private:
   void learn(const nlohmann::ordered_json& info);
+  void learn_voters(const nlohmann::ordered_json& info);
+  std::optional<Outcome> second_opinion(const chain::Item& item);
   nlohmann::ordered_json call(HttpRequest request, size_t* sendings = nullptr);
   std::vector<Transaction> sign(std::span<const Intent> intents, std::span<const size_t> chosen);
   template <class Signed>
@@ -150,5 +158,16 @@ class NodeClient {
 
 // The id that a transaction created, if any. Throws Failure, saying `what` was refused and why.
 u32 expect_ok(const Outcome& outcome, std::string_view what);
+
+// A field of the node's answer that holds an encoded value.
+template <class T>
+T decode_field(const nlohmann::ordered_json& view, const char* field) {
+  auto value = from_hex(view.value(field, "")).and_then([](const Bytes& bytes) { return decode<T>(bytes); });
+  if (!value) throw Failure(std::string("the node's ") + field + " is malformed");
+  return std::move(*value);
+}
+
+// Throws Failure if a proof from a node did not hold.
+void expect_true(const Result<>& checked);
 
 }  // namespace sunbook

@@ -6,6 +6,7 @@
 
 #include "client/tagger.hpp"
 #include "core/decimal.hpp"
+#include "epoch/lineage.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/system.hpp"
 #include "sdk/node_client.hpp"
@@ -29,7 +30,53 @@ std::vector<size_t> next_round(std::span<const ItemIntent> intents,
   return chosen;
 }
 
+// Any other does no more harm twice than its fee.
+bool moves_funds(const chain::Action& action) {
+  return std::visit([]<class Kind>(const Kind& one) { return requires { one.amount; }; }, action);
+}
+
 }  // namespace
+
+void expect_true(const Result<>& checked) {
+  if (!checked) throw Failure("the node's proof is false: " + std::string(checked.error()));
+}
+
+// A session believes any two, so they must be the chain's and not the node's invention.
+void NodeClient::learn_voters(const Json& info) {
+  Lineage lineage(*venue_);
+  for (const Passage& passage : decode_field<std::vector<Passage>>(info, "lineage"))
+    expect_true(lineage.prove(passage));
+  for (const Charter& charter : lineage.charters()) {
+    for (const Json& listed : info.at("voters")) {
+      const auto member =
+          std::ranges::find(charter.members, NodeId{listed.at("node").get<u8>()}, &Charter::Member::node);
+      if (member == charter.members.end() || member->role != Role::voter) continue;
+      endpoints_.push_back(endpoint_of(member->node,
+                                       {.role = Role::voter,
+                                        .home = charter.home,
+                                        .exchange_key = member->exchange_key,
+                                        .seat = member->seat},
+                                       Address::parse(listed.at("orders").get<std::string>()).value()));
+    }
+  }
+}
+
+chain::CertifiedLeaf NodeClient::proved_leaf(const chain::LeafKey& key) {
+  auto proof = decode_field<chain::CertifiedLeaf>(
+      for_group(first_group)
+          .get(fmt::format("/v1/proofs/{}/{}?asset={}&group={}", name_of(key.kind), key.id, key.asset.value,
+                           key.group.value)),
+      "proof");
+  expect_true(check_proof(*venue_, key, proof));
+  return proof;
+}
+
+std::optional<chain::AssetTerms> NodeClient::proved_asset(AssetId asset) {
+  const std::vector<chain::AssetTerms>& founding = venue_->genesis().chain->assets;
+  if (asset.value - size_t{1} < founding.size()) return founding[asset.value - 1U];
+  return proved_leaf({.kind = chain::LeafKind::asset, .id = asset.value})
+      .leaf.leaf.and_then(decode<chain::AssetTerms>);
+}
 
 ChainInfo NodeClient::chain_info() {
   const Json info = is_chain() ? get("/v1/chain") : Json();
@@ -61,11 +108,21 @@ chain::Open NodeClient::opening(const Secret& secret, OpenSession terms) {
       throw Failure("the voters have not dealt their keys yet; is every node running?");
     sleep_for(millis(20));
   }
+  // A node could ask for all that the account has, and a bond can be busted.
+  const auto bond_by = [&](const chain::Parameters& parameters) {
+    return chain::least_bond(parameters, venue_->limits(), terms);
+  };
+  if (bond_by(info.parameters) > bond_by(venue_->genesis().chain->parameters)) {
+    const auto certified = decode_field<chain::CertifiedCommit>(get("/v1/commit"), "proof");
+    expect_true(check_proof(*venue_, certified));
+    if (certified.commit.parameters != chain::digest_of(info.parameters))
+      throw Failure("the node asks for a bond that no certified state bears out; try again in a second");
+  }
   terms.key = exchange_public_key(secret);
   chain::Open open{.group = group_,
                    .terms = terms,
                    .signing_key = chain::session_signing_key(*venue_, secret).public_key,
-                   .bond = chain::least_bond(info.parameters, venue_->limits(), terms)};
+                   .bond = bond_by(info.parameters)};
   chain::Tagger tagger(venue_->genesis(), secret);
   for (const chain::EpochKeys& keys : info.keys | std::views::take(chain::most_anchored_epochs))
     open.anchors.push_back(tagger.learn(keys));
@@ -83,6 +140,18 @@ std::vector<ItemResult> NodeClient::submit(std::span<const ItemIntent> intents) 
       deadline = clock_now() + patience_;
   }
   return {std::from_range, results | std::views::transform([](const auto& result) { return *result; })};
+}
+
+// A node that says that the nonce was another's may have passed the item on, to have it signed a second time.
+std::optional<Outcome> NodeClient::second_opinion(const chain::Item& item) {
+  NodeClient other = *this;
+  other.quic_.reset();
+  std::erase_if(other.nodes_, [&](const Url& url) { return url.text() == nodes_.front().text(); });
+  if (other.nodes_.empty())
+    throw OutcomeUnknown(
+        venue_->digest(item.body),
+        "the node says that another item took its nonce, and there is no second node to ask");
+  return other.settle("/v1/items", std::vector{item}).front();
 }
 
 void NodeClient::submit_round(std::span<const ItemIntent> intents, std::span<const size_t> chosen,
@@ -110,8 +179,9 @@ void NodeClient::submit_round(std::span<const ItemIntent> intents, std::span<con
     bytes += body.action.size();
   }
   if (items.empty()) return;
-  const auto outcomes = settle("/v1/items", items);
-  for (const auto& [index, item, outcome] : std::views::zip(posted, items, outcomes)) {
+  auto outcomes = settle("/v1/items", items);
+  for (auto [index, item, outcome] : std::views::zip(posted, items, outcomes)) {
+    if (!outcome && moves_funds(intents[index].action)) outcome = second_opinion(item);
     if (outcome) results[index] = {.id = venue_->digest(item.body), .outcome = *outcome};
   }
 }

@@ -53,6 +53,7 @@ void Sequencer::drain() {
 void Sequencer::take_hint(const chain::Item& item, Time now) {
   const auto request = inbox_ ? chain::forced_packet(item.body) : std::nullopt;
   if (!request || !gate_open(now)) return;
+  settle(now);
   const RequestHeader header = request->header();
   if (!state().is_open(header.session) || header.number != state().session(header.session).next_packet ||
       (censors_ && censors_(header.session)) || !inbox_->hinted(item))

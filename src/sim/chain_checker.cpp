@@ -75,10 +75,14 @@ void ChainChecker::check_deadline(const Commit& commit) {
     const BlockHeader& header = block->header;
     headers_[{header.epoch, header.group, header.height}] = header;
     const auto oldest = headers_.find({header.epoch, header.group, header.progress->settled + 1});
+    Time traded;
+    for (ByteView rest = block->entries; const auto entry = take_entry(rest);) {
+      if (entry->kind != EntryKind::control || control_of<chain::Item>(*entry)) traded = entry->stamp;
+    }
     const bool was_saved = find_group(commit.decision.block.reports, header.group) != nullptr;
     if (!was_saved && oldest != headers_.end() && oldest->second.tenure == header.tenure &&
         oldest->second.phase == Phase::trading &&
-        header.progress->traded > oldest->second.time + world_.shape.timing.gate + millis(10))
+        traded > oldest->second.time + world_.shape.timing.gate + millis(10))
       throw Violation("a block that trades past an item's deadline is final");
   }
 }

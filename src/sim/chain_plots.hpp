@@ -20,6 +20,7 @@ void disclosure_waits(Director& d);
 void sequencer_signs_two_histories(Director& d);
 void sequencer_censors(Director& d);
 void sequencer_halts_without_cause(Director& d);
+void sequencer_flickers(Director& d);
 void sequencer_passes_the_fence(Director& d);
 void handoff_is_withheld(Director& d);
 void leader_lists_wrongly(Director& d);
@@ -30,6 +31,7 @@ void evidence_is_false(Director& d);
 
 // In chain_plots_clients.cpp.
 void sequencer_misleads(Director& d);
+void standby_misleads(Director& d);
 void member_cries_wolf(Director& d);
 void leader_ignores_items(Director& d);
 void forced_path_is_flooded(Director& d);
@@ -51,6 +53,7 @@ void operator_is_replaced(Director& d);
 void upgrade_waits_for_readiness(Director& d);
 
 // The words that they share.
+inline constexpr AssetId base{2};
 inline const chain::State& state_of(Director& d) { return d.traffic.bank().state(); }
 inline Seat seat_of(const Host& host) { return host.config.identity.seat; }
 // Of the first group, by the final log.

@@ -7,8 +7,6 @@ namespace sunbook::sim::plots {
 
 namespace {
 
-constexpr AssetId base{2};
-
 class WolfCrier final : public Traitor {
  public:
   using Traitor::Traitor;
@@ -74,6 +72,35 @@ void sequencer_misleads(Director& d) {
   Director::expect(victim.voided > 0, "the false records are taken back");
 }
 
+// A node that does not sequence announces a handoff again and again, to an honest node or to none.
+void standby_misleads(Director& d) {
+  Host& liar = d.standby(old_home);
+  Trader& victim = d.world.traders[1];
+  liar.honest = false;
+  const PublicKey key = exchange_public_key(victim.setup.secret);
+  const SessionKeys keys =
+      derive_session_keys(shared_secret(liar.keys.exchange, key).value(), key, {}, liar.id());
+  const Host& named = d.world.host_of({3}, Role::sequencer);
+  Endpoint endpoint = endpoint_of(named.id(), named.config.identity, named.config.own.orders);
+  if (d.world.random.percent(30))
+    endpoint = {.node = {200}, .role = Role::sequencer, .seat = {d.one_of<u8>({0, 9})}};
+  d.traffic.change_pace(millis(100));
+  u64 forced = 0;
+  for (u32 id = 100; id < 150; ++id, d.wait(millis(100))) {
+    Packet notice{.sender = liar.machine, .from = liar.config.own.orders, .to = victim.socket.address};
+    notice.bytes = encode(ResponseHeader{.session = victim.setup.id, .kind = ResponseKind::notice});
+    append(notice.bytes, Notice{.epoch = {7}, .firm = 1, .endpoints = {endpoint}});
+    append(notice.bytes, Tag{});
+    send_changed(d, std::move(notice), keys.response);
+    victim.submit(order(id, Side::buy, 50, 1, TimeInForce::ioc));
+    if (id == 135) forced = victim.session.forced_packets();
+  }
+  Director::expect((forced > 0) == (endpoint.seat.value < chain::seats),
+                   "a sound notice leads the client astray");
+  Director::expect(victim.session.epoch() == Epoch{} && victim.session.forced_packets() == forced,
+                   "but only once");
+}
+
 void member_cries_wolf(Director& d) {
   Bank& bank = d.traffic.bank();
   Host& liar = any_member(d);
@@ -116,7 +143,7 @@ void leader_ignores_items(Director& d) {
   }
 }
 
-// The packets are all the session's next, so only one can apply.
+// None of the packets is the session's next. The oracle sees that none applies.
 void forced_path_is_flooded(Director& d) {
   Bank& bank = d.traffic.bank();
   d.traffic.stop();
@@ -249,7 +276,7 @@ void crosses_are_held_back(Director& d) {
     });
     return true;
   };
-  for (u32 round = 0; round < 300; ++round) {
+  for (u32 round = 0; round < 450; ++round) {
     const Side side = round % 2 == 0 ? Side::buy : Side::sell;
     const size_t maker = round / 2 % 3;
     for (const Message& message : {order(1000 + round, side, 100, 1), Message::cancel({999})}) {
@@ -263,8 +290,9 @@ void crosses_are_held_back(Director& d) {
   d.world.network.blocks = nullptr;
   d.wait(millis(10));
   size_t flags = 0;
-  for (Host* voter : d.world.voters()) {
-    for (const chain::Fairness& figures : voter->node->state().steward()->fairness()) {
+  for (const Host* data_node : d.hosts(old_home, Role::data)) {
+    for (const chain::Fairness& figures :
+         d.world.host_of(seat_of(*data_node), Role::voter).node->state().steward()->fairness()) {
       Director::expect(figures.timed_crosses >= 100,
                        fmt::format("the crosses are timed, and not {}", figures.timed_crosses));
       flags += figures.flags & 1U;

@@ -15,6 +15,8 @@ class Idler final : public Traitor {
  public:
   using Traitor::Traitor;
 
+  bool flickers = false;  // it opens and closes the gate in turn instead
+
  private:
   void outgoing(NodeId to, const PeerMessage& message) override {
     const auto* head = std::get_if<SignedHeader>(&message);
@@ -45,8 +47,9 @@ class Idler final : public Traitor {
   void close_another() {
     const Time now = host_.clock();
     const Tip& known = host_.node->log().tip();
-    const Bytes payload = bodies_.empty() ? encode(Control{Gate{.closed = 1}})
-                                          : encode(Control{Settle{.block = known.of(first_group).block}});
+    const Bytes payload = bodies_.empty() || flickers
+                              ? encode(Control{Gate{.closed = static_cast<u8>(1 - bodies_.size() % 2)}})
+                              : encode(Control{Settle{.block = known.of(first_group).block}});
     Bytes& entries = bodies_.emplace_back(entry_header_size + payload.size());
     write_entry(entries.data(), {.stamp = now, .kind = EntryKind::control, .payload = payload});
     const BlockHeader header = tip_->next_header(entries, now, Phase::trading);
@@ -216,6 +219,12 @@ void sequencer_censors(Director& d) {
 void sequencer_halts_without_cause(Director& d) {
   d.wait(d.up_to(millis(100)));
   turn<Idler>(d, d.sequencer(old_home));
+  await_successor(d, {});
+}
+
+void sequencer_flickers(Director& d) {
+  d.wait(d.up_to(millis(100)));
+  turn<Idler>(d, d.sequencer(old_home)).flickers = true;
   await_successor(d, {});
 }
 

@@ -6,7 +6,6 @@ namespace sunbook::sim::plots {
 
 namespace {
 
-constexpr AssetId base{2};
 using chain::bond_asset;
 
 bool enters_order(const Packet& packet, u32 id) {

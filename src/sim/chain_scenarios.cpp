@@ -15,7 +15,7 @@ void soon_over(Shape& shape) {
   shape.first_boundary = millis(2800);
 }
 
-void short_epochs(Shape& shape) {
+void four_second_epochs(Shape& shape) {
   shape.timing = {};
   shape.epoch_seconds = 4;
   shape.first_boundary = seconds(3);
@@ -31,7 +31,7 @@ void in_three_homes(Shape& shape) {
   shape.homes = 3;
 }
 
-void with_data_nodes(Shape& shape) { shape.data_nodes = 2; }
+void timed_by_data_nodes(Shape& shape) { shape.data_nodes = 2; }
 
 void in_two_groups(Shape& shape) { shape.groups = 2; }
 
@@ -63,7 +63,7 @@ std::vector<Scenario> chain_scenarios() {
       {.name = "CHN-two-versions",
        .about = "A client's copies differ from its packets",
        .faults = {false_copies, lost_copies},
-       .adjust = with_data_nodes},
+       .adjust = timed_by_data_nodes},
       {.name = "CHN-two-engines",
        .about = "Most voters run the reference engine, and all sign one state",
        .faults = {sequencer_death},
@@ -86,7 +86,7 @@ std::vector<Scenario> chain_scenarios() {
       {.name = "CHN-auction-bust",
        .about = "An uncross waits for the verdicts on what it has collected",
        .plot = auction_has_a_bad_tag,
-       .adjust = short_epochs},
+       .adjust = four_second_epochs},
       {.name = "CHN-leaked-key",
        .about = "The committee's key alone forges nothing, and busts nobody",
        .plot = outsider_has_the_committee_key},
@@ -112,6 +112,9 @@ std::vector<Scenario> chain_scenarios() {
       {.name = "CHN-idle-halt",
        .about = "A sequencer that halts without cause is replaced",
        .plot = sequencer_halts_without_cause},
+      {.name = "CHN-flicker",
+       .about = "So is one that opens and closes its gate, and settles nothing",
+       .plot = sequencer_flickers},
       {.name = "CHN-fence",
        .about = "A sequencer that signs past its seal is slashed",
        .plot = sequencer_passes_the_fence,
@@ -143,6 +146,10 @@ std::vector<Scenario> chain_scenarios() {
        .about = "A sequencer and its voter lie to a client about what is final",
        .plot = sequencer_misleads,
        .adjust = unhurried},
+      {.name = "CHN-false-notices",
+       .about = "A node that announces false handoffs misleads a client once",
+       .plot = standby_misleads,
+       .adjust = unhurried},
       {.name = "CHN-false-faults",
        .about = "One voter's false reports of tags and anchors do nothing",
        .plot = member_cries_wolf},
@@ -167,15 +174,15 @@ std::vector<Scenario> chain_scenarios() {
       {.name = "CHN-fair",
        .about = "An honest sequencer is not flagged",
        .plot = crosses_are_held_back<0>,
-       .adjust = with_data_nodes},
+       .adjust = timed_by_data_nodes},
       {.name = "CHN-front-run-2us",
        .about = "A sequencer that holds crosses back for 2 us is flagged",
        .plot = crosses_are_held_back<2000>,
-       .adjust = with_data_nodes},
+       .adjust = timed_by_data_nodes},
       {.name = "CHN-front-run-300ns",
        .about = "One that holds them for 300 ns is only counted",
        .plot = crosses_are_held_back<300>,
-       .adjust = with_data_nodes},
+       .adjust = timed_by_data_nodes},
 
       {.name = "CHN-handoff",
        .about = "The book moves home, and the role to the next operator",
@@ -185,25 +192,29 @@ std::vector<Scenario> chain_scenarios() {
        .about = "Anything fails around a handoff between two homes",
        .plot = anything_fails,
        .adjust = in_two_homes},
+      {.name = "CHN-reassign",
+       .about = "A home is lost after the go, and four operators give its epoch to another",
+       .plot = home_is_lost,
+       .adjust = in_three_homes},
       {.name = "CHN-epochs",
        .about = "Sessions are extended or expire, with a fault at each boundary",
        .plot = epochs_pass_under_faults,
-       .adjust = short_epochs},
+       .adjust = four_second_epochs},
       {.name = "CHN-rota",
        .about = "Failovers take the operators in turn, and wrap round",
        .plot = role_goes_round},
       {.name = "CHN-dealer",
        .about = "A dealer's bad wraps keep no member from a key",
        .plot = dealer_cheats,
-       .adjust = short_epochs},
+       .adjust = four_second_epochs},
       {.name = "CHN-fees",
        .about = "Fees are shared by blocks and by signatures on state commits",
        .plot = fees_are_shared,
-       .adjust = short_epochs},
+       .adjust = four_second_epochs},
       {.name = "CHN-stolen-key",
        .about = "One key governs nothing; the others jail at once and rotate after the timelock",
        .plot = operator_key_is_stolen,
-       .adjust = short_epochs},
+       .adjust = four_second_epochs},
       {.name = "CHN-two-jailed",
        .about = "A second jailed operator loses its roles but keeps its vote",
        .plot = two_are_jailed,
@@ -211,11 +222,11 @@ std::vector<Scenario> chain_scenarios() {
       {.name = "CHN-replace",
        .about = "A newcomer takes an operator's seat",
        .plot = operator_is_replaced,
-       .adjust = short_epochs},
+       .adjust = four_second_epochs},
       {.name = "CHN-upgrade",
        .about = "An upgrade needs four operators ready, or is put off",
        .plot = upgrade_waits_for_readiness,
-       .adjust = short_epochs},
+       .adjust = four_second_epochs},
   };
   for (Scenario& scenario : all) scenario.chain = true;
   return all;

@@ -71,7 +71,9 @@ bool Director::reassign(Epoch abandoned, HomeId home, const std::function<bool(c
     return world.call(world.hosts[node], request);
   };
   Reassigner reassigner(
-      world.venue, key_of(admin, *world.shape.scheme),
+      world.venue,
+      world.shape.chain ? Reassigner::Authority(traffic.bank().approved(chain::Reassign{abandoned, home}))
+                        : key_of(admin, *world.shape.scheme),
       {.nodes = world.hosts.size(), .call = call, .now = [this] { return world.scheduler.now(); }});
   try {
     reassigner.run(abandoned, home);

@@ -4,7 +4,7 @@
 namespace sunbook::sim {
 namespace {
 
-constexpr BookId book{1};
+constexpr BookId raced_book{1};
 constexpr u32 middle = 100;
 
 // `reach` is how far towards the other side it goes.
@@ -13,7 +13,7 @@ Message order(Random& random, OrderId& id, int reach, TimeInForce tif, u32 most_
   const Side side = random.percent(50) ? Side::buy : Side::sell;
   const auto price = static_cast<u32>(static_cast<int>(middle) + (side == Side::buy ? reach : -reach));
   const auto mode = static_cast<SelfTrade>(random.percent(70) ? 3 : random.below(3));
-  return Message::new_order(book, {++id.value}, OrderFlags::of(side, tif, post_only, mode), {price},
+  return Message::new_order(raced_book, {++id.value}, OrderFlags::of(side, tif, post_only, mode), {price},
                             {random.between(1, most_lots)});
 }
 

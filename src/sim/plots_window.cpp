@@ -51,8 +51,9 @@ void clear_book(Director& d) {
 
 void home_is_lost(Director& d) {
   // No node has this version, so a reassignment must leave it for a later go.
-  d.expect_final(
-      ConfigureEpoch{.epoch = third_epoch, .home = third_home, .version = newest_engine_version + 1});
+  if (!d.world.shape.chain)
+    d.expect_final(
+        ConfigureEpoch{.epoch = third_epoch, .home = third_home, .version = newest_engine_version + 1});
   d.rush_at(d.boundary);
   const bool before_go = d.world.random.percent(20);
   if (before_go) {
@@ -82,7 +83,7 @@ void home_is_lost(Director& d) {
   });
   Director::expect(moved || heals, "an isolated home's epoch can be reassigned");
   d.await_opening(moved ? third_epoch : second_epoch, moved ? target : new_home);
-  if (!heals && !before_go)
+  if (!heals && !before_go && !d.world.shape.chain)
     Director::expect(d.oracle().openings().front().blocks.front()->header.epoch == second_epoch,
                      "the window's final blocks carry over");
 }

@@ -8,6 +8,8 @@ namespace {
 
 constexpr u64 most_digested = 8192;  // records in one attestation
 constexpr Duration inquiry_cost = millis(2);
+constexpr Duration record_cost = micros(1);
+constexpr Duration item_cost = millis(5);
 constexpr Duration inquiry_burst = millis(200);
 constexpr Duration step_cost = micros(2);  // of a disclosure's chain; ten times what it takes
 
@@ -59,7 +61,9 @@ std::optional<Item> Notary::receive(const Replica& replica, ByteView datagram, c
     if (inquiry->disclosure && inquiry->disclosure->group == group)
       take(state, client, *inquiry->disclosure, now);
     send(replica, group, client, inquiry->wants_records != 0, inquiry->wants_keys != 0);
+    client.work.charge(now, record_cost * (records_.size() / sizeof(Record)));
   }
+  if (inquiry->item) client.work.charge(now, item_cost);
   const auto is_own = [&](const Signer& signer) {
     return signer.group == group && signer.id == id.value &&
            (signer.kind == SignerKind::session || signer.kind == SignerKind::forced);

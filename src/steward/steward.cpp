@@ -113,9 +113,9 @@ void Steward::review(Time now) {
     chains_.retry();
   }
   JudgeAnchors verdicts = chains_.verdicts(state());
+  if (!state().speakers.has(membership_.self)) return charges_.clear();
   if (membership_.self.value >= state().enrolled) return;
   press_charges(now);
-  if (state().rota().barred.has(membership_.self)) return;
 
   if (!work.hold.holdings.empty()) offer(work.hold, now);
   if (!work.ask.ids.empty()) offer(work.ask, now);
@@ -176,7 +176,9 @@ void Steward::press_charges(Time now) {
   std::erase_if(charges_, [&](Evidence& evidence) {
     if (auto* proof = std::get_if<WrongExclusion>(&evidence); proof != nullptr && !complete(*proof))
       return false;
-    if (!weigh(venue_, state(), evidence) || encoded_size(evidence) + 256 > max_item_size) return true;
+    if (const auto charge = weigh(venue_, state(), evidence); !charge)
+      return charge.error() != Reason::too_soon;
+    if (encoded_size(evidence) + 256 > max_item_size) return true;
     offer(Accuse{evidence}, now);
     return false;
   });

@@ -10,7 +10,7 @@ constexpr FileSeries::Format journal_format{
 
 using Checksum = std::array<u8, 16>;
 
-struct RecordHeader {
+struct JournalHeader {
   u64 salt;
   u64 batch;  // one for each sync, from 0
   u64 round;
@@ -18,9 +18,9 @@ struct RecordHeader {
   u32 kind;
 };
 
-constexpr size_t record_overhead = sizeof(RecordHeader) + sizeof(Checksum);
+constexpr size_t record_overhead = sizeof(JournalHeader) + sizeof(Checksum);
 
-Checksum checksum_of(const RecordHeader& header, ByteView payload) {
+Checksum checksum_of(const JournalHeader& header, ByteView payload) {
   return load<Checksum>(keyed_hash(std::bit_cast<Hash>(header), {payload}).data());
 }
 
@@ -69,7 +69,7 @@ void Journal::scan(Height name, Half& half, Recovered& recovered) const {
   const std::boyer_moore_horspool_searcher find_salt(salt.begin(), salt.end());
   for (auto at = content.begin(); (at = find_salt(at, content.end()).first) != content.end(); ++at) {
     Reader reader(ByteView(at, content.end()));
-    const auto header = reader.read<RecordHeader>();
+    const auto header = reader.read<JournalHeader>();
     const auto checksum = reader.read<Checksum>();
     const ByteView payload = reader.take(header.size);
     if (!reader.ok() || checksum != checksum_of(header, payload)) continue;
@@ -120,11 +120,11 @@ size_t Journal::begin_record() {
 void Journal::end_record(size_t start, Kind kind, u64 round) {
   Half& half = halves_[active_];
   const ByteView payload = ByteView(batch_).subspan(start + record_overhead);
-  const RecordHeader header{.salt = half.header.salt,
-                            .batch = half.batches,
-                            .round = round,
-                            .size = static_cast<u32>(payload.size()),
-                            .kind = std::to_underlying(kind)};
+  const JournalHeader header{.salt = half.header.salt,
+                             .batch = half.batches,
+                             .round = round,
+                             .size = static_cast<u32>(payload.size()),
+                             .kind = std::to_underlying(kind)};
   encode_at(encode_at(&batch_[start], header), checksum_of(header, payload));
   half.last_round = std::max(half.last_round, round);
 }

@@ -2,6 +2,7 @@ add_library(fuzz_targets STATIC chain.cpp chain_targets.cpp client_targets.cpp c
             log_targets.cpp node_target.cpp reassignment_target.cpp recording.cpp targets.cpp world.cpp)
 target_link_libraries(fuzz_targets PUBLIC test_support sunbook_script sunbook_sim)
 
+sunbook_unite(fuzz_targets)
 target_precompile_headers(fuzz_targets REUSE_FROM source_headers)
 
 add_executable(test_fuzz mutation_test.cpp)

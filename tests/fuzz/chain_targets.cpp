@@ -4,7 +4,7 @@
 #include "steward/notary.hpp"
 #include "support/chain_rig.hpp"
 
-namespace sunbook {
+namespace sunbook::test {
 
 namespace {
 
@@ -180,4 +180,4 @@ const FuzzTarget ledger_target{"ledger", fuzz_ledger, ledger_seeds};
 const FuzzTarget inquiry_target{"inquiry", fuzz_inquiries, inquiry_seeds};
 const FuzzTarget ledger_snapshot_target{"ledger_snapshot", fuzz_ledger_snapshot, ledger_snapshot_seeds};
 
-}  // namespace sunbook
+}  // namespace sunbook::test

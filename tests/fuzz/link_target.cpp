@@ -6,7 +6,7 @@
 namespace sunbook::test {
 namespace {
 
-constexpr u8 authentic = 1;  // gets the right tag
+constexpr u8 retagged = 1;  // gets the right tag
 constexpr u8 with_the_next = 2;
 
 constexpr NodeId near{1};
@@ -80,7 +80,7 @@ bool fuzz_link(ByteView input) {
   End end(near, 1);
   std::vector<Bytes> batch;
   for (Part& part : split_parts(input)) {
-    if (part.has(authentic)) retag(part.bytes, end.link());
+    if (part.has(retagged)) retag(part.bytes, end.link());
     batch.push_back(std::move(part.bytes));
     if (part.has(with_the_next)) continue;
     end.receive(batch);
@@ -121,7 +121,7 @@ std::vector<Bytes> link_seeds() {
   invariant(end.messages == 17);
 
   std::vector<Bytes> seeds{join_parts(parts)};
-  for (Part& part : parts) part.mode = authentic;
+  for (Part& part : parts) part.mode = retagged;
   seeds.push_back(join_parts(parts));
   for (size_t i = parts.size() - 4; i + 1 < parts.size(); ++i) parts[i].mode |= with_the_next;
   seeds.push_back(join_parts(parts));

@@ -7,7 +7,7 @@
 namespace sunbook::test {
 namespace {
 
-constexpr u8 signed_again = 1;  // by its sender, if that is one of the liars
+constexpr u8 gets_signed = 1;  // by its sender, if that is one of the liars
 
 // A quorum of liars could make anything final, so only one voter is among them.
 constexpr NodeId lying_voter{3};
@@ -124,7 +124,7 @@ bool fuzz_node(ByteView input) {
   for (const Part& part : split_parts(reader.rest())) {
     Reader fields(part.bytes);
     Arrival arrival{.wait = fields.read<u32>(), .datagram = Bytes(std::from_range, fields.rest())};
-    if (part.has(signed_again)) sign_again(arrival.datagram);
+    if (part.has(gets_signed)) sign_again(arrival.datagram);
     player.play(std::move(arrival));
   }
   for (const Arrival& arrival : arrivals.subspan(std::min(first + splice.count, arrivals.size())))
@@ -136,7 +136,7 @@ bool fuzz_node(ByteView input) {
 Bytes seed_of(const Splice& splice, std::span<const Arrival> arrivals) {
   std::vector<Part> parts;
   for (const Arrival& arrival : arrivals) {
-    parts.push_back({signed_again, encode(arrival.wait)});
+    parts.push_back({gets_signed, encode(arrival.wait)});
     parts.back().bytes.append_range(arrival.datagram);
   }
   Bytes seed = encode(splice);

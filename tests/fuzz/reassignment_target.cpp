@@ -7,7 +7,7 @@
 namespace sunbook::test {
 namespace {
 
-constexpr u8 authentic = 1;  // an order gets the admin's signature, and a detour a quorum's
+constexpr u8 authorized = 1;  // an order gets the admin's signature, and a detour a quorum's
 constexpr u8 is_a_detour = 2;
 
 Tip sealed_tip() {
@@ -48,13 +48,13 @@ bool fuzz_reassignment(ByteView input) {
   for (const Part& part : split_parts(input)) {
     if (auto detour = part.has(is_a_detour) ? decode<Detour>(part.bytes) : std::nullopt) {
       for (auto& [record, signatures] : detour->passage.reassignments) {
-        if (part.has(authentic)) signatures = quorum_for(venue, record);
+        if (part.has(authorized)) signatures = quorum_for(venue, record);
       }
       std::ignore = voter.duties.reassign(*detour);
       const WindowStart& start = voter.duties.window()->start();
       invariant(check_reassignments(venue, sealed_tip(), start.reassignments).has_value());
     } else if (auto order = decode<SignedFenceOrder>(part.bytes)) {
-      if (part.has(authentic)) order->signature = venue.sign(key_of(admin), order->order);
+      if (part.has(authorized)) order->signature = venue.sign(key_of(admin), order->order);
       if (!check_authority(venue, *order, stranded_time())) continue;
       std::ignore = voter.duties.draft(order->order.record.next.home);
       const auto answer = voter.duties.obey(order->order, stranded_time());
@@ -107,7 +107,7 @@ std::vector<Bytes> reassignment_seeds() {
   invariant(voter.duties.reassign(detour) && voter.duties.window()->epoch() == record.next.epoch);
 
   std::vector<Bytes> seeds{join_parts(parts)};
-  for (Part& part : parts) part.mode |= authentic;
+  for (Part& part : parts) part.mode |= authorized;
   seeds.push_back(join_parts(parts));
   return seeds;
 }

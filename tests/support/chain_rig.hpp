@@ -89,8 +89,9 @@ class ChainRig {
   // Each makes one block, of one entry. `busted` has its packet excluded.
   void log(EntryKind kind, ByteView payload, SessionId busted = {}) {
     now = now + millis(1);
-    Bytes entries(entry_header_size + payload.size());
-    write_entry(entries.data(), {.stamp = now, .kind = kind, .payload = payload});
+    std::array<u8, entry_header_size + max_entry_payload> buffer{};
+    Bytes entries(buffer.data(),
+                  write_entry(buffer.data(), {.stamp = now, .kind = kind, .payload = payload}));
     const BlockHeader header = fast.tip().of(first_group).next_header(entries, now, Phase::trading);
     ConsensusBlock block{.ranges = {{.first = header.height, .last = {.header = header}}},
                          .annex = chain::Annex{}};

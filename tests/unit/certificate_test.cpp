@@ -7,7 +7,7 @@ namespace sunbook::test {
 namespace {
 
 constexpr std::string_view no_quorum = "a certificate is not a quorum's";
-const ConsensusBlock block{.height = {5}, .round = 7};
+const ConsensusBlock certified_block{.height = {5}, .round = 7};
 
 std::string_view check(const Venue& venue, const Decision& decision) {
   return verdict(check_certificate(venue, Tip{}.roster(venue), decision));
@@ -22,7 +22,7 @@ TEST(Certificate, NeedsMoreThanTwoThirdsOfTheVoters) {
       for (u8 node = 1; node <= voters; ++node) {
         if ((subset >> (node - 1) & 1U) != 0) nodes.push_back(node);
       }
-      ASSERT_EQ(check(venue, decided_by(venue, nodes, block)),
+      ASSERT_EQ(check(venue, decided_by(venue, nodes, certified_block)),
                 nodes.size() >= quorums[voters] ? "valid" : no_quorum)
           << nodes.size() << " of " << +voters;
     }
@@ -32,18 +32,18 @@ TEST(Certificate, NeedsMoreThanTwoThirdsOfTheVoters) {
 TEST(Certificate, CountsOnlyDistinctVoters) {
   const Venue venue = venue_with_voters(4);
   for (const auto& nodes : {Bytes{1, 2, 2}, {1, 2, 1}, {2, 1, 3}, {0, 1, 2}, {1, 2, 5}, {1, 2, 3, 255}})
-    EXPECT_EQ(check(venue, decided_by(venue, nodes, block)), no_quorum) << to_hex(nodes);
+    EXPECT_EQ(check(venue, decided_by(venue, nodes, certified_block)), no_quorum) << to_hex(nodes);
 }
 
 TEST(Certificate, HoldsForOneVenueBlockAndKindOfVote) {
   const Venue venue = venue_with_voters(4);
-  const Decision good = decided_by(venue, {1, 2, 3}, block);
-  std::array bad{good, good, good, decided_by(venue_with_voters(5), {1, 2, 3}, block)};
+  const Decision good = decided_by(venue, {1, 2, 3}, certified_block);
+  std::array bad{good, good, good, decided_by(venue_with_voters(5), {1, 2, 3}, certified_block)};
   bad[0].block.parent[0] = 1;
   auto proof = decode<simplex::Finality>(good.certificate).value();
   proof.signatures[2].voter = {4};
   bad[1].certificate = encode(proof);
-  simplex::Vote notarize = finalize_vote(venue, block);
+  simplex::Vote notarize = finalize_vote(venue, certified_block);
   notarize.kind = simplex::VoteKind::notarize;
   proof.signatures = signatures_of(venue, {1, 2, 3}, notarize);
   bad[2].certificate = encode(proof);
@@ -52,12 +52,12 @@ TEST(Certificate, HoldsForOneVenueBlockAndKindOfVote) {
   Decision other_engine = good;
   other_engine.certificate[0] = 1;
   EXPECT_EQ(check(venue, other_engine), "a certificate is malformed");
-  EXPECT_EQ(check(venue, {.block = block}), "a certificate is malformed");
+  EXPECT_EQ(check(venue, {.block = certified_block}), "a certificate is malformed");
 }
 
 TEST(Certificate, OfADescendantHoldsOnlyWithThePathToIt) {
   const Venue venue = venue_with_voters(4);
-  const ConsensusBlock child{.height = {6}, .round = 9, .parent = id_of(venue, block)};
+  const ConsensusBlock child{.height = {6}, .round = 9, .parent = id_of(venue, certified_block)};
   const ConsensusBlock grandchild{.height = {7}, .round = 10, .parent = id_of(venue, child)};
   const auto by_way_of = [&](const ConsensusBlock& ancestor, const std::vector<Hash>& path) {
     auto proof = decode<simplex::Finality>(decided_by(venue, {1, 2, 4}, grandchild).certificate).value();
@@ -67,10 +67,10 @@ TEST(Certificate, OfADescendantHoldsOnlyWithThePathToIt) {
   const Hash first = venue.digest(child);
   const Hash second = venue.digest(grandchild);
   EXPECT_EQ(by_way_of(child, {second}), "valid");
-  EXPECT_EQ(by_way_of(block, {first, second}), "valid");
-  EXPECT_EQ(by_way_of(block, {second, first}), no_quorum);
-  EXPECT_EQ(by_way_of(block, {second}), no_quorum);
-  EXPECT_EQ(by_way_of(block, {}), no_quorum);
+  EXPECT_EQ(by_way_of(certified_block, {first, second}), "valid");
+  EXPECT_EQ(by_way_of(certified_block, {second, first}), no_quorum);
+  EXPECT_EQ(by_way_of(certified_block, {second}), no_quorum);
+  EXPECT_EQ(by_way_of(certified_block, {}), no_quorum);
   EXPECT_EQ(by_way_of({.height = {5}, .round = 8}, {first, second}), no_quorum);
 }
 

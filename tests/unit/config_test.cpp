@@ -276,7 +276,7 @@ TEST_F(Config, ABadGenesisNamesTheFileAndKey) {
 }
 
 TEST_F(Config, ASecretIsReadOnlyIfNobodyElseCanReadIt) {
-  const fs::path path = file("node.key", secret_text({1, 2, 3}));
+  const fs::path path = file("node.key", secret_text(Secret{1, 2, 3}));
   fs::permissions(path, fs::perms::owner_read);
   EXPECT_EQ(read_secret(path), (Secret{1, 2, 3}));
   for (const fs::perms others : {fs::perms::group_read, fs::perms::others_read}) {

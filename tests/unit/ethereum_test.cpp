@@ -12,8 +12,10 @@ namespace {
 
 using nlohmann::json;
 
-std::string text(const json& value) { return value.get<std::string>(); }
-EvmAddress address(const json& value) { return array_from_hex<EvmAddress>(text(value).substr(2)).value(); }
+std::string string_in(const json& value) { return value.get<std::string>(); }
+EvmAddress address(const json& value) {
+  return array_from_hex<EvmAddress>(string_in(value).substr(2)).value();
+}
 
 class ChainVectors : public ::testing::Test {
  protected:
@@ -32,37 +34,40 @@ TEST_F(ChainVectors, Eip712) {
   const auto type = [&](const std::string& name) {
     std::string members;
     for (const json& member : data.at("types").at(name))
-      members += "," + text(member.at("type")) + " " + text(member.at("name"));
+      members += "," + string_in(member.at("type")) + " " + string_in(member.at("name"));
     return name + "(" + members.substr(1) + ")";
   };
-  const std::string mail_type = type(text(data.at("primaryType"))) + type("Person");
-  EXPECT_EQ(mail_type, text(file.at("encode_type")));
-  EXPECT_EQ(to_hex(keccak({bytes_of(mail_type)})), text(file.at("type_hash")));
+  const std::string mail_type = type(string_in(data.at("primaryType"))) + type("Person");
+  EXPECT_EQ(mail_type, string_in(file.at("encode_type")));
+  EXPECT_EQ(to_hex(keccak({bytes_of(mail_type)})), string_in(file.at("type_hash")));
 
   const json& mail = data.at("message");
   const auto person = [&](const json& who) {
-    return TypedStruct(type("Person")).text(text(who.at("name"))).address(address(who.at("wallet"))).hash();
+    return TypedStruct(type("Person"))
+        .text(string_in(who.at("name")))
+        .address(address(who.at("wallet")))
+        .hash();
   };
   const Hash message = TypedStruct(mail_type)
                            .word(person(mail.at("from")))
                            .word(person(mail.at("to")))
-                           .text(text(mail.at("contents")))
+                           .text(string_in(mail.at("contents")))
                            .hash();
-  EXPECT_EQ(to_hex(message), text(file.at("struct_hash")));
+  EXPECT_EQ(to_hex(message), string_in(file.at("struct_hash")));
 
   const json& fields = data.at("domain");
-  const Hash domain = eip712_domain(text(fields.at("name")), text(fields.at("version")),
+  const Hash domain = eip712_domain(string_in(fields.at("name")), string_in(fields.at("version")),
                                     fields.at("chainId").get<u64>(), address(fields.at("verifyingContract")));
-  EXPECT_EQ(to_hex(domain), text(file.at("domain_separator")));
+  EXPECT_EQ(to_hex(domain), string_in(file.at("domain_separator")));
   const Hash digest = eip712_digest(domain, message);
-  EXPECT_EQ(to_hex(digest), text(file.at("digest")));
+  EXPECT_EQ(to_hex(digest), string_in(file.at("digest")));
 
-  const Secret secret = keccak({bytes_of(text(file.at("secret_key_is_keccak256_of")))});
+  const Secret secret = keccak({bytes_of(string_in(file.at("secret_key_is_keccak256_of")))});
   const EvmSignature signature = evm_sign(secret, digest);
-  EXPECT_EQ(to_hex(signature.rs), text(file.at("r")) + text(file.at("s")));
+  EXPECT_EQ(to_hex(signature.rs), string_in(file.at("r")) + string_in(file.at("s")));
   EXPECT_EQ(signature.v, file.at("v").get<u8>());
-  EXPECT_EQ(to_hex(evm_address(secret).value()), text(file.at("signer")));
-  EXPECT_EQ(to_hex(evm_recover(digest, signature).value()), text(file.at("signer")));
+  EXPECT_EQ(to_hex(evm_address(secret).value()), string_in(file.at("signer")));
+  EXPECT_EQ(to_hex(evm_recover(digest, signature).value()), string_in(file.at("signer")));
 }
 
 Hash from_base58(std::string_view digits) {
@@ -80,12 +85,12 @@ Hash from_base58(std::string_view digits) {
 
 TEST_F(ChainVectors, TheEmptyLattice) {
   const json file = read("lthash_agave.json");
-  const Hash identity = from_base58(text(file.at("identity_checksum_base58")));
+  const Hash identity = from_base58(string_in(file.at("identity_checksum_base58")));
   LatticeHash set;
   EXPECT_EQ(set.checksum(), identity);
-  for (const json& item : file.at("cases")) set.add(bytes_of(text(item.at("input"))));
+  for (const json& item : file.at("cases")) set.add(bytes_of(string_in(item.at("input"))));
   EXPECT_NE(set.checksum(), identity);
-  for (const json& item : file.at("cases")) set.remove(bytes_of(text(item.at("input"))));
+  for (const json& item : file.at("cases")) set.remove(bytes_of(string_in(item.at("input"))));
   EXPECT_EQ(set.checksum(), identity);
 }
 

@@ -8,7 +8,7 @@ namespace sunbook::test {
 namespace {
 
 constexpr u32 slots = 4;
-constexpr Limits limits{
+constexpr Limits history_limits{
     .orders = 1, .accounts = 1, .sessions = slots, .assets = 1, .books = 1, .history_records = 4096};
 
 // A history beside a model that keeps every record.
@@ -58,7 +58,7 @@ class HistoryTest : public ::testing::Test {
   }
 
   Random random{1};
-  History history{limits, 2};
+  History history{history_limits, 2};
   std::array<Stream, slots> streams;
   std::vector<Event> events;
 };
@@ -102,7 +102,7 @@ TEST_F(HistoryTest, WhenFullItSparesThoseWhoKeepUp) {
 }
 
 TEST_F(HistoryTest, RestoresOnlyWhatIsWholeAndMatchesTheState) {
-  EngineState state(limits, {});
+  EngineState state(history_limits, {});
   for (Stream& stream : std::span(streams).last(3)) {
     issue(stream, 130);
     acknowledge(stream, u64{65} * (stream.session.value % 3));
@@ -113,7 +113,7 @@ TEST_F(HistoryTest, RestoresOnlyWhatIsWholeAndMatchesTheState) {
   history.save(saved);
   const auto restores = [&](ByteView bytes) {
     Reader reader(bytes);
-    History restored(limits);
+    History restored(history_limits);
     if (!restored.restore(reader, state)) return false;
     for (const Stream& stream : streams) EXPECT_EQ(check(restored, stream), 0U);
     return reader.finished();

@@ -9,7 +9,7 @@
 namespace sunbook::test {
 namespace {
 
-constexpr Hash venue{1};
+constexpr Hash journals_venue{1};
 constexpr u64 file_size = 8192;
 const std::array<std::string, 2> files{"00000000000000000000.journal", "00000000000000000001.journal"};
 
@@ -25,7 +25,7 @@ class Journals : public testing::Test {
  protected:
   Journal open() {
     recovered = {};
-    return {disk, venue, {.file_size = file_size, .page_size = 512, .salt_seed = ++runs}, recovered};
+    return {disk, journals_venue, {.file_size = file_size, .page_size = 512, .salt_seed = ++runs}, recovered};
   }
 
   void write(Journal& journal, u64 round) {

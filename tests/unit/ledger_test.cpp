@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 #include "committee/mempool.hpp"
+#include "handoff/fence.hpp"
 #include "support/chain_rig.hpp"
 
 namespace sunbook {
@@ -91,6 +92,119 @@ TEST(Ledger, ProceedsWaitForTheirSettle) {
   EXPECT_TRUE(rig.is_sound());
 }
 
+TEST(Ledger, AnAuctionEndsThoughTheSequencerNeverSaysSo) {
+  Rig rig;
+  rig.log(EntryKind::control, encode(Control{WindowStep::collect}));
+  rig.send({1}, order(1, Side::sell, 100, 10));
+  rig.send({2}, order(1, Side::buy, 100, 10));
+  ASSERT_TRUE(rig.engine().book({1}).collecting());
+  rig.settle();
+  EXPECT_FALSE(rig.engine().book({1}).collecting());
+  EXPECT_EQ(available(rig, 1, Rig::base), Amount{100'010});
+  EXPECT_TRUE(rig.is_sound());
+}
+
+TEST(Ledger, OneAccountCannotFillTheQueueOfWithdrawals) {
+  Rig rig;
+  const auto withdraw = [&](u32 index) {
+    return rig.act(Rig::customer(index), chain::Withdraw{bond_asset, {1}, {1}})->outcome.reason;
+  };
+  for (int i = 0; i < 16; ++i) ASSERT_EQ(withdraw(0), Reason::ok);
+  EXPECT_EQ(withdraw(0), Reason::schedule_full);
+  EXPECT_EQ(withdraw(1), Reason::ok);
+  rig.act(Rig::customer(0), chain::CancelWithdraw{1});
+  EXPECT_EQ(withdraw(0), Reason::ok);
+}
+
+chain::Govern approved(const Rig& rig, const chain::Motion& motion, Epoch activation = {}) {
+  chain::Govern govern{
+      .proposal = {.nonce = rig.state().proposals + 1, .activation = activation, .motion = motion}};
+  for (u8 seat = 1; seat < chain::seats; ++seat)
+    govern.approvals.push_back({{seat}, Rig::venue().sign(sim::operator_key(seat), govern.proposal)});
+  return govern;
+}
+
+TEST(Ledger, ABarredVoterHasNoFreeItems) {
+  Rig rig;
+  ASSERT_EQ(rig.act(Rig::customer(0), approved(rig, chain::Jail{{0}}))->outcome.reason, Reason::ok);
+  rig.now = rig.now + seconds(1);
+  rig.settle();
+  EXPECT_FALSE(rig.state().credential(Rig::voter({0})));
+  EXPECT_TRUE(rig.state().credential(Rig::voter({1})));
+}
+
+TEST(Ledger, ADepositForANewIdentityDoesNotStopItsRotation) {
+  Rig rig;
+  const PublicKey fresh = sim::operator_key(100).public_key;
+  const Schedule schedule = rig.fast.tip().schedule(Rig::venue());
+  const Epoch activation = schedule.next_move(rig.now).epoch + 1;
+  const Time due = schedule.start_of(activation);
+  ASSERT_EQ(
+      rig.act(Rig::customer(0), approved(rig, chain::RotateIdentity{{0}, fresh}, activation))->outcome.reason,
+      Reason::ok);
+  for (u8 seat = 0; seat < 3; ++seat)
+    rig.act(Rig::wallet({seat}),
+            chain::Attest{{{.nonce = 5, .owner = fresh, .asset = bond_asset, .amount = {1}}}});
+  rig.now = due;
+  rig.settle();
+  EXPECT_EQ(rig.state().owners.find(fresh)->value, Rig::wallet({0}).id);
+}
+
+TEST(Ledger, ALeapSecondReachesTheSchedule) {
+  Rig rig;
+  ASSERT_EQ(rig.act(Rig::customer(0), approved(rig, chain::OverrideHome{.epoch = {2}, .leap_second = 1}))
+                ->outcome.reason,
+            Reason::ok);
+  rig.now = rig.now + seconds(1);
+  rig.settle();
+  ASSERT_EQ(rig.state().amendments.size(), 1U);
+  EXPECT_EQ(std::get<ConfigureEpoch>(rig.state().amendments.front().body.action).leap_second, 1);
+}
+
+TEST(Ledger, AReassignmentNeedsFourOperatorsAndIsForOneEpochAndHome) {
+  const Rig rig;
+  SignedFenceOrder order{.order = {.step = FenceStep::sign},
+                         .mandate = approved(rig, chain::Reassign{{1}, {2}})};
+  order.order.passage.handoff.record.next.epoch = {1};
+  order.order.record.next.home = {2};
+  const auto holds = [&](auto change) {
+    SignedFenceOrder changed = order;
+    change(changed);
+    return check_mandate(Rig::venue(), rig.state(), changed).has_value();
+  };
+  EXPECT_TRUE(holds([](auto&) {}));
+  EXPECT_FALSE(holds([](auto& one) { one.mandate.reset(); }));
+  EXPECT_FALSE(holds([](auto& one) { one.mandate->approvals.pop_back(); }));
+  EXPECT_FALSE(holds([](auto& one) { one.mandate->approvals[0].signature[0] ^= 1U; }));
+  EXPECT_FALSE(holds([](auto& one) { one.order.record.next.home = {0}; }));
+  EXPECT_FALSE(holds([](auto& one) { one.order.passage.handoff.record.next.epoch = {4}; }));
+}
+
+TEST(Ledger, EvidenceOfAnEpochToComeLeavesNoRecord) {
+  Rig rig;
+  const auto accuse = [&](Epoch epoch) {
+    const auto head = [&](u64 time) {
+      const BlockHeader header{.epoch = epoch, .time = {time}, .progress = Progress{}};
+      return SignedHeader{.header = header, .signature = Rig::venue().sign(sim::keys_of({}).signing, header)};
+    };
+    return rig.act(Rig::customer(0), chain::Accuse{chain::DoubleBlock{{}, head(1), head(2)}})->outcome.reason;
+  };
+  EXPECT_EQ(accuse({1000}), Reason::too_soon);
+  EXPECT_EQ(accuse({}), Reason::ok);
+  for (const Reason reason :
+       {Reason::bad_evidence, Reason::bad_evidence, Reason::bad_evidence, Reason::rate_limited})
+    EXPECT_EQ(rig.act(Rig::customer(0), chain::Accuse{chain::WrongExclusion{}})->outcome.reason, reason)
+        << "it is costly to refute";
+}
+
+TEST(Ledger, NoMoreFillsWaitThanOrdersCanRest) {
+  Rig rig;
+  rig.send({1}, order(1, Side::sell, 10, 100));
+  for (u32 id = 0; id < 70; ++id) rig.send({2}, order(id, Side::buy, 10, 1, TimeInForce::ioc));
+  EXPECT_EQ(rig.engine().escrow->holds.size(), 64U);
+  EXPECT_TRUE(rig.is_sound());
+}
+
 TEST(Ledger, ClaimsAboveTheBondShareIt) {
   Rig rig;
   rig.send({1}, order(1, Side::sell, 3000, 3));
@@ -173,6 +287,27 @@ TEST(Ledger, BothEnginesAgreeOnRandomTrading) {
     }
     EXPECT_GT(rig.engine().escrow->row.fills, 5U);
   }
+}
+
+TEST(Mempool, ItemsThatCannotRunKeepNobodyOut) {
+  const Rig rig;
+  chain::Mempool mempool(Rig::venue());
+  const SigningKey key = Rig::key_of(Rig::customer(0));
+  const auto add = [&](u32 account, u64 nonce) {
+    const chain::Signer signer{.id = account};
+    mempool.brief({.parameters = rig.state().parameters,
+                   .credentials = {{signer, chain::Credential{.key = key.public_key}}}});
+    return mempool.add(
+        chain::sign_item(Rig::venue(), key,
+                         {.signer = signer, .nonce = nonce, .action = encode_action(chain::SetExit{{1}})}),
+        rig.now);
+  };
+  for (u32 account = 1; account <= 40; ++account) {
+    for (u64 nonce = 2; nonce < 300; ++nonce) add(account, nonce);
+  }
+  EXPECT_EQ(mempool.size(), 2048U);
+  for (u32 account = 100; account < 9000; ++account) ASSERT_EQ(add(account, 1), Reason::ok);
+  EXPECT_EQ(mempool.size(), 8192U);
 }
 
 TEST(Mempool, EachSignersItemsGoByNonceAndWithinItsRate) {

@@ -9,7 +9,7 @@ namespace sunbook::test {
 namespace {
 
 constexpr u32 traders = 3;
-constexpr Limits limits{
+constexpr Limits snapshot_limits{
     .orders = 64, .accounts = 4, .sessions = 4, .assets = 2, .books = 1, .history_records = 256};
 
 // A replica of each kind follows one log, in which no client acknowledges a record.
@@ -103,7 +103,7 @@ class Snapshots : public testing::Test {
 
   std::string_view restore(ByteView snapshot) { return verdict(Replica(venue, {}).restore(snapshot)); }
 
-  Venue venue = venue_with_voters(4, limits);
+  Venue venue = venue_with_voters(4, snapshot_limits);
   std::deque<Replica> replicas = [this] {
     std::deque<Replica> both;
     for (const EngineKind kind : {EngineKind::fast, EngineKind::reference})

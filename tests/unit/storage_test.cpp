@@ -7,7 +7,7 @@
 namespace sunbook::test {
 namespace {
 
-constexpr Hash venue{1};
+constexpr Hash stored_venue{1};
 constexpr LogStore::Options options{.segment_size = 4096};
 const std::string first_file = "00000000000000000001.log";
 
@@ -27,7 +27,7 @@ void fill(LogStore& log, Height end) {
 
 class Storage : public ::testing::Test {
  protected:
-  LogStore open() { return {disk, venue, options}; }
+  LogStore open() { return {disk, stored_venue, options}; }
   Bytes& content(const std::string& name = first_file) { return disk.files.at(name)->current; }
 
   void write_up_to(Height end) {
@@ -162,7 +162,7 @@ TEST_F(Storage, CuttingTheTailKeepsAllBeforeTheDamage) {
     ++content()[offset];
     const Bytes damaged = content();
     const size_t files = disk.files.size();
-    LogStore::cut_tail(disk, venue, damage_found());
+    LogStore::cut_tail(disk, stored_venue, damage_found());
     EXPECT_EQ(read_back(), end);
     EXPECT_EQ(files_aside(), files);
     EXPECT_EQ(content(first_file + ".aside"), damaged);
@@ -173,7 +173,7 @@ TEST_F(Storage, CuttingTheTailKeepsAllBeforeTheDamage) {
 
 TEST_F(Storage, CuttingTheHeadSparesWhatIsNeeded) {
   write_up_to({30});
-  const std::vector<Height> firsts = FileSeries(disk, segment_format, venue).heights();
+  const std::vector<Height> firsts = FileSeries(disk, segment_format, stored_venue).heights();
   ++content(disk.list().at(1)).back();
   const Damage damage = damage_found();
   LogStore log = open();
@@ -228,7 +228,7 @@ TEST_F(Storage, RefusesAnotherVenueVersionOrName) {
   disk.remove("00000000000000000009.log");
   FileSeries::Format later = segment_format;
   later.version = 2;
-  disk.create(first_file, FileSeries(disk, later, venue).header({1}));
+  disk.create(first_file, FileSeries(disk, later, stored_venue).header({1}));
   EXPECT_TRUE(fails_with<Failure>(first_file + ": format version 2", [&] { return open(); }));
 }
 
@@ -255,7 +255,7 @@ TEST_F(Storage, PruningKeepsWhatIsNeededAndWhatFits) {
 }
 
 TEST_F(Storage, TheNewestTwoSnapshotsAreKept) {
-  SnapshotStore snapshots(disk, venue);
+  SnapshotStore snapshots(disk, stored_venue);
   write_up_to({3});
   for (const u64 height : {2U, 10U, 11U}) snapshots.write({height}, payload({height}));
   EXPECT_EQ(snapshots.heights(), (std::vector<Height>{{10}, {11}}));
@@ -268,7 +268,7 @@ TEST_F(Storage, TheNewestTwoSnapshotsAreKept) {
 }
 
 TEST_F(Storage, AnyDamageToASnapshotIsRefused) {
-  SnapshotStore snapshots(disk, venue);
+  SnapshotStore snapshots(disk, stored_venue);
   snapshots.write({2}, payload({2}));
   const std::string name = disk.list().front();
   const auto refused = [&] {
