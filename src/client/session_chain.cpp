@@ -33,8 +33,12 @@ bool Session::screen(const Response& response, size_t sender, Time now) {
     return false;
   if (header.epoch != static_cast<u16>(route_.epoch().value) || header.tenure < tenure_) return true;
   if ((header.kind == ResponseKind::interval || header.kind == ResponseKind::stale) &&
-      (sender == route_.sequencer || header.tenure > tenure_))
-    chained_->epoch_began = now - Duration{header.record.value};
+      (sender == route_.sequencer || header.tenure > tenure_)) {
+    // An answer that was slow on its way only makes the epoch seem younger.
+    const Time began = now - Duration{header.record.value};
+    chained_->epoch_began =
+        header.kind == ResponseKind::stale ? began : std::min(began, chained_->epoch_began.value_or(never));
+  }
   if (header.kind == ResponseKind::status && !attached_ && polls_.is_open(header.poll))
     chained_->heard_packet = header.packet;
   return true;
@@ -152,7 +156,9 @@ void Session::force(Time now) {
   const Time log_time = own.panel.agreed(&Attestation::time);
   const bool is_first = first_ >= own.forced_until || own.forced_until == PacketSeq{};
   own.force_at = now + force_period;
-  if (is_first && log_time < own.log_time + setup_.force_after) return;
+  // One that the sequencer says it has is most likely only late, and forcing it would slow a busy venue
+  // further.
+  if (is_first && log_time < own.log_time + setup_.force_after * (accepted_ > first_ ? 4 : 1)) return;
   correct_route(now);
   if (submitted_ == 0) return;
   own.forced_until = first_ + std::min<u64>(packets_.size(), forced_at_a_time);

@@ -19,7 +19,7 @@ Address local_address_for(const std::vector<Endpoint>& endpoints) {
 // Every node checks the signature of a forced packet. If all the sessions of a slow moment forced at once,
 // that would slow the venue enough for them all to do it again.
 Duration patience_of(size_t earlier_sessions) {
-  return SessionSetup{}.force_after + std::min(millis(100) * earlier_sessions, seconds(30));
+  return SessionSetup{}.force_after + millis(50) * (earlier_sessions % 20);
 }
 
 }  // namespace

@@ -88,15 +88,18 @@ void standby_misleads(Director& d) {
   u64 forced = 0;
   for (u32 id = 100; id < 150; ++id, d.wait(millis(100))) {
     Packet notice{.sender = liar.machine, .from = liar.config.own.orders, .to = victim.socket.address};
-    notice.bytes = encode(ResponseHeader{.session = victim.setup.id, .kind = ResponseKind::notice});
+    constexpr u8 count = 16;
+    notice.bytes =
+        encode(ResponseHeader{.session = victim.setup.id, .kind = ResponseKind::notice, .count = count});
     append(notice.bytes, Notice{.epoch = {7}, .firm = 1, .endpoints = {endpoint}});
-    append(notice.bytes, Tag{});
+    notice.bytes.resize(sizeof(ResponseHeader) + count * sizeof(Record) + sizeof(Tag));
     send_changed(d, std::move(notice), keys.response);
     victim.submit(order(id, Side::buy, 50, 1, TimeInForce::ioc));
     if (id == 135) forced = victim.session.forced_packets();
   }
   Director::expect((forced > 0) == (endpoint.seat.value < chain::seats),
-                   "a sound notice leads the client astray");
+                   fmt::format("only a sound notice leads the client astray, and not that of seat {}",
+                               endpoint.seat.value));
   Director::expect(victim.session.epoch() == Epoch{} && victim.session.forced_packets() == forced,
                    "but only once");
 }

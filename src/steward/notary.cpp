@@ -94,7 +94,7 @@ std::optional<Disclosure> Notary::disclosed(const AnchorKey& key, Seat sequencer
              : std::nullopt;
 }
 
-bool Notary::send(const Replica& replica, GroupId group, Client& client, bool with_records, bool with_keys) {
+void Notary::send(const Replica& replica, GroupId group, Client& client, bool with_records, bool with_keys) {
   const Tip& tip = replica.tip();
   const History& history = replica.of(group).history();
   const History::Span kept = history.span(client.session);
@@ -128,21 +128,25 @@ bool Notary::send(const Replica& replica, GroupId group, Client& client, bool wi
   encode_at(outbox_.add(client.address, client.keys.response, encoded_size(attestation)), attestation);
   client.next = std::max(client.next, next);
   client.packet = attestation.packet;
-  return next < kept.next;
+  is_owed_ = is_owed_ || next < kept.next;
 }
 
-bool Notary::attest(const Replica& replica, Time now) {
-  bool more = false;
+void Notary::tell_subscribers(const Replica& replica, Time now) {
   std::erase_if(subscribed_, [&](const SlotKey& slot) {
     Client& client = clients_.at(slot);
     const SessionRow row = replica.of(slot.group).machine().session_in_slot_of(client.session);
     if (row.id == client.session && (row.next_record > client.next ||
                                      (row.next_packet != client.packet && row.next_record == client.next)))
-      more = send(replica, slot.group, client, false, false) || more;
+      send(replica, slot.group, client, false, false);
     return now > client.until;
   });
+}
+
+bool Notary::attest(const Replica& replica, Time now) {
+  const bool has_moved = std::exchange(attested_, replica.tip().height) != replica.tip().height;
+  if (std::exchange(is_owed_, false) || has_moved) tell_subscribers(replica, now);
   outbox_.flush();
-  return more;
+  return is_owed_;
 }
 
 }  // namespace sunbook::chain

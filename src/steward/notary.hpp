@@ -34,8 +34,8 @@ class Notary {
   };
 
   void take(const State& state, Client& client, const Disclosure& disclosure, Time now) const;
-  // True if it has left some records for later.
-  bool send(const Replica& replica, GroupId group, Client& client, bool with_records, bool with_keys);
+  void tell_subscribers(const Replica& replica, Time now);
+  void send(const Replica& replica, GroupId group, Client& client, bool with_records, bool with_keys);
 
   const Venue& venue_;
   NodeId self_;
@@ -44,6 +44,8 @@ class Notary {
   std::map<SlotKey, Client> clients_;
   std::set<SlotKey> subscribed_;
   Bytes records_;
+  Height attested_;
+  bool is_owed_ = false;  // some records were left for later
 };
 
 // Those of the current epoch and the next few that are chosen, with whether the session is anchored for them.

@@ -124,16 +124,17 @@ TEST(Differential, MixedLogsReachEveryReasonAndCause) {
 
   std::set<Reason> reasons = reach.rejects;
   reasons.insert(reach.outcomes.begin(), reach.outcomes.end());
-  // A transaction that fails in the first three ways has no outcome. The others are venue-wide.
-  EXPECT_EQ(reasons, all_but<Reason>({Reason::bad_envelope, Reason::bad_nonce, Reason::bad_signature,
-                                      Reason::accounts_full, Reason::too_late, Reason::bad_crew,
-                                      Reason::nodes_full, Reason::schedule_full, Reason::handoff_under_way}));
+  // A transaction that fails in the first three ways has no outcome. The others are venue-wide, or a chain's.
+  std::set<Reason> wanted = all_but<Reason>(
+      {Reason::bad_envelope, Reason::bad_nonce, Reason::bad_signature, Reason::accounts_full});
+  wanted.erase(wanted.find(Reason::too_late), wanted.end());
+  EXPECT_EQ(reasons, wanted);
   for (const Reason both : {Reason::unknown_book, Reason::unknown_session, Reason::insufficient_funds}) {
     EXPECT_TRUE(reach.rejects.contains(both) && reach.outcomes.contains(both)) << name_of(both);
   }
   EXPECT_EQ(reach.fills, (std::set{Cause::taker, Cause::maker, Cause::auction}));
-  EXPECT_EQ(reach.outs, all_but<Cause>({Cause::none, Cause::taker, Cause::maker}));
-  EXPECT_EQ(reach.kinds, all_but<RecordKind>({RecordKind::queued}));
+  EXPECT_EQ(reach.outs, all_but<Cause>({Cause::none, Cause::taker, Cause::maker, Cause::busted}));
+  EXPECT_EQ(reach.kinds, all_but<RecordKind>({RecordKind::queued, RecordKind::bust}));
   EXPECT_TRUE(reach.reused_slot);
 }
 

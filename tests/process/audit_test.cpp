@@ -66,6 +66,11 @@ TEST_F(Audit, AnHonestLogPassesAcrossHandoffs) {
   EXPECT_GE(report.at("state_commits"), 5);
   for (const char* none : {"wrong", "dissents", "packets_excluded"}) EXPECT_EQ(report.at(none), 0) << none;
 
+  const LyingNode mute(url(voters().front()), [](const std::string& target, std::string& body) {
+    if (target.contains("log/disclosures")) body = text_of(encode(chain::Page<chain::KeySecret>{}));
+  });
+  fail(1, "withheld keys", {"audit", "--url", mute.url()});
+
   const Json now = status(voters().front());
   const std::string height = now.at("root_height").dump();
   await("the archive", [&] { return venue().get("/v1/log").at("last_height") >= now.at("root_height"); });
@@ -114,6 +119,8 @@ TEST_F(Audit, APrunedLogIsTakenUpFromASnapshot) {
   const Json report = Json::parse(succeed({"audit", "--url", node, "--json"}));
   EXPECT_GT(report.at("first_height"), 1);
   EXPECT_GT(report.at("blocks"), 0);
+  trade(100);
+  full_report();
 
   const LyingNode liar(url(voters().front()), [](const std::string& target, std::string& body) {
     if (target.contains("snapshots") && body.size() > 100) body[body.size() / 2] ^= 1;

@@ -123,6 +123,49 @@ TEST_F(Wallet, AFalseProofIsCaught) {
                          to_hex(Hash{}))));
 }
 
+TEST_F(Wallet, OneNodeCannotChooseWhatIsSignedOrWhoIsBelieved) {
+  start(busy_storage, {.chain = true});
+  succeed({"keygen", "--out", path("dora.key")});
+  run("wallet deposit USDT 5000 --key " + path("dora.key"));
+  const auto lying = [&](const std::string& route, const std::function<void(Json&)>& alter) {
+    return std::make_unique<LyingNode>(url(voters().front()),
+                                       [route, alter](const std::string& target, std::string& body) {
+                                         if (target != route) return;
+                                         Json answer = Json::parse(body);
+                                         alter(answer);
+                                         body = answer.dump();
+                                       });
+  };
+  const auto through = [&](const LyingNode& node, const std::string& words) {
+    return split(fmt::format("wallet {} --key {} --url {}", words, path("dora.key"), node.url()));
+  };
+  const std::string withdraw = "withdraw USDT 1 --to 0x" + std::string(40, '1');
+
+  const auto denier = lying("/v1/items", [](Json& results) {
+    results[0].update({{"status", "refused"}, {"reason", "BAD_NONCE"}});
+  });
+  fail(1, "no second node", through(*denier, withdraw));
+  succeed(through(*denier, withdraw + " --url " + url(voters().back()).text()));
+  const auto scaler = lying("/v1/chain", [](Json& chain) {
+    for (Json& asset : chain.at("assets")) asset["decimals"] = 9;
+    chain["parameters"]["session_bond"] = 4'000'000'000;
+  });
+  succeed(through(*scaler, withdraw));
+  fail(1, "no certified state bears out",
+       through(*scaler, "open-session --rate 10 --session-key " + path("desk.key")));
+  const Json withdrawals = run("wallet account --key " + path("dora.key")).at("withdrawals");
+  EXPECT_LE(withdrawals.size(), 3U);
+  for (const Json& one : withdrawals) EXPECT_EQ(one.at("amount"), "1000000");
+
+  const auto inventor = lying("/v1/venue", [&](Json& info) {
+    const Enrolment invented{.node = config(voters().front()).identity};
+    info["enrolled"] = to_hex(encode(std::vector{invented}));
+    info["voters"][0]["node"] = nodes().size();
+  });
+  const NodeClient misled({Url::parse(inventor->url()).value()});
+  EXPECT_EQ(std::ranges::count(misled.endpoints(), Role::voter, &Endpoint::role), chain::seats - 1);
+}
+
 TEST_F(Wallet, AnItemIsRefusedOnlyIfItCanNeverTakeEffect) {
   start(busy_storage, {.chain = true});
   const AccountId dora{run("wallet deposit USDT 10 --account dora").at("id").get<u32>()};

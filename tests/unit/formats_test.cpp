@@ -62,7 +62,7 @@ TEST(FixedBytes, BlockHeader) {
                            .previous = filled<Hash>(0xaa),
                            .entries_root = filled<Hash>(0xbb)};
   expect_hex(encode(header), "0100 02000000 03000000 0400000000000000 0500000000000000 02 06000000 07000000" +
-                                 repeated("aa", 32) + repeated("bb", 32));
+                                 repeated("aa", 32) + repeated("bb", 32) + "00");
 }
 
 TEST(FixedBytes, Row) {

@@ -95,7 +95,7 @@ TEST(FixedBytes, CommitWithItsCertificate) {
                                   repeated("ee", 32) + "01000000 10" + repeated("ff", 64);
   const std::string blocks = "01000000" + to_hex(encode(header)) + "02000000 1112";
   expect_hex(encode(commit),
-             place + ranges + "00000000" + reports + "00 00" + failover + certificate + blocks + "00");
+             place + ranges + "00000000" + reports + "00 00" + failover + "00" + certificate + blocks + "00");
 }
 
 // Stored signatures are over these.
@@ -103,11 +103,11 @@ TEST(FixedBytes, SignedDigests) {
   const Venue venue = venue_with_voters(1);
   const ConsensusBlock block{.height = {1}, .round = 2};
   const Checkpoint checkpoint{.tip = {.height = {1}, .round = 2}, .state_root = {3}, .answers = {4}};
-  expect_hex(venue.id(), "0b7e5d7e6875382d7cef94fa85db4e0fd2110dd020a470a7b00a4bc7fe775b03");
+  expect_hex(venue.id(), "af7b6ca6313c69a7de590765317d103b2c812d3281a0ec0209a16f69fa27d922");
   expect_hex(venue.digest(finalize_vote(venue, block)),
-             "da4703a738534c4a35a28d7add58c26792414b2c6438f0b0c247413f61097c29");
+             "765032cd406c6744854632bde27d0560b8b269e7e44b21640223fa788770c4fc");
   expect_hex(venue.digest(id_of(venue, checkpoint)),
-             "640b88ef86d476c02ecc69a929b7726b0272d768f3c4b8bdfe761993c225d58c");
+             "44867c0f68d9a7b53ecd9c6991bc91ec7eba9e225913b835e28da44481ef4aed");
 }
 
 }  // namespace
