@@ -125,6 +125,11 @@ void propose(ChainDesk& desk, const MotionFlags& options, const Motion& motion) 
   const Json chain = desk.venue().get("/v1/chain");
   // The extra epoch is for gathering the signatures.
   const Epoch usual = desk.next_epoch() + chain.at("parameters").at("timelock_epochs").get<u32>() + 1;
+  if (options.activation != 0 && options.activation + 1 < usual.value)
+    fmt::println(stderr,
+                 "sunbook: unless the motion only tightens, that activation will be refused; the timelock "
+                 "ends at epoch {}",
+                 usual.value - 1);
   ProposalFile file{
       .genesis = desk.venue().venue().genesis(),
       .govern = {

@@ -4,6 +4,7 @@
 
 #include "cli/chain_desk.hpp"
 #include "cli/node_argument.hpp"
+#include "cli/proposal_file.hpp"
 #include "cli/terminal.hpp"
 
 namespace sunbook {
@@ -45,7 +46,14 @@ void show_chain(ChainDesk& desk, const OperatorFlags& options) {
                 {"seat", "name", "seated", "bond", "sequencer_bond", "jailed", "barred"});
   print_section("Assets", chain.at("assets"),
                 {"asset", "symbol", "custody", "insurance_fund", "fee_pool", "last_fee_pool"});
-  print_section("Timelocked", chain.at("timelocked"), {"nonce", "motion", "activation"});
+  for (Json& one : chain.at("timelocked")) {
+    Json words = ProposalFile{.genesis = desk.venue().venue().genesis(),
+                              .govern = {decode_field<chain::Proposal>(one, "proposal")}}
+                     .describe();
+    for (const char* shown : {"chain", "genesis_id", "nonce", "motion", "activation"}) words.erase(shown);
+    one["terms"] = words.dump();
+  }
+  print_section("Timelocked", chain.at("timelocked"), {"nonce", "motion", "activation", "terms"});
   fmt::println("\nParameters");
   print_report(chain.at("parameters"), false);
 }

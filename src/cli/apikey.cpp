@@ -21,6 +21,7 @@ struct ApiKeyFlags {
   std::string key_file;
   std::string account;
   std::string api_key;
+  u64 rate = 0;
   bool read_only = false;
   bool cancel_on_disconnect = false;
   bool json = false;
@@ -59,7 +60,9 @@ Counter counter_for(const ApiKeyFlags& options) {
 void create(const ApiKeyFlags& options) {
   auto [gateway, venue, owner] = counter_for(options);
   const SessionTicket session = open_session(
-      venue, owner, options.cancel_on_disconnect ? OpenSession{} : OpenSession{.disconnect_ms = 0});
+      venue, owner,
+      {.messages_per_second = options.rate != 0 ? static_cast<u32>(options.rate) : venue.usual_rate(),
+       .disconnect_ms = options.cancel_on_disconnect ? OpenSession{}.disconnect_ms : 0});
   const ApiCredentials credentials = register_key(gateway, session, options.read_only, patience);
   print_report({{"api_key", credentials.key}, {"api_secret", credentials.secret}}, options.json);
 }
@@ -112,6 +115,9 @@ void add_apikey(Arguments program) {
   };
   Arguments creating =
       add("create", "Open a session for the gateway to hold, and print its key and secret", "", create);
+  creating.number(
+      "--rate", options->rate, 1, most_u32,
+      "Messages a second, if not the venue's limit, or on a chain the most that the least bond pays for");
   creating.flag("--read-only", options->read_only, "It cannot trade, and over FIX it is a drop copy");
   creating.flag("--cancel-on-disconnect", options->cancel_on_disconnect,
                 "The venue cancels its orders if the gateway is silent for 3 seconds");

@@ -134,6 +134,8 @@ void run(ChainDesk& desk, const AuditFlags& options) {
   const Venue venue(desk.venue().venue().genesis());
   if (const auto fault = find_fault(venue.genesis()))
     throw Failure("the node's genesis is unsound: " + *fault);
+  if (!desk.venue().get("/v1/gateway").is_null())
+    throw InputError("that is a gateway's address; the log is served by nodes");
   LogSource source(desk);
   const Height last = options.height == 0 ? source.last : Height{options.height};
   if (last > source.last)

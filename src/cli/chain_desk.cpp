@@ -291,7 +291,9 @@ u64 number_argument(std::string_view what, const std::string& text, u64 most) {
 
 EvmAddress evm_argument(std::string_view what, const std::string& text) {
   const auto address = parse_evm_address(text);
-  if (!address) throw InputError(fmt::format("{} must be 0x and 40 hexadecimal digits", what));
+  if (!address)
+    throw InputError(
+        fmt::format("{} must be 0x and 40 hexadecimal digits, in one case or with a true checksum", what));
   return *address;
 }
 

@@ -16,7 +16,9 @@ u8 leap_second_argument(const Genesis& genesis, Epoch epoch, bool wanted) {
 void run_reassignment(const Venue& venue, const Reassigner::Authority& authority, std::span<const Url> nodes,
                       const chain::Reassign& wish, bool json) {
   const auto call = [&](size_t node, const HttpRequest& request) {
-    return http_call(nodes[node], request, seconds(10));
+    return http_call(nodes[node], request, seconds(10)).transform_error([&](const auto& why) {
+      return fmt::format("{}: {}", nodes[node].text(), why);
+    });
   };
   const auto done = Reassigner(venue, authority, {.nodes = nodes.size(), .call = call, .now = clock_now})
                         .run(wish.abandoned, wish.home);

@@ -43,7 +43,9 @@ T number_in(std::string_view option, const std::string& text) {
 EvmAddress address_in(std::string_view option, const std::string& text) {
   const auto address = parse_evm_address(text);
   if (!address)
-    throw InputError(fmt::format("{} has {:?} in place of 0x and 40 hexadecimal digits", option, text));
+    throw InputError(fmt::format(
+        "{} has {:?} in place of 0x and 40 hexadecimal digits, in one case or with a true checksum", option,
+        text));
   return *address;
 }
 

@@ -44,7 +44,7 @@ T decoded(const Json& hex) {
 
 ProposalFile parse(const std::string& text) {
   const Json json = Json::parse(text);
-  if (json.at("version") != 1) throw InputError("it is of another version");
+  if (json.at("version").get<u64>() != 1) throw InputError("it is of another version");
   ProposalFile file{.genesis = decoded<Genesis>(json.at("genesis")),
                     .govern = {.proposal = decoded<chain::Proposal>(json.at("bytes"))}};
   if (!file.genesis.chain || find_fault(file.genesis)) throw InputError("its genesis is not a chain's");
@@ -71,6 +71,9 @@ ProposalFile ProposalFile::read(const std::string& path) {
     return parse(text);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", path, error.what()));
+  } catch (const Json::parse_error& error) {
+    throw InputError(
+        fmt::format("{}: this is not a proposal; it stops being JSON at byte {}", path, error.byte));
   } catch (const Json::exception&) {
     throw InputError(path + ": this is not a proposal");
   }

@@ -67,7 +67,8 @@ Json summaries(Json nodes) {
     }
     const Json drops = node.value("drops", Json::object());
     for (const auto& [reason, count] : drops.items()) {
-      if (count != 0) notes.push_back(fmt::format("{} dropped as {}", count.dump(), reason));
+      if (count != 0)
+        notes.push_back(fmt::format("{} datagrams from peers dropped as {}", count.dump(), reason));
     }
     node["notes"] = fmt::format("{}", fmt::join(notes, ", "));
     node["state_root"] = node.value("state_root", "").substr(0, 16);

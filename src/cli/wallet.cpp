@@ -127,10 +127,20 @@ void show_balance(ChainDesk& desk, const WalletFlags& options) {
                     {"leaving", coins(leaf.leaving)},
                     {"height", of.height.value}});
   }
+  Amount bonds;
+  for (const Json& session : account.at("sessions"))
+    bonds += {proved_leaf<chain::SessionLeaf>(desk, {.kind = LeafKind::session,
+                                                     .id = session.at("id"),
+                                                     .group = {session.at("group").get<u16>()}})
+                  .first.bond};
   const u64 now = second_of(clock_now());
-  Json report{
-      {"account", account.at("name")},    {"id", id},       {"owner", to_hex(own.owner)},
-      {"genesis_id", to_hex(venue.id())}, {"proved", true}, {"age_s", now - std::min(now, commit.second)}};
+  Json report{{"account", account.at("name")},
+              {"id", id},
+              {"owner", to_hex(own.owner)},
+              {"genesis_id", to_hex(venue.id())},
+              {"session_bonds", format_units(bonds, venue.genesis().chain->assets.front().decimals)},
+              {"proved", true},
+              {"age_s", now - std::min(now, commit.second)}};
   if (options.target.json) report["balances"] = rows;
   print_report(report, options.target.json);
   if (!options.target.json)

@@ -58,14 +58,19 @@ struct OwnSession {
 void open(ChainDesk& desk, const SessionFlags& options) {
   const GroupId group = desk.group();
   const Address bound = bound_of(options);
-  desk.account();
+  const Json account = desk.account();
   // Kept first, so that no session can come to be without it.
   if (!std::filesystem::exists(options.secret_file))
     create_file(options.secret_file, bytes_of(secret_text(random_secret())), Readers::owner);
-  chain::Open action = desk.venue().opening(read_secret(options.secret_file, options.target.passphrase_file),
-                                            {.messages_per_second = static_cast<u32>(options.rate),
-                                             .disconnect_ms = static_cast<u32>(options.disconnect_ms)});
+  chain::Open action = desk.venue().opening(
+      read_secret(options.secret_file, options.target.passphrase_file),
+      {.messages_per_second = options.rate != 0 ? static_cast<u32>(options.rate) : desk.venue().usual_rate(),
+       .disconnect_ms = static_cast<u32>(options.disconnect_ms)});
   action.bound = bound;
+  if (std::ranges::contains(account.at("sessions"), Json(to_hex(action.terms.key)),
+                            [](const Json& one) { return one.at("key"); }))
+    throw InputError(options.secret_file + ": a session has this key, and each needs a new one");
+  desk.venue().check_funds({account.at("id").get<u32>()}, action);
   const u8 decimals = desk.venue().venue().genesis().chain->assets.front().decimals;
   desk.submit(action, {{"group", group.value}, {"bond", format_units({action.bond}, decimals)}});
 }
@@ -145,7 +150,7 @@ void add_session_commands(Arguments wallet) {
   opening.required("--session-key", options->secret_file,
                    "The file of its secret, which is made if it is missing");
   opening.number("--rate", options->rate, 1, most_u32,
-                 "Messages a second; the venue's limit needs the largest bond");
+                 "Messages a second, if not the most that the least bond pays for");
   opening.number("--disconnect-ms", options->disconnect_ms, 0, most_u32,
                  "Silence after which its orders are cancelled; 0 for never");
   for (Arguments command : {opening, closing, binding}) add_group_option(command, options->target);

@@ -7,7 +7,7 @@
 namespace sunbook {
 namespace {
 
-constexpr u64 most = ~u32{0};
+constexpr u64 ceiling = ~u32{0};
 // A market order's limit lies at most a twentieth past the price at which the book would fill it now.
 constexpr u64 slippage_parts = 20;
 
@@ -31,7 +31,7 @@ Reach buy_for(const FeedBooks::Levels& asks, u128 turnover) {
   u64 offered = 0;
   for (const auto& [price, level] : asks) {
     offered += level.lots;
-    const auto lots = static_cast<u32>(std::min<u128>({turnover / price.value, offered, most}));
+    const auto lots = static_cast<u32>(std::min<u128>({turnover / price.value, offered, ceiling}));
     if (lots <= best.lots.value) break;
     best = {.price = price, .lots = {lots}};
   }
@@ -42,7 +42,7 @@ Reach sell_for(const FeedBooks::Levels& bids, u128 turnover) {
   Reach reach;
   for (const auto& [price, level] : bids) {
     const auto lots =
-        static_cast<u32>(std::min<u128>({turnover / price.value, level.lots, most - reach.lots.value}));
+        static_cast<u32>(std::min<u128>({turnover / price.value, level.lots, ceiling - reach.lots.value}));
     if (lots > 0) reach = {.price = price, .lots = reach.lots + Lots{lots}};
     if (lots < level.lots) break;
     turnover -= u128{lots} * price.value;
@@ -83,7 +83,7 @@ Reach market_reach(const OrderTerms& terms, AccountId account, const Mirror& mir
   if (!buys) return {.price = {static_cast<u32>(needed - margin)}, .lots = lots};
   const Amount funds = mirror.balance(account, book.spec.quote).available;
   return {.price = {static_cast<u32>(
-              affordable(book.spec, lots, funds, needed, std::min(needed + margin, most)))},
+              affordable(book.spec, lots, funds, needed, std::min(needed + margin, ceiling)))},
           .lots = lots};
 }
 

@@ -4,6 +4,7 @@
 #include <boost/pfr/core_name.hpp>
 
 #include "core/decimal.hpp"
+#include "crypto/ethereum.hpp"
 #include "node/file_parts.hpp"
 #include "node/venue_files.hpp"
 
@@ -20,7 +21,8 @@ T read_number(Settings& settings, const std::string& key, u64 least = 0) {
 
 EvmAddress read_evm_address(Settings& settings, const std::string& key) {
   const auto address = parse_evm_address(settings.text(key));
-  if (!address) settings.fail(key, "must be 0x and 40 hexadecimal digits");
+  if (!address)
+    settings.fail(key, "must be 0x and 40 hexadecimal digits, in one case or with a true checksum");
   return *address;
 }
 
@@ -60,8 +62,18 @@ chain::BookTerms read_book(Settings& settings, const std::string& prefix,
 
 std::string evm_address_text(const EvmAddress& address) { return "0x" + to_hex(address); }
 
+// Mixed case is a checksum (EIP-55), and the only guard against a mistyped digit.
 std::optional<EvmAddress> parse_evm_address(std::string_view text) {
-  return text.starts_with("0x") ? array_from_hex<EvmAddress>(text.substr(2)) : std::nullopt;
+  const auto address = text.starts_with("0x") ? array_from_hex<EvmAddress>(text.substr(2)) : std::nullopt;
+  if (!address || text.find_first_of("abcdef") == std::string_view::npos ||
+      text.find_first_of("ABCDEF") == std::string_view::npos)
+    return address;
+  std::string spelling = to_hex(*address);
+  const std::string marks = to_hex(keccak({bytes_of(spelling)}));
+  for (auto [digit, mark] : std::views::zip(spelling, marks)) {
+    if (digit >= 'a' && mark >= '8') digit = static_cast<char>(digit - 'a' + 'A');
+  }
+  return text.substr(2) == spelling ? address : std::nullopt;
 }
 
 std::string founding_text(const chain::Founding& founding) {

@@ -50,6 +50,8 @@ std::optional<Bytes> Reassigner::ask(size_t node, const HttpRequest& request) {
 }
 
 void Reassigner::fail(std::string_view what) const {
+  if (reasons_.empty())
+    throw Failure(fmt::format("{}. Name each of that epoch's voters, and the new crew", what));
   throw Failure(fmt::format("{}. The nodes' answers: {}", what, fmt::join(reasons_, "; ")));
 }
 

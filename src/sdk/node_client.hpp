@@ -126,6 +126,10 @@ class NodeClient {
   chain::CertifiedLeaf proved_leaf(const chain::LeafKey& key);
   // By the genesis, or by a proof if it was listed later. Nothing if there is none.
   std::optional<chain::AssetTerms> proved_asset(AssetId asset);
+  // The highest that the least bond pays for. 0, the venue's limit, on any other venue.
+  u32 usual_rate();
+  // Throws Failure unless the account can pay for it, since a refusal would still cost the fee.
+  void check_funds(AccountId account, const chain::Open& open);
   // What opens a session with that secret, for the least bond. Waits until the voters have dealt their keys.
   chain::Open opening(const Secret& secret, OpenSession terms);
   // Like `transact`, and returns once no group has anything left to do for them. One signer's go one at a

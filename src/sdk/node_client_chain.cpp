@@ -100,6 +100,26 @@ std::optional<ChainAccount> NodeClient::chain_account(AccountId account) {
   return found;
 }
 
+u32 NodeClient::usual_rate() {
+  if (!is_chain()) return 0;
+  const chain::Parameters parameters = chain_info().parameters;
+  const u64 most = venue_->limits().messages_per_second;
+  return static_cast<u32>(parameters.bond_per_rate == 0
+                              ? most
+                              : std::clamp<u64>(parameters.session_bond / parameters.bond_per_rate, 1, most));
+}
+
+void NodeClient::check_funds(AccountId account, const chain::Open& open) {
+  auto known = chain_account(account);
+  const u64 fee = chain_info().parameters.session_fee;
+  if (!known || known->free[chain::bond_asset] >= Amount{open.bond} + Amount{fee}) return;
+  const chain::AssetTerms& asset = venue_->genesis().chain->assets.front();
+  const auto coins = [&](Amount amount) { return format_units(amount, asset.decimals); };
+  throw Failure(fmt::format(
+      "a session at this rate needs a bond of {} {} and a fee of {}, and the account has {} free",
+      coins({open.bond}), asset.symbol.view(), coins({fee}), coins(known->free[chain::bond_asset])));
+}
+
 chain::Open NodeClient::opening(const Secret& secret, OpenSession terms) {
   // With the next epoch's too, or a handoff could end the session before its client has extended it.
   ChainInfo info = chain_info();
@@ -200,7 +220,9 @@ std::vector<Outcome> NodeClient::transact_on_chain(std::span<const Intent> inten
     if (open != nullptr) {
       if (open->key != exchange_public_key(intent.session_secret))
         throw InputError("on a chain, a session can be opened only with its secret");
-      add(opening(intent.session_secret, *open));
+      const chain::Open action = opening(intent.session_secret, *open);
+      check_funds(intent.signer, action);
+      add(action);
     } else if (close == nullptr) {
       throw InputError("this venue is a chain, which has no admin");
     } else if (close->session != SessionId{}) {

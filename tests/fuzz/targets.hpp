@@ -15,7 +15,7 @@ extern const FuzzTarget packet_target, response_target, transaction_target;
 extern const FuzzTarget entries_target, commit_target, certificate_target, snapshot_target;
 extern const FuzzTarget link_target, node_target, reassignment_target, copies_target;
 extern const FuzzTarget segment_target, journal_target, script_target;
-extern const FuzzTarget ledger_target, inquiry_target, ledger_snapshot_target;
+extern const FuzzTarget ledger_target, inquiry_target, ledger_snapshot_target, proof_target;
 
 std::span<const FuzzTarget* const> fuzz_targets();
 

@@ -72,6 +72,13 @@ class Config : public ::testing::Test {
                             NodeKeys::from({2}).identity(*Name::from("vote"), Role::voter)}};
 };
 
+TEST(EthereumAddress, MixedCaseMustBeItsChecksum) {
+  EXPECT_TRUE(parse_evm_address("0x5aAeb6053F3E94C9b9A09f33669435E7Ef1BeAed"));
+  EXPECT_TRUE(parse_evm_address("0x5aaeb6053f3e94c9b9a09f33669435e7ef1beaed"));
+  EXPECT_FALSE(parse_evm_address("0x5aAeb6053F3E94C9b9A09f33669435E7Ef1BeAeD"));
+  EXPECT_FALSE(parse_evm_address("0x5aAeb6053F3E94C9b9A09f33669435E7Ef1BeAe0"));
+}
+
 TEST_F(Config, TheLeastThatWillDoGetsDefaults) {
   const NodeConfig config = read_config(file("node.toml", node_text));
   EXPECT_EQ(encode(config.genesis), encode(genesis));
