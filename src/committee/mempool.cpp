@@ -74,6 +74,7 @@ Reason Mempool::add(const Item& item, Time now) {
          body.signer);
   while (size() >= most_items || bytes_ >= most_bytes) {
     const auto [oldest, signer] = *arrivals_.begin();
+    // NOLINTNEXTLINE(modernize-type-traits): there is no trait here
     drop([&](const Waiting& one) { return one.arrival == oldest; }, signer);
   }
   queues_[body.signer][body.nonce] = {.item = item, .arrival = ++arrived_, .since = now};

@@ -148,7 +148,7 @@ void DevnetLayout::create(const DevnetShape& shape) const {
   const u32 voters = shape.chain ? chain::seats : shape.voters;
   for (; std::cmp_less(home.value, shape.homes); ++home.value) {
     for (group = first_group; std::cmp_less(group.value, shape.groups); ++group.value) {
-      for (u32 i = 0; i < (shape.chain ? chain::seats : 1); ++i)
+      for (u32 i = 0; i < (shape.chain ? u32{chain::seats} : 1); ++i)
         add(Role::sequencer, "seq", i, shape.sequencer_settings);
       for (u32 i = 0; i < voters && group == first_group; ++i)
         add(Role::voter, "voter", i, i + shape.reference_voters >= voters ? "engine = \"reference\"\n" : "");

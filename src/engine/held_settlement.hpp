@@ -14,6 +14,7 @@ class HeldSettlement : public Settlement {
         fees_(escrow_.pledges[state.slot_of(session)].fees),
         stamp_(stamp) {}
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): the matcher takes either class as a template
   [[nodiscard]] Reason admit(const Book& book, const Terms& terms, const Order* replaced) {
     if (escrow_.dues[terms.account.value].value >= million) return Reason::fees_owed;
     // Its uncross waits for what it has collected to be final.
@@ -63,6 +64,7 @@ class HeldSettlement : public Settlement {
     state_.account(order.account).orders -= order.open.zero() ? 1U : 0U;
     report(order.event(RecordKind::fill, part, price, qty));
   }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
  private:
   Escrow& escrow_;

@@ -38,7 +38,7 @@ struct alignas(256) Listing {
   };
   [[nodiscard]] Cost cost_of(Ticks price, Lots qty, Cause part) const {
     return {.goods = {spec.lot_size.value * qty.value},
-            .value = {u128{spec.tick_value} * (u64{price.value} * qty.value)},
+            .value = {u128{spec.tick_value} * static_cast<u128>(u64{price.value} * qty.value)},
             .fee = (part == Cause::taker ? taker_fee : maker_fee).on(price, qty)};
   }
 

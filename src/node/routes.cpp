@@ -168,6 +168,7 @@ HttpResponse encoded(const Result<T>& result) {
   return result ? binary(encode(*result)) : error(409, result.error());
 }
 
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of a std::function's heap
 void serve_metrics(Node& node, HttpReply reply) {
   Shared& shared = node.shared();
   shared.state([&shared, reply = std::move(reply)](StatePart& state, Time) {
@@ -246,5 +247,7 @@ void serve_http(Node& node, HttpRequest request, HttpReply reply) {
         });
   }
 }
+
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
 
 }  // namespace sunbook

@@ -32,7 +32,7 @@ class FastMachine final : public Machine {
     return bid.zero() || ask.zero() ? 0 : u64{bid.value} + ask.value;
   }
   [[nodiscard]] SessionRow session_in_slot_of(SessionId session) const override {
-    return SessionRow(engine.state().session(session));
+    return engine.state().session(session);
   }
   [[nodiscard]] RowSet orders() const override { return root_.rows_of_parts(); }
   std::vector<AccountId> take_changed() override { return std::exchange(changed_, {}); }

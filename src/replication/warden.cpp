@@ -17,8 +17,8 @@ void Warden::follow(const GroupTip& final_tip) {
 void Warden::examine(const chain::Tribunal::Setting& setting) {
   chain::Tribunal& tribunal = *context_.tribunal;
   std::vector<chain::Exclusion> bad;
-  for (examined_ = std::max(examined_, final_.block);
-       const BlockReceiver::Held* held = receiver_.at(examined_ + 1); ++examined_) {
+  for (examined_ = std::max(examined_, final_.block); receiver_.at(examined_ + 1) != nullptr; ++examined_) {
+    const BlockReceiver::Held* held = receiver_.at(examined_ + 1);
     is_idle_ = !pace_->see(final_.term.sequencer, *held);
     if (!tribunal.is_blind_to(setting.sequencer)) tribunal.add_exclusions({&held->block, 1}, setting, bad);
   }

@@ -129,6 +129,7 @@ void ChainChecker::check_keys() const {
     for (const auto& deal : key.deals) {
       const auto is_wrong = [&](const auto& passed) {
         const NodeIdentity& to = world_.hosts[passed.wrap.to.value].config.identity;
+        // NOLINTNEXTLINE(modernize-type-traits): there is no trait here
         return to.role != Role::voter || to.seat == id.sequencer;
       };
       if (deal.holders.has(id.sequencer) || std::ranges::any_of(deal.wraps, is_wrong))

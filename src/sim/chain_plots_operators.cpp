@@ -220,7 +220,7 @@ void upgrade_waits_for_readiness(Director& d) {
   Bank& bank = d.traffic.bank();
   const Epoch activation = after_timelock(d);
   const u32 version = newest_engine_version + 1;
-  const size_t ready = d.one_of<size_t>({3, 4});
+  const auto ready = d.one_of<size_t>({3, 4});
   d.traffic.change_pace(millis(400));
   expect_outcome(d, bank.customer(0), bank.approved(chain::Upgrade{.version = version}, activation));
   for (const Host* voter : d.hosts(old_home, Role::voter) | std::views::take(ready)) {

@@ -288,7 +288,7 @@ void member_commits_twice(Director& d) {
 
 void member_votes_from_afar(Director& d) {
   Host& liar = d.world.host_of({static_cast<u8>(d.world.random.below(chain::seats))}, Role::voter, new_home);
-  Stranger& stranger = turn<Stranger>(d, liar);
+  auto& stranger = turn<Stranger>(d, liar);
   d.wait(millis(500));
   for (const Host* voter : d.hosts(old_home, Role::voter)) stranger.vote_to(voter->id());
   expect_slash(d, seat_of(liar), Offence::cross_home_vote, 1000, false);

@@ -139,6 +139,7 @@ TEST_F(Audit, AnAlteredLogOrAWrongListFails) {
     const LyingNode liar(url(voters().front()), [&](const std::string& target, std::string& body) {
       if (!target.contains("/blocks")) return;
       auto blocks = decode<chain::Page<chain::BlocksRecord>>(bytes_of(body)).value();
+      // NOLINTNEXTLINE(modernize-type-traits): there is no trait here
       if (blocks.next == height + 1) blocks.records.back().decision = altered;
       body = text_of(encode(blocks));
     });

@@ -23,7 +23,7 @@ class ChainCommands : public Program {
 
   Command founding() {
     Command command{"genesis", "--mode", "chain", "--out", path("genesis.toml")};
-    for (int seat = 0; seat < chain::seats; ++seat) {
+    for (u8 seat = 0; seat < chain::seats; ++seat) {
       for (const std::string kind : {"operator", "voter", "sequencer"}) {
         const std::string name = fmt::format("{}{}", kind, seat);
         succeed({"keygen", "--out", path(name)});
