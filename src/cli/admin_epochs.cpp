@@ -9,12 +9,11 @@
 #include "cli/terminal.hpp"
 #include "epoch/plan.hpp"
 #include "node/reassigner.hpp"
+#include "node/views.hpp"
 #include "runtime/clock.hpp"
 
 namespace sunbook {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 struct EpochFlags {
   AdminTarget target;

@@ -7,11 +7,10 @@
 #include "devnet/wallet.hpp"
 #include "gateway/credentials.hpp"
 #include "node/venue_files.hpp"
+#include "node/views.hpp"
 
 namespace sunbook {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr Duration patience = seconds(30);
 

@@ -12,14 +12,13 @@
 
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
+#include "node/views.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/system.hpp"
 #include "sim/scenario.hpp"
 
 namespace sunbook {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 struct SimFlags {
   std::string scenario = "*";

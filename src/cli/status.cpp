@@ -5,11 +5,10 @@
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "devnet/layout.hpp"
+#include "node/views.hpp"
 
 namespace sunbook {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr u64 notable_lag = 10;  // commits
 

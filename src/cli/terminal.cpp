@@ -7,12 +7,11 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "node/views.hpp"
 #include "runtime/clock.hpp"
 
 namespace sunbook {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 std::string plain(const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); }
 
