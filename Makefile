@@ -2,7 +2,8 @@
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sunbook
 LOCK := toolchain/conda-linux-64.lock
 TOOLS := $(CACHE)/env-$(shell sha256sum $(LOCK) | cut -c1-12)
-WEB := web/node_modules/.package-lock.json
+NPM := web/node_modules/.package-lock.json contracts/node_modules/.package-lock.json
+FORGE := node_modules/@foundry-rs/forge-linux-amd64/bin/forge
 PRESET ?= release
 SECONDS_EACH ?= 60
 MINUTES ?= 10
@@ -33,22 +34,24 @@ test: configure
 soak: build
 	build/$(PRESET)/sunbook sim --seeds $(FIRST_SEED)..4294967295 --seconds $$(($(MINUTES) * 60))
 
-mutants: $(TOOLS)/.ready $(WEB)
+mutants: $(TOOLS)/.ready $(NPM)
 	tools/mutants build/mutants $(sort $(wildcard tests/mutants/$(or $(MUTANT),*).patch))
 
-lint: $(TOOLS)/.ready $(WEB)
+lint: $(TOOLS)/.ready $(NPM)
 	cd web && npx tsc && npx eslint --max-warnings 0 .
+	cd contracts && $(FORGE) fmt --check && $(FORGE) lint --deny notes
 	clang-format --dry-run --Werror $(SOURCES)
 	tools/check-includes
 	for patch in tests/mutants/*.patch; do git apply --check $$patch || exit 1; done
 	$(MAKE) --no-print-directory configure PRESET=clang
-	cmake --build --preset clang --target assets source_headers test_headers
+	cmake --build --preset clang --target assets contracts source_headers test_headers
 	tools/tidy build/clang "$(CACHE)/tidy"
 
-format: $(TOOLS)/.ready
+format: $(TOOLS)/.ready $(NPM)
+	cd contracts && $(FORGE) fmt
 	clang-format -i $(SOURCES)
 
-fuzz: $(TOOLS)/.ready $(WEB)
+fuzz: $(TOOLS)/.ready $(NPM)
 	cmake --preset fuzz --log-level=WARNING
 	cmake --build --preset fuzz --target sunbook_fuzz
 	tools/fuzz build/fuzz $(SECONDS_EACH)
@@ -59,12 +62,12 @@ lock:
 clean:
 	rm -rf build/release build/sanitize build/threads build/clang build/fuzz build/mutants
 
-configure: $(TOOLS)/.ready $(WEB)
+configure: $(TOOLS)/.ready $(NPM)
 	@grep -qsF "$(TOOLS)/" build/$(PRESET)/CMakeCache.txt && test -f build/$(PRESET)/build.ninja || \
 	  cmake --preset $(PRESET) --fresh --log-level=WARNING
 
-$(WEB): web/package-lock.json | $(TOOLS)/.ready
-	cd web && npm ci --silent
+%/node_modules/.package-lock.json: %/package-lock.json | $(TOOLS)/.ready
+	cd $* && npm ci --silent
 
 $(TOOLS)/.ready:
 	@command -v micromamba >/dev/null || { \

@@ -60,6 +60,7 @@ inline double median(std::vector<double> samples) {
 void book(const Settings& settings, Figures& figures);
 void engine(const Settings& settings, Figures& figures);
 void auction(const Settings& settings, Figures& figures);
+void bridge_mode(const Settings& settings, Figures& figures);
 void chain_mode(const Settings& settings, Figures& figures);
 void cluster(const Settings& settings, Figures& figures);
 void commit(const Settings& settings, Figures& figures);

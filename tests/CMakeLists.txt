@@ -22,7 +22,7 @@ function(sunbook_tests folder)
   gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "-${alone}")
 endfunction()
 
-sunbook_tests(unit sunbook_script sunbook_sim)
+sunbook_tests(unit sunbook_script sunbook_sim sunbook_ethereum)
 sunbook_tests(market sunbook_gateway sunbook_sim)
 target_sources(test_market PRIVATE venue/world.cpp)
 sunbook_tests(engine sunbook_engine sunbook_reference)
@@ -31,7 +31,7 @@ sunbook_tests(venue sunbook_sim)
 sunbook_tests(sim sunbook_sim)
 sunbook_tests(allocation sunbook_bench)
 sunbook_tests(threads sunbook_bench)
-sunbook_tests(process sunbook_bench)
+sunbook_tests(process sunbook_bench sunbook_bridge)
 target_compile_definitions(test_process PRIVATE SUNBOOK_PROGRAM="$<TARGET_FILE:sunbook>"
                                                 SUNBOOK_EXAMPLE="$<TARGET_FILE:example_trade>"
                                                 SUNBOOK_TOOLS="${CMAKE_PREFIX_PATH}")
@@ -45,3 +45,8 @@ foreach(name ccxt console limits orders)
 endforeach()
 set_tests_properties(Web.ccxt PROPERTIES RUN_SERIAL TRUE)
 add_subdirectory(fuzz)
+
+# No sanitizer bears on these.
+if(NOT CMAKE_CXX_FLAGS MATCHES sanitize)
+  add_test(NAME Contracts COMMAND ${forge} test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/contracts)
+endif()

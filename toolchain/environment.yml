@@ -27,5 +27,6 @@ dependencies:
   - gmock
   - openssl=3.6.*
   - libsqlite
+  - zstd
   - libquickfix
   - nodejs=24.*

@@ -27,6 +27,7 @@ class Auditor {
   Result<> take(const Commit& commit);
 
   [[nodiscard]] Height height() const { return replica_.tip().height; }
+  [[nodiscard]] Replica& replica() { return replica_; }
   Hash state_root() { return replica_.state_root(); }
   [[nodiscard]] const Tally& tally() const { return tally_; }
 

@@ -1,4 +1,4 @@
-// What someone who holds only a chain's genesis can be shown, and how they check it.
+// What someone who holds only a chain's genesis can be shown.
 #pragma once
 
 #include "chain/balance_tree.hpp"
@@ -6,8 +6,8 @@
 
 namespace sunbook::chain {
 
-// Each proof brings a lineage: the handoffs that gave a home new keys, up to the proof's epoch. The venue
-// must know the nodes that those name, but it need not have learned them from anyone honest.
+// Each brings a lineage: the handoffs that gave a home new keys, up to the proof's epoch. LightClient checks
+// them.
 
 // That an item is in a final block. What the item did there is not proved.
 struct ItemProof {
@@ -21,7 +21,6 @@ struct ItemProof {
 // `index` must be that of an item in the block. `lineage` may go on past its epoch.
 ItemProof prove_item(const Venue& venue, const Decision& decision, u32 index,
                      std::span<const Passage> lineage);
-Result<> check_proof(const Venue& venue, const Hash& item, const ItemProof& proof);
 
 struct CertifiedCommit {
   StateCommit commit;
@@ -30,14 +29,19 @@ struct CertifiedCommit {
 };
 
 CertifiedCommit prove_commit(const CommitRecord& record, std::span<const Passage> lineage);
-Result<> check_proof(const Venue& venue, const CertifiedCommit& proof);
 
 struct CertifiedLeaf {
   CertifiedCommit certified;
   LeafProof leaf;
 };
 
-// That the state had this leaf under that key, or none.
-Result<> check_proof(const Venue& venue, const LeafKey& key, const CertifiedLeaf& proof);
+// Whose keys the chain had when it cut a post. The post's id vouches for all of it.
+struct Anchorage {
+  Post post;
+  StateCommit commit;
+  std::vector<Passage> lineage;
+};
+// Nothing if the state has no such post.
+std::optional<Anchorage> prove_post(const State& state, u64 number, std::span<const Passage> lineage);
 
 }  // namespace sunbook::chain

@@ -33,12 +33,14 @@ bool proves(const LeafProof& proof, const Hash& root) {
 
 template <class Leaf>
 void BalanceTree::set(const LeafKey& key, const Leaf& leaf, bool exists) {
+  const bool is_receipt = key.kind == LeafKind::receipt;
   if (!exists) {
-    if (leaves_.erase(number_of(key)) != 0) tree_.erase(path_of(key));
+    if ((is_receipt ? receipts_.erase(key.item) : leaves_.erase(number_of(key))) != 0)
+      tree_.erase(path_of(key));
     return;
   }
   Bytes bytes = encode(leaf);
-  if (Bytes& known = leaves_[number_of(key)]; known != bytes) {
+  if (Bytes& known = is_receipt ? receipts_[key.item] : leaves_[number_of(key)]; known != bytes) {
     tree_.set(path_of(key), value_of(bytes));
     known = std::move(bytes);
   }
@@ -58,7 +60,8 @@ Hash BalanceTree::update(const State& state, std::span<const EngineState* const>
       BalanceLeaf leaf{.free = funds.free,
                        .held = proceeds != held.end() ? proceeds->second : Amount{},
                        .transit = funds.transit,
-                       .leaving = funds.leaving};
+                       .leaving = funds.leaving,
+                       .pledged = funds.pledged};
       for (GroupId group; const EngineState* engine : engines) {
         const auto [available, reserved] = engine->balance(id, asset);
         set({LeafKind::allocation, id.value, group, asset}, AllocationLeaf{available, reserved},
@@ -67,7 +70,7 @@ Hash BalanceTree::update(const State& state, std::span<const EngineState* const>
         ++group.value;
       }
       set({.kind = LeafKind::balance, .id = id.value, .asset = asset}, leaf,
-          !(leaf.free + leaf.allocated + leaf.held + leaf.transit + leaf.leaving).zero());
+          !(leaf.free + leaf.allocated + leaf.held + leaf.transit + leaf.leaving + leaf.pledged).zero());
     }
   };
   std::ranges::for_each(changes.accounts, update_account);
@@ -88,13 +91,22 @@ Hash BalanceTree::update(const State& state, std::span<const EngineState* const>
         BondLeaf{one, state.free(one.bond), state.free(one.sequencer_bond)}, true);
   for (u32 id = 1; const Register::Listed& one : state.assets)
     set({.kind = LeafKind::asset, .id = id++}, one.terms, true);
+  for (const Hash& item : changes.receipts) {
+    const ItemReceipt* receipt = state.receipts.find(item);
+    set({.kind = LeafKind::receipt, .item = item}, receipt != nullptr ? *receipt : ItemReceipt{},
+        receipt != nullptr);
+  }
+  set({.kind = LeafKind::bridge}, state.bridge, true);
   return tree_.root();
 }
 
 LeafProof BalanceTree::prove(const LeafKey& key) {
-  const auto found = leaves_.find(number_of(key));
+  const auto in = [](const auto& leaves, const auto& name) {
+    const auto found = leaves.find(name);
+    return found != leaves.end() ? std::optional(found->second) : std::nullopt;
+  };
   return {.key = key,
-          .leaf = found != leaves_.end() ? std::optional(found->second) : std::nullopt,
+          .leaf = key.kind == LeafKind::receipt ? in(receipts_, key.item) : in(leaves_, number_of(key)),
           .proof = tree_.prove(path_of(key))};
 }
 

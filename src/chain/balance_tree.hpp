@@ -8,15 +8,16 @@
 
 namespace sunbook::chain {
 
-SUNBOOK_ENUM(LeafKind, account, balance, allocation, session, bond, asset)
+SUNBOOK_ENUM(LeafKind, account, balance, allocation, session, bond, asset, receipt, bridge)
 
 // Fields that a kind does not use are zero. `id` is of the account, the session, the operator or the asset.
-// An asset's leaf is its AssetTerms.
+// The leaves of an asset, a receipt and the bridge are an AssetTerms, an ItemReceipt and the BridgeState.
 struct LeafKey {
   LeafKind kind{};
   u32 id{};
   GroupId group;
   AssetId asset;
+  Hash item{};
 };
 
 struct AccountLeaf {
@@ -24,13 +25,14 @@ struct AccountLeaf {
   u64 nonce{};
   EvmAddress exit{};
 };
-// All of an account's units of one asset, except its sessions' bonds. It exists while any is not zero.
+// All of an account's units of one asset. It exists while any is not zero.
 struct BalanceLeaf {
   Amount free;
   Amount allocated;  // in all groups, reserves included
   Amount held;       // the proceeds of fills that are not settled
   Amount transit;
   Amount leaving;
+  Amount pledged;  // as its sessions' bonds
 };
 struct AllocationLeaf {
   Amount available;
@@ -69,6 +71,7 @@ class BalanceTree {
 
   SparseTree tree_;
   boost::unordered_flat_map<u128, Bytes> leaves_;
+  std::map<Hash, Bytes> receipts_;
 };
 
 }  // namespace sunbook::chain

@@ -18,7 +18,7 @@ bool tightens(const Parameters& now, const Motion& motion) {
   const auto* change = std::get_if<SetParameter>(&motion);
   if (change == nullptr)
     return std::holds_alternative<Jail>(motion) || std::holds_alternative<Halt>(motion) ||
-           std::holds_alternative<OverrideHome>(motion);
+           std::holds_alternative<OverrideHome>(motion) || std::holds_alternative<Unpause>(motion);
   const std::string_view name = parameter_names()[change->index];
   const u64 value = std::bit_cast<ParameterValues>(now)[change->index];
   if (name.contains("bond") || name == "timelock_epochs") return change->value >= value;
@@ -44,6 +44,7 @@ class Motions {
     const AccountId* account = state_.owners.find(replace.entry.identity);
     if (replace.entry.identity == PublicKey{} || (account != nullptr && state_.operator_of(*account)))
       return Reason::bad_key;
+    if (!are_fresh(replace.entry.bridge_key, replace.entry.guardian_key, {})) return Reason::bad_key;
     if (state_.holder(replace.seat, no_epoch - 1) != state_.holder(replace.seat, step_.at.epoch))
       return Reason::too_soon;
     if (!enacts_) return Reason::ok;
@@ -68,9 +69,13 @@ class Motions {
     if (std::ranges::any_of(
             state_.assets, [&](const Register::Listed& other) { return other.terms.symbol == terms.symbol; }))
       return Reason::name_taken;
+    if (terms.token == EvmAddress{} || state_.asset_of(terms.token) != AssetId{}) return Reason::bad_value;
     if (state_.assets.size() == step_.venue.limits().assets) return Reason::assets_full;
     if (!enacts_) return Reason::ok;
     state_.assets.push_back({.terms = terms});
+    // The contract is deployed with the genesis's.
+    const Founding& founding = *step_.venue.genesis().chain;
+    if (state_.assets.size() > founding.assets.size()) petition(founding, state_, TokenListing{terms.token});
     step_.direct_all(sunbook::Action{CreateAsset{terms.symbol, terms.decimals}});
     return Reason::ok;
   }
@@ -94,9 +99,7 @@ class Motions {
 
   Reason operator()(const Jail& motion) {
     if (motion.seat.value >= seats) return Reason::bad_value;
-    // Someone must be left to sequence, and another to lead.
-    const auto is_free = [&](Seat seat) { return seat != motion.seat && holder(seat).jailed == 0; };
-    if (std::ranges::count_if(all_seats(), is_free) < 2) return Reason::not_allowed;
+    if (!can_spare(state_, motion.seat, step_.at.epoch)) return Reason::not_allowed;
     if (enacts_) jail(step_, state_.holder(motion.seat, step_.at.epoch));
     return Reason::ok;
   }
@@ -145,7 +148,39 @@ class Motions {
   // It is for when no item can become final.
   Reason operator()(const Reassign& /*unused*/) { return Reason::not_allowed; }
 
+  Reason operator()(const RotateBridgeKeys& motion) {
+    if (motion.seat.value >= seats) return Reason::bad_value;
+    OperatorEntry& entry = holder(motion.seat).entry;
+    if (!are_fresh(motion.bridge_key, motion.guardian_key, entry)) return Reason::bad_key;
+    if (!enacts_) return Reason::ok;
+    // A thief may have used up the old key's nonces.
+    if (entry.bridge_key != motion.bridge_key) {
+      holder(motion.seat).bridge_usage = {};
+      step_.news.signers.insert(Signer::bridge_of(state_.holder(motion.seat, step_.at.epoch)));
+    }
+    entry.bridge_key = motion.bridge_key;
+    entry.guardian_key = motion.guardian_key;
+    note_bridge_keys(state_, state_.holder(motion.seat, step_.at.epoch));
+    return Reason::ok;
+  }
+
+  // The contract has a delay of its own.
+  Reason operator()(const Unpause& unpause) {
+    if (enacts_) petition(*step_.venue.genesis().chain, state_, unpause);
+    return Reason::ok;
+  }
+
  private:
+  // Each must be new to the chain, or stay as it is in `now`.
+  [[nodiscard]] bool are_fresh(const EvmAddress& bridge_key, const EvmAddress& guardian_key,
+                               const OperatorEntry& now) const {
+    const auto is_fresh = [&](const EvmAddress& key, const EvmAddress& kept) {
+      return key != EvmAddress{} && (key == kept || state_.bridge_keys.find(key) == nullptr);
+    };
+    return bridge_key != guardian_key && is_fresh(bridge_key, now.bridge_key) &&
+           is_fresh(guardian_key, now.guardian_key);
+  }
+
   Operator& holder(Seat seat) { return state_.operators[state_.holder(seat, step_.at.epoch)]; }
   [[nodiscard]] size_t books_in(GroupId group) const {
     return static_cast<size_t>(std::ranges::count(state_.books, group, &BookTerms::group));

@@ -13,6 +13,7 @@ constexpr size_t commits_kept = 32;
 Usage& usage_of(State& state, const Signer& signer) {
   if (signer.kind == SignerKind::account) return state.accounts.edit({signer.id}).usage;
   if (signer.kind == SignerKind::node) return state.nodes[signer.id].usage;
+  if (signer.kind == SignerKind::bridge) return state.operators[signer.id].bridge_usage;
   Session& session = state.sessions.edit({signer.group, {signer.id}});
   return signer.kind == SignerKind::forced ? session.forced : session.usage;
 }
@@ -20,6 +21,7 @@ Usage& usage_of(State& state, const Signer& signer) {
 AccountId account_of(const State& state, const Signer& signer) {
   if (signer.kind == SignerKind::account) return {signer.id};
   if (signer.kind == SignerKind::node) return state.operators[state.nodes[signer.id].owner].wallet;
+  if (signer.kind == SignerKind::bridge) return state.operators[signer.id].wallet;
   return state.sessions.find({signer.group, {signer.id}})->account;
 }
 
@@ -67,6 +69,7 @@ void Ledger::found(Step& step) {
   for (const NodeIdentity& node : genesis.nodes)
     state_.nodes.push_back({.identity = node, .owner = node.seat.value});
   state_.enrolled = static_cast<u32>(genesis.nodes.size());
+  state_.bridge.in_force = state_.bridge.wanted = {.keys = BridgeKeys::of(founding.operators)};
   const auto expect = [](Reason reason, std::string_view list, size_t index) {
     if (reason != Reason::ok)
       throw InputError(
@@ -105,6 +108,7 @@ std::vector<Dispatch> Ledger::apply(const Commit& commit, const Place& place,
   if (const u64 second = second_of(place.time); std::exchange(state_.second, second) != second) {
     enact_what_is_due(step);
     tend_operators(step);
+    tend_bridge(step);
     collect_fees(step);
   }
   // Before the window's packets are applied, and known to the next sequencer by then.
@@ -169,13 +173,15 @@ void Ledger::apply(Step& step, const Item& item, u32 index) {
   step.item = venue_.digest(body);
   step.signer = body.signer;
   step.account = account_of(state_, body.signer);
-  const bool has_receipt = body.signer.kind != SignerKind::node;
+  const bool has_receipt = body.signer.gets_receipts();
   if (has_receipt)
     keep_receipt(step.item,
                  {.signer = body.signer, .nonce = body.nonce, .height = step.at.height, .index = index});
   if (!may_act(step, kind)) return;
-  const Outcome outcome =
-      std::visit([&](const auto& action) { return act(step, action); }, decode_action(body.action).value());
+  const auto perform = [&](const auto& action) { return act(step, action); };
+  const Outcome outcome = has_receipt && state_.bridge.escaped != 0
+                              ? Outcome{Reason::escaped}
+                              : std::visit(perform, decode_action(body.action).value());
   if (has_receipt) state_.receipts.edit(step.item).outcome = outcome;
 }
 
@@ -199,18 +205,25 @@ void Ledger::forget_old(Step& step) {
   erase_before(state_.epochs, before);
   erase_before(state_.fairness, {.of = {.epoch = before}});
   forget_sessions(step, before);
+  forget_posts(state_, before);
 }
 
 void Ledger::record(const StateCommit& commit) {
   state_.commits.edit(commit.second).commit = commit;
+  if (state_.bridge.cut_second == commit.second) state_.posts.edit(state_.bridge.cuts).commit = commit;
   if (state_.commits.rows().size() > commits_kept) state_.commits.erase(state_.commits.rows().begin()->first);
+}
+
+void Ledger::publish(const Post& post) {
+  state_.bridge.last_post = state_.posts.edit(post.number).id =
+      petition(*venue_.genesis().chain, state_, post);
 }
 
 Hash Ledger::root() {
   const Overloaded note{[&](AccountId account) { changes_.accounts.insert(account); },
                         [&](const FundsKey& funds) { changes_.accounts.insert(funds.account); },
                         [&](const SessionKey& session) { changes_.sessions.insert(session); },
-                        [](const auto&) {}};
+                        [&](const Hash& item) { changes_.receipts.insert(item); }, [](const auto&) {}};
   u8 number = 0;
   boost::pfr::for_each_field(static_cast<Tables&>(state_),
                              [&](auto& table) { table.fold(sum_, number++, note); });

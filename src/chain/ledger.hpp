@@ -17,6 +17,7 @@ struct GroupReport {
 struct Changes {
   std::set<AccountId> accounts;
   std::set<SessionKey> sessions;
+  std::set<Hash> receipts;  // among other keys of that size
 };
 
 // A chain's own state: a pure function of the final log, and of what the groups' engines make of it.
@@ -30,6 +31,8 @@ class Ledger {
   // One that was cut at the last commit. It cannot be in the state whose root it holds, so it comes with the
   // next.
   void record(const StateCommit& commit);
+  // The last that was cut, once its trees are hashed.
+  void publish(const Post& post);
 
   Hash root();
   void save(Bytes& out) const;

@@ -130,7 +130,20 @@ bool add_operator(Step& step, Seat seat, const OperatorEntry& entry, Epoch earli
                              .bond = bond,
                              .sequencer_bond = sequencer_bond});
   step.news.signers.insert(Signer::of(wallet));
+  note_bridge_keys(state, static_cast<u8>(number));
   return true;
+}
+
+void note_bridge_keys(State& state, u8 owner) {
+  const OperatorEntry& entry = state.operators[owner].entry;
+  for (const EvmAddress& key : {entry.bridge_key, entry.guardian_key}) state.bridge_keys.edit(key) = owner;
+}
+
+bool can_spare(const State& state, Seat seat, Epoch epoch) {
+  const auto is_free = [&](Seat other) {
+    return other != seat && state.operators[state.holder(other, epoch)].jailed == 0;
+  };
+  return std::ranges::count_if(all_seats(), is_free) >= 2;
 }
 
 // With two barred there could be no quorum, so the second loses only its roles and its fees.

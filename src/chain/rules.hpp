@@ -9,12 +9,23 @@ namespace sunbook::chain {
 Outcome act(Step& step, const Allocate& allocate);
 Outcome act(Step& step, const Deallocate& deallocate);
 Outcome act(Step& step, const MoveFunds& move);
+Reason check_amount(const Step& step, AssetId asset, Amount amount);
+// A group has obeyed the dispatches up to that height.
+void hear_group(Step& step, GroupId group, Height obeyed, std::span<const Remittance> remittances);
+
+// In custody.cpp.
 Outcome act(Step& step, const Withdraw& withdraw);
 Outcome act(Step& step, const CancelWithdraw& cancel);
 Outcome act(Step& step, const SetExit& exit);
 Outcome act(Step& step, const Attest& attest);
-// A group has obeyed the dispatches up to that height.
-void hear_group(Step& step, GroupId group, Height obeyed, std::span<const Remittance> remittances);
+
+// In petitions.cpp.
+Outcome act(Step& step, const Countersign& countersign);
+// It takes the place of an open one of its kind, unless it is a listing. Returns its id.
+Hash petition(const Founding& founding, State& state, const Instruction& instruction);
+// Once a second: cuts a post if one is due, and asks for the keys of those who have the seats.
+void tend_bridge(Step& step);
+void forget_posts(State& state, Epoch before);
 
 // In fees.cpp.
 EpochRecord::Share& share_of(Step& step, Epoch epoch, u8 owner);
@@ -46,6 +57,9 @@ Outcome act(Step& step, const CertifyNode& certify);
 Outcome act(Step& step, const SignalReady& signal);
 // False if there is no room for its accounts.
 bool add_operator(Step& step, Seat seat, const OperatorEntry& entry, Epoch earliest);
+void note_bridge_keys(State& state, u8 owner);
+// Someone must be left to sequence, and another to lead.
+bool can_spare(const State& state, Seat seat, Epoch epoch);
 void jail(Step& step, u8 owner);
 // Those voters that serve now or soon, or did in the last epoch.
 void name_speakers(Step& step);

@@ -12,10 +12,12 @@ bool may_sign(SignerKind signer, ActionKind kind) {
   using enum ActionKind;
   switch (signer) {
     case SignerKind::account:
-      return kind <= set_exit || (kind >= post_bond && kind <= attest) || kind == accuse || kind == govern;
+      return kind <= set_exit || kind == post_bond || kind == certify_node || kind == accuse ||
+             kind == govern;
     case SignerKind::session: return kind >= close && kind <= move;
     case SignerKind::forced: return kind == force;
-    case SignerKind::node: return kind >= attest && kind <= accuse;
+    case SignerKind::node: return kind >= hold_keys && kind <= accuse;
+    case SignerKind::bridge: return kind == attest || kind == countersign;
   }
   return false;
 }
@@ -32,6 +34,9 @@ Reason check_standing(const Parameters& parameters, const Credentials& credentia
   if (!credential)
     return body.signer.kind == SignerKind::account ? Reason::unknown_account : Reason::unknown_session;
   if (body.nonce <= credential->usage.nonce) return Reason::bad_nonce;
+  if (credential->lacks_exit &&
+      (kind_of(body) != ActionKind::set_exit || body.action == encode_action(SetExit{})))
+    return Reason::no_exit;
   if (credential->payer == AccountId{}) return Reason::ok;
   const u64 fee = fee_for(parameters, kind_of(body));
   if (body.max_fee < fee) return Reason::fee_too_low;
@@ -59,7 +64,7 @@ Reason take_turn(const Parameters& parameters, Usage& usage, const ItemBody& bod
   const SignerKind kind = body.signer.kind;
   if (kind == SignerKind::account ? body.nonce != usage.nonce + 1 : body.nonce <= usage.nonce)
     return Reason::bad_nonce;
-  const u64 rate = kind == SignerKind::node
+  const u64 rate = !body.signer.gets_receipts()
                        ? node_rate
                        : (kind == SignerKind::forced ? parameters.forced_rate : parameters.item_rate);
   const Duration cost = std::max(seconds(1) / rate, seconds(body.action.size()) / byte_rate);

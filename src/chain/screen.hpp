@@ -16,8 +16,9 @@ struct Usage {
 struct Credential {
   PublicKey key{};
   Usage usage;
-  AccountId payer;  // 0 if its items are free
-  Amount funds;     // an account's free balance of the bond asset
+  AccountId payer;          // 0 if its items are free
+  Amount funds;             // an account's free balance of the bond asset
+  bool lacks_exit = false;  // it can then only set one
 };
 
 using Credentials = std::function<std::optional<Credential>(const Signer&)>;

@@ -63,7 +63,7 @@ void close_session(Step& step, const SessionKey& key, Reason why, const Hash& it
     step.direct(key.group, Finish{key.session}, {.item = item});
     return set_standing(step, key, Standing::closing);
   }
-  step.funds(session.account).free += {std::exchange(session.bond, 0)};
+  step.funds(session.account).free += step.release_bond(session);
   step.conclude(session.opening, why);
   end_session(step, key);
 }
@@ -104,6 +104,7 @@ Outcome act(Step& step, const Open& open) {
   if (!id) return {Reason::sessions_full};
   if (!step.take(step.account, bond_asset, {open.bond})) return {Reason::insufficient_funds};
 
+  step.funds(step.account).pledged += {open.bond};
   const Moment now{.epoch = step.at.epoch, .height = step.at.height};
   const SessionKey key{open.group, *id};
   const u32 slot = state.groups[open.group.value].last_slot = id->value & (limits.sessions - 1);

@@ -45,7 +45,7 @@ Reason convict(Step& step, const Charge& charge, AccountId reporter) {
   if (reporter != AccountId{})
     step.transfer(insurance_fund, reporter, bond_asset,
                   {scale(slashed.value, state.parameters.reporter_share_ppm, million)});
-  if (penalty.jails) jail(step, charge.owner);
+  if (penalty.jails && can_spare(state, guilty.seat, step.at.epoch)) jail(step, charge.owner);
   for (const Epoch epoch : {state.last_epoch, state.epoch}) {
     if (state.epochs.find(epoch) != nullptr &&
         (charge.offence != Offence::handoff_withheld || epoch == charge.epoch))

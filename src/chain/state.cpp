@@ -13,6 +13,17 @@ std::optional<u8> State::operator_of(AccountId wallet) const {
   return found == operators.end() ? std::nullopt : std::optional(static_cast<u8>(found - operators.begin()));
 }
 
+AssetId State::asset_of(const EvmAddress& token) const {
+  const auto found = std::ranges::find(assets, token, [](const Listed& one) { return one.terms.token; });
+  return {static_cast<u16>(found == assets.end() ? 0 : found - assets.begin() + 1)};
+}
+
+const Post* State::post(u64 number) const {
+  const PostRecord* record = posts.find(number);
+  return record != nullptr && record->id != Hash{} ? &std::get<Post>(petitions.find(record->id)->instruction)
+                                                   : nullptr;
+}
+
 std::optional<Credential> State::credential(const Signer& signer) const {
   if (signer.kind == SignerKind::session || signer.kind == SignerKind::forced) {
     const Session* session = sessions.find({signer.group, {signer.id}});
@@ -26,14 +37,24 @@ std::optional<Credential> State::credential(const Signer& signer) const {
     if (signer.id >= nodes.size() || !speakers.has({static_cast<u8>(signer.id)})) return std::nullopt;
     return Credential{.key = nodes[signer.id].identity.signing_key, .usage = nodes[signer.id].usage};
   }
+  if (signer.kind == SignerKind::bridge) {
+    if (signer.id >= operators.size()) return std::nullopt;
+    const Operator& one = operators[signer.id];
+    // One that has left may have to sign the rotation that retires its key.
+    if (!is_serving(signer.id) && !bridge.heeds(one.entry.bridge_key)) return std::nullopt;
+    return Credential{.key = owner_of(one.entry.bridge_key), .usage = one.bridge_usage};
+  }
   const AccountId id{signer.id};
   const Account* account = signer.kind == SignerKind::account ? accounts.find(id) : nullptr;
   if (account == nullptr || account->owner == PublicKey{}) return std::nullopt;
-  // An operator must be able to attest the first deposit.
+  const bool lacks_exit = account->exit == EvmAddress{};
   const auto own = operator_of(id);
-  const bool is_free = own && operators[*own].until > epoch;
-  return Credential{
-      .key = account->owner, .usage = account->usage, .payer = is_free ? AccountId{} : id, .funds = free(id)};
+  const bool is_free = lacks_exit || (own && operators[*own].until > epoch);
+  return Credential{.key = account->owner,
+                    .usage = account->usage,
+                    .payer = is_free ? AccountId{} : id,
+                    .funds = free(id),
+                    .lacks_exit = lacks_exit};
 }
 
 Rota State::rota() const {

@@ -12,9 +12,9 @@ struct Account {
   PublicKey owner{};  // zero if only the chain's rules move its funds
   Usage usage;
   EvmAddress exit{};
-  u32 sessions{};     // that hold a slot
-  u32 withdrawals{};  // that wait
-  u64 forgotten{};    // the last of its nonces whose receipt is gone
+  u32 sessions{};                // that hold a slot
+  std::vector<u32> withdrawals;  // that are not paid
+  u64 forgotten{};               // the last of its nonces whose receipt is gone
 };
 
 struct FundsKey {
@@ -25,13 +25,31 @@ struct FundsKey {
 };
 struct Funds {
   Amount free;
-  Amount transit;  // on its way into a group
-  Amount leaving;  // in withdrawals
+  Amount transit;    // on its way into a group
+  Amount leaving;    // in withdrawals that no post has yet
+  Amount pledged;    // as its sessions' bonds
+  Amount withdrawn;  // in all posts; no longer in custody
+};
+
+// Whom an escape pays back, while the account has no exit.
+struct PayerKey {
+  FundsKey funds;
+  EvmAddress sender{};
+  auto operator<=>(const PayerKey&) const = default;
 };
 
 struct Withdrawal {
-  AccountId account;
-  Withdraw terms;
+  Payout payout;
+  AssetId asset;        // 0 for a stray, which is in no account
+  u64 until = ~u64{0};  // the first post that lacks it, once it is paid
+};
+
+struct PostRecord {
+  StateCommit commit;  // blank for the one commit that follows the cut
+  u32 posted{};        // the last withdrawal that it has
+  u32 asked{};         // and the last that there was
+  u64 events{};
+  Hash id{};  // zero until its trees are hashed
 };
 
 // A commit.
@@ -106,6 +124,7 @@ struct Operator {
   u8 jailed{};
   u8 barred{};      // from voting too
   Throttle trials;  // of its voters' wrong exclusions
+  Usage bridge_usage;
 };
 
 // By its place among the nodes.
@@ -185,7 +204,7 @@ struct ItemReceipt {
 
 struct Attestor {
   Seat seat;
-  Deposit deposit;
+  BridgeEvent event;
 };
 
 struct FairnessKey {
@@ -199,7 +218,7 @@ struct FairnessKey {
 struct Register {
   struct Listed {
     AssetTerms terms;
-    Amount custody;  // deposits that were credited
+    Amount custody;  // deposits, less the withdrawals in posts
   };
   struct Group {
     BlockHeight block;
@@ -234,6 +253,7 @@ struct Register {
   // Changes to the schedule, which the next leader puts in a block.
   std::vector<Transaction> amendments;
   u64 amended{};  // the last one's nonce
+  BridgeState bridge;
   u64 deposits{};
   u32 last_withdrawal{};
   u64 last_receipt{};
@@ -247,7 +267,12 @@ struct Tables {
   Table<PublicKey, AccountId> owners;
   Table<FundsKey, Funds> funds;
   Table<u32, Withdrawal> withdrawals;
-  Table<u64, std::vector<Attestor>> attested;  // by nonce, until it is credited
+  Table<u64, std::vector<u32>> paid;  // by the first post that lacks them, until that is the anchor
+  Table<PayerKey, Amount> payers;
+  Table<u64, std::vector<Attestor>> attested;  // by number, until it is applied
+  Table<u64, PostRecord> posts;
+  Table<Hash, Petition> petitions;
+  Table<EvmAddress, u8> bridge_keys;  // the operator of each bridge or guardian key that there has been
   Table<SessionKey, Session> sessions;
   Table<SlotKey, SessionId> slots;
   Table<PublicKey, u8> used_keys;  // of sessions
@@ -277,8 +302,16 @@ struct State : Register, Tables {
     return found != nullptr ? found->free : Amount{};
   }
   [[nodiscard]] bool has_asset(AssetId asset) const { return asset.value - size_t{1} < assets.size(); }
+  // 0 if there is none.
+  [[nodiscard]] AssetId asset_of(const EvmAddress& token) const;
+  // Null unless it is cut, hashed and not yet forgotten.
+  [[nodiscard]] const Post* post(u64 number) const;
   // The operator that has the seat in that epoch.
   [[nodiscard]] u8 holder(Seat seat, Epoch in) const;
+  // Whether it has its seat now, and is not barred.
+  [[nodiscard]] bool is_serving(u32 owner) const {
+    return operators[owner].barred == 0 && std::cmp_equal(holder(operators[owner].seat, epoch), owner);
+  }
   // The operator whose own account it is.
   [[nodiscard]] std::optional<u8> operator_of(AccountId wallet) const;
   [[nodiscard]] std::optional<Credential> credential(const Signer& signer) const;

@@ -46,6 +46,11 @@ struct Step {
     if (asset == bond_asset) news.signers.insert(Signer::of(owner));
     return state.funds.edit({owner, asset});
   }
+  // Moves a session's bond out of its account's pledged funds.
+  Amount release_bond(Session& session) {
+    funds(session.account).pledged -= {session.bond};
+    return {std::exchange(session.bond, 0)};
+  }
   // False, with no change, if the free balance is short.
   bool take(AccountId from, AssetId asset, Amount amount);
   bool transfer(AccountId from, AccountId to, AssetId asset, Amount amount);

@@ -9,10 +9,10 @@ namespace sunbook::chain {
 
 namespace {
 
-// Each overload gives the node at fault and the epoch, if the evidence holds.
+// Each overload gives the operator at fault and the epoch, if the evidence holds.
 class Scales {
  public:
-  using Finding = std::optional<std::pair<NodeId, Epoch>>;
+  using Finding = std::optional<std::pair<u8, Epoch>>;
 
   Scales(const Venue& venue, const State& state) : venue_(venue), state_(state) {}
 
@@ -27,7 +27,7 @@ class Scales {
     if (Kind == Offence::fence_violation && (a.phase != Phase::sealed || b.height <= a.height)) return {};
     if (Kind == Offence::censorship && !passes_the_gate(*venue_.genesis().chain, a, b)) return {};
     if (!is_signed(venue_, pair)) return {};
-    return std::pair(pair.sequencer, a.epoch);
+    return blame(pair.sequencer, a.epoch);
   }
 
   Finding operator()(const DoubleVote& votes) const {
@@ -37,7 +37,7 @@ class Scales {
       return {};
     const auto cast = read(first);
     if (!cast || !read(second) || !votes_conflict(first.vote, second.vote)) return {};
-    return std::pair(first.voter, cast->epoch);
+    return blame(first.voter, cast->epoch);
   }
 
   Finding operator()(const CrossHomeVote& vote) const {
@@ -45,7 +45,7 @@ class Scales {
     const EpochRecord* record = cast ? state_.epochs.find(cast->epoch) : nullptr;
     if (record == nullptr || record->crew.home == state_.nodes[vote.ballot.voter.value].identity.home)
       return {};
-    return std::pair(vote.ballot.voter, cast->epoch);
+    return blame(vote.ballot.voter, cast->epoch);
   }
 
   Finding operator()(const DoubleCommit& votes) const {
@@ -57,7 +57,7 @@ class Scales {
       return {};
     // The false one can name any epoch, so as to be too old or too soon.
     const auto [earlier, later] = std::minmax(first.commit.epoch, second.commit.epoch);
-    return std::pair(voter, later <= state_.epoch ? later : earlier);
+    return blame(voter, later <= state_.epoch ? later : earlier);
   }
 
   Finding operator()(const WrongExclusion& proof) const {
@@ -91,10 +91,23 @@ class Scales {
         !is_misjudged(*good, proof.stamp, excluded_from(block.annex->exclusions, key.group, key.session)) ||
         hash_back(key.link, key.index) != anchoring->anchors[key.sequencer.value])
       return {};
-    return std::pair(proof.ballot.voter, block.epoch);
+    return blame(proof.ballot.voter, block.epoch);
+  }
+
+  // Only a key that the contract heeds can do harm, and an operator no longer answers for a retired one.
+  Finding operator()(const BadPost& proof) const {
+    const PostRecord* record = state_.posts.find(proof.post.number);
+    const Hash id = id_of(*venue_.genesis().chain, proof.post);
+    const auto key = record != nullptr && record->id != id ? evm_recover(id, proof.signature) : std::nullopt;
+    const u8* owner = key && state_.bridge.heeds(*key) ? state_.bridge_keys.find(*key) : nullptr;
+    return owner != nullptr ? Finding({*owner, record->commit.epoch}) : std::nullopt;
   }
 
  private:
+  [[nodiscard]] Finding blame(NodeId node, Epoch epoch) const {
+    return std::pair(state_.nodes[node.value].owner, epoch);
+  }
+
   // The venue may know more nodes than the log has enrolled by now.
   [[nodiscard]] bool knows(NodeId node) const { return node.value < state_.enrolled; }
   [[nodiscard]] std::optional<Cast> read(const Ballot& ballot) const {
@@ -134,15 +147,16 @@ class Scales {
 }  // namespace
 
 std::expected<Charge, Reason> weigh(const Venue& venue, const State& state, const Evidence& evidence) {
+  if (const auto* proof = std::get_if<BadPost>(&evidence);
+      proof != nullptr && state.post(proof->post.number) == nullptr)
+    return std::unexpected(proof->post.number >= state.bridge.cuts ? Reason::too_soon : Reason::too_old);
   const auto finding = std::visit(Scales(venue, state), evidence);
   if (!finding) return std::unexpected(Reason::bad_evidence);
-  const auto [node, epoch] = *finding;
+  const auto [owner, epoch] = *finding;
   if (epoch > state.epoch && state.epochs.find(epoch) == nullptr) return std::unexpected(Reason::too_soon);
   if (epoch < state.epoch && state.epoch - epoch > state.parameters.evidence_epochs)
     return std::unexpected(Reason::too_old);
-  const Charge charge{.epoch = epoch,
-                      .offence = static_cast<Offence>(evidence.index()),
-                      .owner = state.nodes[node.value].owner};
+  const Charge charge{.epoch = epoch, .offence = static_cast<Offence>(evidence.index()), .owner = owner};
   if (state.convictions.find(charge) != nullptr) return std::unexpected(Reason::already_done);
   return charge;
 }

@@ -66,7 +66,7 @@ BookId AdminDesk::book(const std::string& symbol) {
 PublicKey AdminDesk::owner_key(const std::string& given, const std::string& account) {
   if (!given.empty()) return signing_key_argument("--owner", given);
   if (!target_.url.empty()) throw InputError("--owner is needed: the owner's public key file");
-  return DevnetWallet(DevnetLayout(target_.directory), venue_).owner_key(account).public_key;
+  return DevnetLayout(target_.directory).owner_key(account).public_key;
 }
 
 u32 AdminDesk::settle(NodeClient& venue, const Action& action) const {

@@ -39,10 +39,6 @@ Seat seat_of(const MotionFlags& options) {
   return {static_cast<u8>(number_argument("the seat", options.seat, chain::seats - 1U))};
 }
 
-EvmAddress optional_address(std::string_view what, const std::string& text) {
-  return text.empty() ? EvmAddress{} : evm_argument(what, text);
-}
-
 Motion set_parameter(ChainDesk& desk, const MotionFlags& options) {
   const auto names = chain::parameter_names();
   const auto index = static_cast<u16>(std::ranges::find(names, options.name) - names.begin());
@@ -62,8 +58,8 @@ Motion replace_operator(ChainDesk& /*unused*/, const MotionFlags& options) {
       .seat = seat_of(options),
       .entry = {.name = *name,
                 .identity = signing_key_argument("--identity", options.identity),
-                .bridge_key = optional_address("--bridge-key", options.bridge_key),
-                .guardian_key = optional_address("--guardian-key", options.guardian_key)}};
+                .bridge_key = evm_argument("--bridge-key", options.bridge_key),
+                .guardian_key = evm_argument("--guardian-key", options.guardian_key)}};
 }
 
 Motion upgrade(ChainDesk& /*unused*/, const MotionFlags& options) {
@@ -80,7 +76,7 @@ Motion add_asset(ChainDesk& desk, const MotionFlags& options) {
   return chain::AssetTerms{
       .symbol = symbol_argument(options.name),
       .decimals = static_cast<u8>(number_argument("--decimals", options.decimals, max_decimals)),
-      .token = optional_address("--token", options.token),
+      .token = evm_argument("--token", options.token),
       .worth = static_cast<u64>(worth.value)};
 }
 
@@ -117,6 +113,16 @@ Motion about_epoch(ChainDesk& desk, const MotionFlags& options) {
 Motion rotate_identity(ChainDesk& /*unused*/, const MotionFlags& options) {
   return chain::RotateIdentity{.seat = seat_of(options),
                                .identity = signing_key_argument("--identity", options.identity)};
+}
+
+Motion rotate_bridge_keys(ChainDesk& /*unused*/, const MotionFlags& options) {
+  return chain::RotateBridgeKeys{.seat = seat_of(options),
+                                 .bridge_key = evm_argument("--bridge-key", options.bridge_key),
+                                 .guardian_key = evm_argument("--guardian-key", options.guardian_key)};
+}
+
+Motion unpause_bridge(ChainDesk& /*unused*/, const MotionFlags& options) {
+  return chain::Unpause{number_argument("the pause", options.value, ~u64{0})};
 }
 
 void propose(ChainDesk& desk, const MotionFlags& options, const Motion& motion) {
@@ -212,12 +218,13 @@ void add_motions(Arguments parent, const std::shared_ptr<MotionFlags>& options) 
   Arguments version = add("upgrade", "Move to a later version of the engine", "2 --release HASH", upgrade);
   version.required("version", options->value, "Its number");
   version.required("--release", options->name, "The release's hash");
-  Arguments asset = add("add-asset", "List an asset", "ETH --decimals 18 --worth 3000", add_asset);
+  Arguments asset =
+      add("add-asset", "List an asset", "ETH --decimals 18 --worth 3000 --token 0x...", add_asset);
   asset.required("symbol", options->name, "Its symbol");
   asset.required("--decimals", options->decimals, "Decimal places of its smallest unit");
   asset.required("--worth", options->value,
                  "Of one coin in the bond asset, by which a busted fill is valued");
-  asset.text("--token", options->token, "Its contract's address");
+  asset.required("--token", options->token, "Its contract's address");
   options->book.add_terms(for_book("add-book", "List a book", "ETH/USDT --tick 0.01 --lot 0.001", add_book));
   for_book("halt", "Stop a book from taking orders", "BTC/USDT", halt);
   options->book.add_auction(for_book("resume", "End a halt with an auction", "BTC/USDT", resume));
@@ -234,10 +241,18 @@ void add_motions(Arguments parent, const std::shared_ptr<MotionFlags>& options) 
   for_seat("jail", "Take an operator's roles and fees away", "", about_seat<chain::Jail>);
   for_seat("unjail", "Give them back", "", about_seat<chain::Unjail>);
   Arguments replace = for_seat("replace-operator", "Give a seat to a newcomer",
-                               " --name acme --identity acme.key.pub", replace_operator);
+                               " --name acme --identity acme.key.pub --bridge-key 0x... --guardian-key 0x...",
+                               replace_operator);
   replace.required("--name", options->name, "The newcomer's name");
-  replace.text("--bridge-key", options->bridge_key, "An Ethereum address");
-  replace.text("--guardian-key", options->guardian_key, "An Ethereum address");
+  const std::string keys = " --bridge-key 0x... --guardian-key 0x...";
+  for (Arguments command :
+       {replace, for_seat("rotate-bridge-keys", "Change an operator's bridge key, its guardian key or both",
+                          keys, rotate_bridge_keys)}) {
+    command.required("--bridge-key", options->bridge_key, "An Ethereum address");
+    command.required("--guardian-key", options->guardian_key, "An Ethereum address");
+  }
+  add("unpause-bridge", "End a guardian's pause, a day later", "1", unpause_bridge)
+      .required("pause", options->value, "Its number: `pauses` in `sunbook bridge status`");
   for (Arguments command : {replace, for_seat("rotate-identity", "Change an operator's identity key",
                                               " --identity new.key.pub", rotate_identity)})
     command.required("--identity", options->identity, "The new public key's file, or the key in hex");

@@ -12,14 +12,12 @@ namespace {
 
 struct OperatorFlags {
   ChainTarget target;
-  std::string asset;
+
   std::string amount;
   bool sequencing = false;
   EnrolmentOptions enrolment;
   u64 epoch = 0;
-  std::string nonce;
-  std::string owner;
-  std::string name;
+
   std::string file;
   u64 from = 0;
 };
@@ -85,23 +83,6 @@ void certify(ChainDesk& desk, const OperatorFlags& options) {
   desk.submit(action, {{"from_epoch", action.from.value}});
 }
 
-void attest(ChainDesk& desk, const OperatorFlags& options) {
-  own_seat(desk);
-  const AssetInfo asset = desk.asset(options.asset);
-  const auto name = options.name.empty() ? Name{} : Name::from(options.name);
-  if (!name) throw InputError("a name has 1 to 64 bytes, and no control characters");
-  const chain::Deposit deposit{.nonce = number_argument("--nonce", options.nonce, ~u64{0}),
-                               .owner = options.owner.starts_with("0x")
-                                            ? chain::owner_of(evm_argument("--owner", options.owner))
-                                            : signing_key_argument("--owner", options.owner),
-                               .name = *name,
-                               .asset = asset.id,
-                               .amount = amount_argument(options.amount, asset)};
-  if (const u64 credited = desk.venue().chain_info().deposits; deposit.nonce <= credited)
-    throw Failure(fmt::format("the deposits up to number {} are credited already", credited));
-  desk.submit(chain::Attest{{deposit}});
-}
-
 void list_evidence(ChainDesk& desk, const OperatorFlags& options) {
   Json rows = desk.venue().get(fmt::format("/v1/evidence?from={}", options.from));
   if (options.target.json) return print_report({{"convictions", rows}}, true);
@@ -164,15 +145,6 @@ void add_operator_commands(Arguments parent) {
   add_enrolment_options(node, options->enrolment);
   add_group_option(node, options->target);
   node.number("--epoch", options->epoch, 1, ~u32{0}, "From when it serves, if not the fourth after the next");
-
-  Arguments deposit =
-      add(parent, "attest", "Vouch for a deposit, which is credited once three operators have",
-          "attest USDT 500 --nonce 12 --owner carol.key.pub --account operator-0", Needs::signer, attest);
-  deposit.required("asset", options->asset, "The asset's symbol");
-  deposit.required("amount", options->amount, "In whole coins, with a decimal point");
-  deposit.required("--nonce", options->nonce, "The deposit's number, from 1");
-  deposit.required("--owner", options->owner, "A public key file, a key in hex, or an Ethereum address");
-  deposit.text("--name", options->name, "For the account, if it is new");
 
   Arguments evidence =
       parent.command("evidence", "List, count or submit evidence against a chain's operators",

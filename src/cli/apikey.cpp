@@ -47,7 +47,7 @@ Counter counter_for(const ApiKeyFlags& options) {
   NodeClient venue = any.for_group({serves.at("group").get<u16>()});
   const auto account = venue.find_account(options.account);
   if (!account) throw InputError(fmt::format("there is no account {:?}", options.account));
-  const SigningKey key = options.key_file.empty() ? DevnetWallet(layout, venue).owner_key(options.account)
+  const SigningKey key = options.key_file.empty() ? layout.owner_key(options.account)
                                                   : ed25519().key_from(read_secret(options.key_file));
   if (key.public_key != account->owner)
     throw InputError(fmt::format("that is not the key of {}'s owner", options.account));

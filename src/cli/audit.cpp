@@ -4,6 +4,7 @@
 #include "audit/streams.hpp"
 #include "cli/chain_desk.hpp"
 #include "cli/terminal.hpp"
+#include "sdk/public_log.hpp"
 
 namespace sunbook {
 namespace {
@@ -24,64 +25,14 @@ Page<Record> page_in(const Url& url, const HttpResponse& response) {
   return std::move(*page);
 }
 
-// The public log of the first node that answers.
-class LogSource {
- public:
-  explicit LogSource(const ChainDesk& desk) : desk_(desk) {
-    const auto [url, body] = desk.call_any({.method = "GET", .target = "/v1/log"});
-    const Json index = Json::parse(body);
-    url_ = url;
-    first = {index.at("first_height").get<u64>()};
-    last = {index.at("last_height").get<u64>()};
-    for (const u64 height : index.at("snapshots")) {
-      if (height + 1 >= first.value) snapshots.push_back({height});
-    }
+void read_secrets(const PublicLog& log, Height from, chain::ExclusionAudit& exclusions) {
+  for (ProgressLine progress("looking for keys at height"); from <= log.last;) {
+    const auto page = log.page<chain::KeySecret>(fmt::format("disclosures?from={}", from.value));
+    for (const chain::KeySecret& secret : page.records) exclusions.add(secret);
+    if (page.next <= std::exchange(from.value, page.next)) return;
+    progress.show(from.value, log.last.value);
   }
-
-  [[nodiscard]] Bytes snapshot(Height height, const Genesis& genesis) const {
-    Bytes whole;
-    while (whole.size() <= most_snapshot_bytes(genesis)) {
-      const auto part = get<u8>(fmt::format("snapshots?height={}&from={}", height.value, whole.size()));
-      if (part.records.empty()) break;
-      whole.append_range(part.records);
-    }
-    return whole;
-  }
-
-  // At least one.
-  [[nodiscard]] std::vector<Commit> commits(Height from, u64 most) const {
-    const auto range = [&](u64 count) { return fmt::format("?from={}&count={}", from.value, count); };
-    auto blocks = get<chain::BlocksRecord>("blocks" + range(std::min<u64>(most, 1024))).records;
-    const std::string same = range(blocks.size());
-    auto joined = join_streams(std::move(blocks), get<chain::OrderRecord>("order" + same).records,
-                               get<chain::DataRecord>("data" + same).records);
-    if (!joined || joined->empty())
-      throw Failure(fmt::format("the streams of {} break off at height {}", url_.text(), from.value));
-    return std::move(*joined);
-  }
-
-  void read_secrets(Height from, chain::ExclusionAudit& exclusions) const {
-    for (ProgressLine progress("looking for keys at height"); from <= last;) {
-      const auto page = get<chain::KeySecret>(fmt::format("disclosures?from={}", from.value));
-      for (const chain::KeySecret& secret : page.records) exclusions.add(secret);
-      if (page.next <= std::exchange(from.value, page.next)) return;
-      progress.show(from.value, last.value);
-    }
-  }
-
-  Height first;
-  Height last;
-  std::vector<Height> snapshots;  // that the log goes on from
-
- private:
-  template <class Record>
-  [[nodiscard]] Page<Record> get(const std::string& stream) const {
-    return page_in<Record>(url_, desk_.call(url_, {.method = "GET", .target = "/v1/log/" + stream}));
-  }
-
-  const ChainDesk& desk_;
-  Url url_;
-};
+}
 
 // The current epoch's. A voter lacks its own seat's chains, so each that was named is asked.
 void read_links(const ChainDesk& desk, const Url& url, chain::ExclusionAudit& exclusions) {
@@ -136,7 +87,7 @@ void run(ChainDesk& desk, const AuditFlags& options) {
     throw Failure("the node's genesis is unsound: " + *fault);
   if (!desk.venue().get("/v1/gateway").is_null())
     throw InputError("that is a gateway's address; the log is served by nodes");
-  LogSource source(desk);
+  PublicLog source(desk.venue());
   const Height last = options.height == 0 ? source.last : Height{options.height};
   if (last > source.last)
     throw InputError(fmt::format("the node's log ends at height {}", source.last.value));
@@ -146,7 +97,7 @@ void run(ChainDesk& desk, const AuditFlags& options) {
   if (options.from_snapshot || source.first > Height{1}) {
     if (source.snapshots.empty()) throw Failure("the node has no snapshot to start from");
     const Height height = options.from_snapshot ? source.snapshots.back() : source.snapshots.front();
-    if (const auto started = auditor.start_from(source.snapshot(height, venue.genesis())); !started)
+    if (const auto started = auditor.start_from(source.snapshot(height)); !started)
       throw Failure(fmt::format("the snapshot of height {} is refused: {}", height.value, started.error()));
   }
   const Height first = auditor.height() + 1;
@@ -157,7 +108,7 @@ void run(ChainDesk& desk, const AuditFlags& options) {
       fmt::println(stderr, "sunbook: going on without some disclosures: {}", failure.what());
     }
   }
-  source.read_secrets(first, auditor.exclusions);
+  read_secrets(source, first, auditor.exclusions);
 
   for (ProgressLine progress("height"); auditor.height() < last;
        progress.show(auditor.height().value, last.value)) {

@@ -46,6 +46,7 @@ void run(const BenchFlags& options) {
     if (options.name == "gateway") bench::gateway(settings, figures);
     if (options.name == "commit") bench::commit(settings, figures);
     if (options.name == "chain") bench::chain_mode(settings, figures);
+    if (options.name == "bridge") bench::bridge_mode(settings, figures);
     if (options.name == "udp") bench::udp(settings, figures);
   }
   nlohmann::ordered_json report = nlohmann::ordered_json::object();
@@ -65,16 +66,18 @@ void add_bench(Arguments program) {
   Arguments command = program.command("bench", "Run a benchmark", "sunbook bench engine --json");
   command.choice("name", options->name,
                  {"book", "engine", "auction", "udp", "cluster", "handoff", "lanes", "overload", "gateway",
-                  "commit", "chain"},
+                  "commit", "chain", "bridge"},
                  "Which one");
   command.choice("--workload", options->workload, {"all", "quote", "taker", "deep", "real"},
                  "For book, engine and lanes");
   command.text("--script", options->script, "An order script, for the real workload");
   command.number("--seed", options->seed, 0, ~u64{0}, "Of the generated workloads");
   command.number("--scale", options->scale, 1, 400, "The workloads' size, in percent");
-  command.choice("--part", options->part,
-                 {"all", "failover", "finality", "throughput", "million", "rest", "fix", "history", "tags"},
-                 "For cluster, chain and gateway; for handoff, million is a book of that many orders");
+  command.choice(
+      "--part", options->part,
+      {"all", "failover", "finality", "throughput", "million", "rest", "fix", "history", "tags", "post",
+       "sync"},
+      "For cluster, chain, bridge and gateway; for handoff, million is a book of that many orders");
   command.number("--rate", options->rate, 1000, 10'000'000, "For handoff: messages a second");
   command.number("--data-nodes", options->data_nodes, 0, max_data_nodes,
                  "For cluster: under load, it has a data tier");

@@ -48,6 +48,15 @@ ChainDesk::ChainDesk(const ChainTarget& target)
     throw InputError(
         "this command is for a chain, and this venue is run by one firm; see: sunbook admin --help");
   if (const auto port = quic_port()) venue_.use_quic(port->first, port->second);
+  if (const std::string file = light_client_file(); std::filesystem::exists(file)) {
+    if (const auto restored =
+            venue_.light_client().restore(bytes_of(read_argument_file(file, size_t{64} << 20U)));
+        !restored)
+      throw InputError(
+          fmt::format("{}: {}; remove it to start again from the genesis", file, restored.error()));
+  }
+  remembered_ = venue_.light_client().save();
+  venue_.on_stale = [this] { anchor(); };
 }
 
 std::optional<std::pair<Address, PublicKey>> ChainDesk::quic_port() const {
@@ -98,25 +107,36 @@ BookId ChainDesk::book(const std::string& symbol) {
 
 Epoch ChainDesk::next_epoch() { return {venue_.get("/v1/schedule").at("next").at("epoch").get<u32>()}; }
 
-const SigningKey& ChainDesk::key() {
-  if (key_) return *key_;
-  if (!target_.key_file.empty())
-    return key_.emplace(ed25519().key_from(read_secret(target_.key_file, target_.passphrase_file)));
-  if (!target_.urls.empty() || target_.account.empty() || target_.evm)
-    throw InputError("--key is needed: the owner's key file. A devnet holds the key of an --account");
-  const DevnetLayout layout(target_.directory);
-  for (const Seat seat : chain::all_seats()) {
-    if (venue_.venue().genesis().chain->operators[seat.value].name.view() == target_.account)
-      return key_.emplace(layout.operator_key(seat));
-  }
-  return key_.emplace(DevnetWallet(layout, venue_).owner_key(target_.account));
+std::filesystem::path ChainDesk::light_client_file() const {
+  namespace fs = std::filesystem;
+  if (!target_.light_client_file.empty()) return target_.light_client_file;
+  if (target_.is_devnet()) return fs::path(target_.directory) / "light-client.bin";
+  const char* state = std::getenv("XDG_STATE_HOME");
+  const char* home = std::getenv("HOME");
+  if (state == nullptr && home == nullptr)
+    throw InputError("--light-client is needed, since there is no HOME");
+  return (state != nullptr ? fs::path(state) : fs::path(home) / ".local/state") / "sunbook" /
+         (to_hex(venue_.venue().id()) + ".bin");
 }
 
-PublicKey ChainDesk::owner() {
-  if (!target_.evm) return key().public_key;
-  const auto address = evm_address(key().seed);
-  if (!address) throw InputError(target_.key_file + ": this is not a secp256k1 key");
-  return chain::owner_of(*address);
+void ChainDesk::keep_light_client() {
+  const Bytes memory = venue_.light_client().save();
+  if (memory == remembered_) return;
+  const std::filesystem::path file = std::filesystem::absolute(light_client_file());
+  try {
+    std::filesystem::create_directories(file.parent_path());
+    if (LockFile lock(file.string() + ".lock"); lock.try_lock()) replace_file(file, memory, Readers::owner);
+  } catch (const std::runtime_error& error) {
+    // The command has done its work, and must not look as if it should be repeated.
+    fmt::println(stderr, "sunbook: the light client will not remember this: {}", error.what());
+  }
+}
+
+void ChainDesk::anchor() {
+  const ethereum::AnchorPost post = ethereum().contract.anchor(ethereum::finalized);
+  if (post.id != Hash{}) venue_.anchor_on(post.id, post.number);
+  if (venue_.light_client().is_stale(clock_now()))
+    throw Failure("the contract has no post that is recent enough to say whose keys the chain has");
 }
 
 Json ChainDesk::account() {
@@ -136,6 +156,9 @@ Json ChainDesk::account() {
 
 // A node cannot promise that an item without its fee will never take effect, so none is signed.
 void ChainDesk::check_fee(const Json& payer, chain::ActionKind kind) {
+  if (payer.at("exit").is_null() && kind != chain::ActionKind::set_exit)
+    throw Failure(
+        "the account must first have an exit address, which is free; see: sunbook wallet set-exit --help");
   if (!payer.at("pays_fees").get<bool>()) return;
   const u64 fee = chain::fee_for(venue_.chain_info().parameters, kind);
   const Json& funds = payer.at("free").at(0);
@@ -150,36 +173,60 @@ std::optional<ChainHeader> ChainDesk::prove_final(const Hash& item) {
   const Json shown = venue_.get(fmt::format("/v1/items/{}/proof", to_hex(item)));
   if (shown.is_null()) return std::nullopt;
   const auto proof = decode_field<chain::ItemProof>(shown, "proof");
-  expect_true(check_proof(venue_.venue(), item, proof));
+  expect_true(venue_.light_client().check(item, proof));
   return proof.header;
 }
 
-void ChainDesk::report(const ItemResult& result, const Json& extra) {
-  const u32 created = expect_ok(result.outcome, "item " + to_hex(result.id));
+void ChainDesk::confirm(const ItemResult& result) {
+  expect_ok(result.outcome, "item " + to_hex(result.id));
   // Another node than the one that answered may be a moment behind.
   for (const Time deadline = clock_now() + seconds(target_.timeout); !prove_final(result.id);
        sleep_for(millis(50))) {
     if (clock_now() >= deadline)
       throw OutcomeUnknown(result.id, "the node says that it is final, and gives no proof");
   }
+}
+
+Outcome ChainDesk::proved_outcome(const ItemResult& told) {
+  for (const Time deadline = clock_now() + seconds(target_.timeout); clock_now() < deadline;
+       sleep_for(millis(100))) {
+    try {
+      const auto leaf = venue_.proved_leaf({.kind = chain::LeafKind::receipt, .item = told.id}).leaf.leaf;
+      if (leaf) return decode<chain::ItemReceipt>(*leaf).value().outcome;
+    } catch (const Failure& failure) {
+      throw OutcomeUnknown(told.id, failure.what());
+    }
+  }
+  throw OutcomeUnknown(told.id,
+                       fmt::format("the node says {}, and gives no proof", reason_text(told.outcome.reason)));
+}
+
+void ChainDesk::report(const ItemResult& result, const Json& extra) {
+  const u32 created = result.outcome.created;
   Json shown{{"status", "final"}, {"item", to_hex(result.id)}};
   if (created != 0) shown["id"] = created;
   shown.update(extra);
   print_report(shown, target_.json);
 }
 
-void ChainDesk::submit(const chain::Action& action, const Json& extra) {
+void ChainDesk::submit(const chain::Action& action, const Json& extra) { report(transact(action), extra); }
+
+ItemResult ChainDesk::transact(const chain::Action& action, bool only_as_first) {
   const Json signer = account();
   if (signer.at("owner") != to_hex(owner()))
     throw InputError(fmt::format("the devnet does not hold the key of {}; give --key", target_.account));
   check_fee(signer, static_cast<chain::ActionKind>(action.index()));
   try {
-    report(venue_.submit(ItemIntent{.signer = {signer.at("id").get<u32>()},
-                                    .key = key(),
-                                    .action = action,
-                                    .evm = target_.evm,
-                                    .max_fee = target_.max_fee}),
-           extra);
+    ItemResult result = venue_.submit(ItemIntent{.signer = {signer.at("id").get<u32>()},
+                                                 .key = keys_.key(),
+                                                 .action = action,
+                                                 .evm = target_.evm,
+                                                 .max_fee = target_.max_fee,
+                                                 .only_as_first = only_as_first});
+    // Its owner would repeat one that a node calls refused.
+    if (std::holds_alternative<chain::Withdraw>(action)) result.outcome = proved_outcome(result);
+    confirm(result);
+    return result;
   } catch (const OutcomeUnknown& unknown) {
     throw unsettled(unknown);
   }
@@ -212,7 +259,9 @@ Outcome ChainDesk::settle(const chain::Item& item) {
 void ChainDesk::submit(const chain::Item& item, const Json& extra) {
   check_fee(account(), chain::kind_of(item.body));
   try {
-    report({.id = venue_.venue().digest(item.body), .outcome = settle(item)}, extra);
+    const ItemResult result{.id = venue_.venue().digest(item.body), .outcome = settle(item)};
+    confirm(result);
+    report(result, extra);
   } catch (const OutcomeUnknown& unknown) {
     throw unsettled(unknown);
   }
@@ -258,12 +307,10 @@ Arguments add_chain_command(Arguments parent, const std::string& name, const std
   command.text("--genesis-id", target.genesis_id, "The chain's id, without which the node's word is taken");
   command.number("--timeout", target.timeout, 1, 86'400, "Seconds to wait for the chain");
   command.flag("--json", target.json, "Print JSON");
-  if (needs >= Needs::account) {
-    command.text("--account", target.account, "The account's name; a devnet holds its key");
-    command.text("--key", target.key_file, "Or its owner's key file");
-    command.flag("--evm", target.evm, "That is a secp256k1 key, which signs by EIP-712");
-    command.text("--passphrase-file", target.passphrase_file, "Its first line opens an encrypted key");
-  }
+  add_ethereum_option(command, target);
+  command.text("--light-client", target.light_client_file,
+               "Where to remember whose keys the chain has, if not the usual place");
+  if (needs >= Needs::account) add_owner_options(command, target);
   if (needs == Needs::signer) {
     command.text("--quic", target.quic,
                  "Send the item to a node's QUIC port: NODE=IP:PORT, or a devnet's NODE");
@@ -272,7 +319,8 @@ Arguments add_chain_command(Arguments parent, const std::string& name, const std
   }
   command.on_run([&target, run = std::move(run)] {
     ChainDesk desk(target);
-    run(desk);
+    explaining([&] { run(desk); });
+    desk.keep_light_client();
   });
   return command;
 }
@@ -299,6 +347,13 @@ EvmAddress evm_argument(std::string_view what, const std::string& text) {
 
 std::string coins_text(const Json& units, u32 decimals) {
   return format_units({parse_decimal(units.get<std::string>()).value().digits}, decimals);
+}
+
+void ChainDesk::await_next_commit() {
+  const u64 final_height = venue_.get("/v1/chain").at("height");
+  for (const Time deadline = clock_now() + seconds(3);
+       venue_.get("/v1/commit").at("height") < final_height && clock_now() < deadline;)
+    sleep_for(millis(50));
 }
 
 }  // namespace sunbook

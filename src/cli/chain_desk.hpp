@@ -2,25 +2,10 @@
 #pragma once
 
 #include "cli/admin_desk.hpp"
+#include "cli/chain_target.hpp"
 #include "node/views.hpp"
 
 namespace sunbook {
-
-struct ChainTarget {
-  std::string directory{default_devnet};
-  std::vector<std::string> urls;
-  std::string genesis_id;
-  u64 timeout = 30;
-  bool json = false;
-  u64 group = max_groups;  // that is, none is given
-  // Whose account, and how its items travel.
-  std::string account;
-  std::string key_file;
-  std::string passphrase_file;
-  bool evm = false;
-  std::string quic;
-  u64 max_fee = ItemIntent{}.max_fee;
-};
 
 // A name or number that does not fit is an InputError, and so is a venue that is no chain.
 class ChainDesk {
@@ -36,13 +21,23 @@ class ChainDesk {
   BookId book(const std::string& symbol);
   Epoch next_epoch();
 
-  // The key that the options name, as an account's owner.
-  PublicKey owner();
+  OwnKeys& keys() { return keys_; }
+  PublicKey owner() { return keys_.owner(); }
+  EthereumDesk& ethereum() {
+    return ethereum_ ? *ethereum_ : ethereum_.emplace(target_, *venue_.venue().genesis().chain, keys_);
+  }
+
+  // The state is committed once a second, and an owner expects to see what was final just now.
+  void await_next_commit();
+  // For the next command.
+  void keep_light_client();
   // As the node shows it. Its name is enough.
   Json account();
 
   // These wait until it is final and done, and print the outcome with `extra`. A refusal throws Failure.
   void submit(const chain::Action& action, const Json& extra = Json::object());
+  // This one prints nothing.
+  ItemResult transact(const chain::Action& action, bool only_as_first = false);
   void submit(const chain::Item& item, const Json& extra);
 
   // Its block's header. Nothing if the node knows no such item; a false proof throws Failure.
@@ -54,16 +49,21 @@ class ChainDesk {
   [[nodiscard]] std::pair<Url, std::string> call_any(const HttpRequest& request) const;
 
  private:
-  const SigningKey& key();
+  [[nodiscard]] std::filesystem::path light_client_file() const;
   [[nodiscard]] std::optional<std::pair<Address, PublicKey>> quic_port() const;
   Outcome settle(const chain::Item& item);
   void check_fee(const Json& payer, chain::ActionKind kind);
+  void anchor();
+  void confirm(const ItemResult& result);
+  Outcome proved_outcome(const ItemResult& told);
   void report(const ItemResult& result, const Json& extra);
 
   const ChainTarget& target_;
   std::vector<Url> urls_;
   NodeClient venue_;
-  std::optional<SigningKey> key_;
+  OwnKeys keys_{target_};
+  std::optional<EthereumDesk> ethereum_;
+  Bytes remembered_;
 };
 
 // Which of the options a command has: those that find the chain, an account too, or all.
@@ -82,7 +82,12 @@ EvmAddress evm_argument(std::string_view what, const std::string& text);
 // An amount in one of the node's views, in whole coins.
 std::string coins_text(const Json& units, u32 decimals);
 
+// A token that the chain has not listed is shown in its smallest units.
+chain::AssetTerms terms_of(const EvmAddress& token, std::span<const chain::AssetTerms> assets);
+
 void add_session_commands(Arguments wallet);
+void add_custody_commands(Arguments wallet);
+void add_escape_command(Arguments wallet);
 void add_operator_commands(Arguments parent);
 void add_governance_commands(Arguments parent);
 

@@ -9,8 +9,10 @@ inline constexpr std::string_view default_devnet = "build/devnet";
 
 void add_admin(Arguments program);
 void add_apikey(Arguments program);
+void add_archive(Arguments program);
 void add_audit(Arguments program);
 void add_bench(Arguments program);
+void add_bridge(Arguments program);
 void add_devnet(Arguments program);
 void add_export(Arguments program);
 void add_genesis(Arguments program);

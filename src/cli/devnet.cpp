@@ -26,6 +26,7 @@ struct DevnetFlags {
   u64 duration = 0;
   bool no_bots = false;
   bool no_gateway = false;
+  bool only_ethereum = false;
 };
 
 DevnetShape shape_of(const DevnetFlags& options) {
@@ -46,7 +47,8 @@ DevnetShape shape_of(const DevnetFlags& options) {
                           .observers = static_cast<u32>(options.observers),
                           .data_nodes = static_cast<u32>(options.data_nodes),
                           .gateways = options.no_gateway ? 0U : 1U,
-                          .lanes = std::max(static_cast<u32>(options.lanes), 1U)};
+                          .lanes = std::max(static_cast<u32>(options.lanes), 1U),
+                          .archive = is_chain};
   if (options.homes == 2) throw InputError("--homes must be 1 or 3");
   const DevnetLayout layout(options.directory);
   if (std::filesystem::exists(layout.genesis_file())) {
@@ -92,13 +94,31 @@ void renew_sessions(Devnet& devnet, std::optional<Bots>& bots, Dashboard& dashbo
   }
 }
 
+void run_ethereum(const DevnetFlags& options) {
+  const DevnetLayout layout(options.directory);
+  if (!layout.genesis().chain) throw InputError("--only-ethereum is for a chain's devnet");
+  LockFile lock(layout.directory() / "devnet.lock");
+  if (!lock.try_lock())
+    throw Failure(fmt::format("a devnet is running in {} already", layout.directory().string()));
+  layout.prepare({});
+  Anvil anvil(layout, own_program());
+  fmt::println("Ethereum is at http://{}, and no operator runs. Ctrl-C stops it.", layout.ethereum().text());
+  std::fflush(stdout);
+  const Time end = options.duration == 0 ? never : clock_now() + seconds(options.duration);
+  while (!stop_requested() && clock_now() < end) {
+    if (anvil.process.wait(millis(200))) throw Failure("anvil has ended");
+  }
+}
+
 void run(const DevnetFlags& options) {
   catch_stop_signals();
+  if (options.only_ethereum) return run_ethereum(options);
   Devnet devnet(options.directory, own_program(), shape_of(options));
   const DevnetLayout& layout = devnet.layout();
   const Time end = options.duration == 0 ? never : clock_now() + seconds(options.duration);
   for (const NodeConfig& node : layout.configs())
     fmt::println("{:<15} http://{}", node.identity.name.view(), node.http.text());
+  if (devnet.venue().is_chain()) fmt::println("{:<15} http://{}", "ethereum", layout.ethereum().text());
   // The part after the # never leaves the browser.
   for (const auto& [account, key] : devnet.api_keys())
     fmt::println("The console, as {}: {}/#key={}&secret={}", account, layout.gateway_url().text(), key.key,
@@ -152,6 +172,8 @@ void add_devnet(Arguments program) {
   command.number("--duration", options->duration, 1, 1'000'000'000, "Stop after this many seconds");
   command.flag("--no-gateway", options->no_gateway,
                "A new devnet has no gateway, and so no REST, FIX or console");
+  command.flag("--only-ethereum", options->only_ethereum,
+               "Run a chain's Ethereum without its operators, to try an escape");
   command.flag("--no-bots", options->no_bots, "Leave the demo book to you");
   command.on_run([options] { run(*options); });
 }

@@ -13,7 +13,7 @@
 namespace sunbook {
 namespace {
 
-constexpr std::string_view asset_form = "SYMBOL:DECIMALS:WORTH[:TOKEN]";
+constexpr std::string_view asset_form = "SYMBOL:DECIMALS:WORTH:TOKEN";
 constexpr std::string_view book_form = "BASE/QUOTE[@GROUP]:LOT_SIZE:TICK_VALUE[:MAKER_PPM:TAKER_PPM]";
 
 std::vector<std::string> split(std::string_view text, char mark) {
@@ -58,12 +58,11 @@ Seat seat_named(std::string_view name, const chain::Founding& founding) {
 
 chain::AssetTerms asset_in(const std::string& text) {
   const std::vector<std::string> parts = split(text, ':');
-  const auto symbol =
-      parts.size() >= 3 && parts.size() <= 4 && plain_name(parts[0]) ? Symbol::from(parts[0]) : std::nullopt;
+  const auto symbol = parts.size() == 4 && plain_name(parts[0]) ? Symbol::from(parts[0]) : std::nullopt;
   if (!symbol) fail_form("--asset", asset_form, text);
   return {.symbol = *symbol,
           .decimals = number_in<u8>("--asset", parts[1]),
-          .token = parts.size() == 4 ? address_in("--asset", parts[3]) : EvmAddress{},
+          .token = address_in("--asset", parts[3]),
           .worth = number_in<u64>("--asset", parts[2])};
 }
 
@@ -141,20 +140,25 @@ void FoundingOptions::declare(Arguments command) {
   command.list("--book", books, fmt::format("For a chain: {}", book_form));
   command.list("--parameter", parameters, "For a chain: NAME=VALUE, in place of a default");
   command.text("--bridge", bridge, "For a chain: its bridge contract's address");
+  command.text("--treasury", treasury,
+               "For a chain: the address that an escape pays the insurance fund and fee pools");
   command.number("--l1-chain-id", l1_chain_id, 1, ~u64{0} >> 1U, "For a chain: the id of its bridge's chain");
 }
 
 bool FoundingOptions::any_given() const {
   return operators.size() + bridge_keys.size() + guardian_keys.size() + assets.size() + books.size() +
-             parameters.size() + bridge.size() >
+             parameters.size() + bridge.size() + treasury.size() >
          0;
 }
 
 chain::Founding FoundingOptions::founding() const {
   if (operators.size() != chain::seats) throw InputError("--operator is needed five times");
+  if (bridge.empty() || treasury.empty())
+    throw InputError("--bridge and --treasury are needed; see: sunbook bridge deploy --help");
   chain::Founding made{.parameters = parameters_in(parameters),
                        .l1_chain_id = l1_chain_id,
-                       .bridge = bridge.empty() ? EvmAddress{} : address_in("--bridge", bridge)};
+                       .bridge = address_in("--bridge", bridge),
+                       .treasury = address_in("--treasury", treasury)};
   for (const auto& [text, entry] : std::views::zip(operators, made.operators)) {
     const auto [name, file] = name_and_value("--operator", text);
     if (!plain_name(name))

@@ -19,6 +19,7 @@ struct FoundingOptions {
   std::vector<std::string> books;
   std::vector<std::string> parameters;
   std::string bridge;
+  std::string treasury;
   u64 l1_chain_id = chain::Founding{}.l1_chain_id;
 };
 

@@ -4,7 +4,6 @@
 #include "audit/proofs.hpp"
 #include "cli/chain_desk.hpp"
 #include "cli/terminal.hpp"
-#include "devnet/wallet.hpp"
 #include "runtime/clock.hpp"
 
 namespace sunbook {
@@ -19,26 +18,6 @@ struct WalletFlags {
   std::string to;
   std::string id;
 };
-
-void deposit(ChainDesk& desk, const WalletFlags& options) {
-  const ChainTarget& target = options.target;
-  if (!target.urls.empty()) throw InputError("only a devnet takes a deposit this way; give its --dir");
-  const auto name = target.account.empty() ? Name{} : Name::from(target.account);
-  if (!name) throw InputError("a name has 1 to 64 bytes, and no control characters");
-  const PublicKey owner = desk.owner();
-  if (const auto known = target.account.empty() ? std::nullopt : desk.venue().find_account(target.account);
-      known && known->owner != owner)
-    throw InputError(fmt::format("{} belongs to another key", target.account));
-  const AssetInfo asset = desk.asset(options.asset);
-  DevnetWallet(DevnetLayout(target.directory), desk.venue())
-      .deposit(std::array{chain::Deposit{.owner = owner,
-                                         .name = *name,
-                                         .asset = asset.id,
-                                         .amount = amount_argument(options.amount, asset)}});
-  const Json account = desk.venue().get("/v1/chain/accounts/" + to_hex(owner));
-  if (account.is_null()) throw Failure("the chain has no room for another account");
-  print_report({{"status", "final"}, {"account", account.at("name")}, {"id", account.at("id")}}, target.json);
-}
 
 template <class Transfer>
 void transfer(ChainDesk& desk, const WalletFlags& options) {
@@ -56,21 +35,6 @@ void move(ChainDesk& desk, const WalletFlags& options) {
       .from = desk.group(), .to = to, .asset = asset.id, .amount = amount_argument(options.amount, asset)});
 }
 
-void withdraw(ChainDesk& desk, const WalletFlags& options) {
-  const AssetInfo asset = desk.asset(options.asset);
-  desk.submit(chain::Withdraw{.asset = asset.id,
-                              .amount = amount_argument(options.amount, asset),
-                              .recipient = evm_argument("--to", options.to)});
-}
-
-void cancel_withdrawal(ChainDesk& desk, const WalletFlags& options) {
-  desk.submit(chain::CancelWithdraw{static_cast<u32>(number_argument("the id", options.id, ~u32{0}))});
-}
-
-void set_exit(ChainDesk& desk, const WalletFlags& options) {
-  desk.submit(chain::SetExit{evm_argument("the address", options.to)});
-}
-
 void show_account(ChainDesk& desk, const WalletFlags& options) {
   Json account = desk.account();
   if (options.target.json) return print_report(account, true);
@@ -85,7 +49,7 @@ void show_account(ChainDesk& desk, const WalletFlags& options) {
   for (Json& one : sessions) one["bond"] = coins_text(one.at("bond"), assets.at(0).at("decimals"));
   for (const char* list : {"free", "withdrawals", "sessions"}) account.erase(list);
   print_report(account, false);
-  print_section("Withdrawals", withdrawals, {"id", "asset", "amount", "recipient"});
+  print_section("Withdrawals", withdrawals, {"id", "asset", "amount", "recipient", "posted"});
   print_section("Sessions", sessions, {"group", "id", "standing", "bond", "bound", "anchored"});
 }
 
@@ -96,29 +60,23 @@ std::pair<Leaf, chain::StateCommit> proved_leaf(ChainDesk& desk, const chain::Le
   return {proof.leaf.leaf ? decode<Leaf>(*proof.leaf.leaf).value() : Leaf{}, proof.certified.commit};
 }
 
-// The state is committed once a second, and the owner expects to see what was final just now.
-void await_next_commit(ChainDesk& desk) {
-  const u64 final_height = desk.venue().get("/v1/chain").at("height");
-  for (const Time deadline = clock_now() + seconds(3);
-       desk.venue().get("/v1/commit").at("height") < final_height && clock_now() < deadline;)
-    sleep_for(millis(50));
-}
-
 void show_balance(ChainDesk& desk, const WalletFlags& options) {
   const Json account = desk.account();
   const u32 id = account.at("id");
   const Venue& venue = desk.venue().venue();
-  await_next_commit(desk);
+  desk.await_next_commit();
   const auto [own, commit] = proved_leaf<chain::AccountLeaf>(desk, {.kind = LeafKind::account, .id = id});
   if (!options.target.key_file.empty() && own.owner != desk.owner())
     throw Failure("the certified state does not give that account to this key");
   Json rows = Json::array();
+  Amount bonds;
   for (AssetId asset{1}; const auto terms = desk.venue().proved_asset(asset); ++asset.value) {
     const auto coins = [&](Amount amount) { return format_units(amount, terms->decimals); };
     const auto [leaf, of] =
         proved_leaf<chain::BalanceLeaf>(desk, {.kind = LeafKind::balance, .id = id, .asset = asset});
     if (of.second < commit.second)
       throw Failure("the node proves a balance by an older state than the account");
+    if (asset == chain::bond_asset) bonds = leaf.pledged;
     rows.push_back({{"symbol", terms->symbol.view()},
                     {"free", coins(leaf.free)},
                     {"allocated", coins(leaf.allocated)},
@@ -127,19 +85,18 @@ void show_balance(ChainDesk& desk, const WalletFlags& options) {
                     {"leaving", coins(leaf.leaving)},
                     {"height", of.height.value}});
   }
-  Amount bonds;
-  for (const Json& session : account.at("sessions"))
-    bonds += {proved_leaf<chain::SessionLeaf>(desk, {.kind = LeafKind::session,
-                                                     .id = session.at("id"),
-                                                     .group = {session.at("group").get<u16>()}})
-                  .first.bond};
   const u64 now = second_of(clock_now());
+  if (now > commit.second + 60)
+    fmt::println(stderr,
+                 "sunbook: this state is {} seconds old; the chain has stopped, or the node is behind",
+                 now - commit.second);
   Json report{{"account", account.at("name")},
               {"id", id},
               {"owner", to_hex(own.owner)},
               {"genesis_id", to_hex(venue.id())},
               {"session_bonds", format_units(bonds, venue.genesis().chain->assets.front().decimals)},
-              {"proved", true},
+              {"exit", own.exit == EvmAddress{} ? Json() : Json(evm_address_text(own.exit))},
+              {"verified", true},
               {"age_s", now - std::min(now, commit.second)}};
   if (options.target.json) report["balances"] = rows;
   print_report(report, options.target.json);
@@ -150,17 +107,19 @@ void show_balance(ChainDesk& desk, const WalletFlags& options) {
 void show_receipt(ChainDesk& desk, const WalletFlags& options) {
   const auto id = array_from_hex<Hash>(options.id);
   if (!id) throw InputError("an item's id is 64 hexadecimal digits");
-  const auto header = desk.prove_final(*id);
-  if (!header) {
+  desk.await_next_commit();
+  const auto receipt = desk.venue()
+                           .proved_leaf({.kind = LeafKind::receipt, .item = *id})
+                           .leaf.leaf.and_then(decode<chain::ItemReceipt>);
+  if (!receipt) {
     throw Failure(
         "it is not among the last 65,536 final items. It can still take effect until its signer has "
         "used its nonce, which any later item does");
   }
-
-  Json report = desk.venue().get("/v1/items/" + options.id);
-  if (report.is_null()) report = {{"id", options.id}, {"status", "pending"}};
-  report.update(
-      {{"height", header->height.value}, {"epoch", header->epoch.value}, {"inclusion_proved", true}});
+  Json report{{"id", options.id}, {"status", receipt->under_way != 0 ? "pending" : "final"}};
+  if (receipt->under_way == 0)
+    report.update({{"reason", reason_text(receipt->outcome.reason)}, {"created", receipt->outcome.created}});
+  report.update({{"height", receipt->height.value}, {"index", receipt->index}, {"verified", true}});
   print_report(report, options.target.json);
 }
 
@@ -184,7 +143,6 @@ void add_wallet(Arguments program) {
     command.required("amount", options->amount, "In whole coins, with a decimal point");
     return command;
   };
-  const std::string address = "0x00112233445566778899aabbccddeeff00112233";
 
   add("account", "Show an account's withdrawals and sessions", "--account alice", Needs::account,
       show_account);
@@ -192,8 +150,6 @@ void add_wallet(Arguments program) {
       show_balance);
   add("receipt", "Show what became of an item, and check its proof", "ITEM_ID", Needs::chain, show_receipt)
       .required("id", options->id, "The item's id");
-  for_amount("deposit", "On a devnet, have the operators attest a deposit; the first makes the account", "",
-             Needs::account, deposit);
   add_group_option(for_amount("allocate", "Put free funds into a group, to trade with", "", Needs::signer,
                               transfer<chain::Allocate>),
                    options->target);
@@ -204,14 +160,8 @@ void add_wallet(Arguments program) {
       for_amount("move", "Move funds from one group to another", "--group 0 --to 1 ", Needs::signer, move);
   add_group_option(onward, options->target);
   onward.required("--to", options->to, "The other group");
-  for_amount("withdraw", "Ask for free funds to be paid out", "--to " + address + " ", Needs::signer,
-             withdraw)
-      .required("--to", options->to, "An Ethereum address");
-  add("cancel-withdrawal", "Take a withdrawal back", "7 --account alice", Needs::signer, cancel_withdrawal)
-      .required("id", options->id, "The withdrawal's id");
-  add("set-exit", "Say where the funds go if the chain stops", address + " --account alice", Needs::signer,
-      set_exit)
-      .required("address", options->to, "An Ethereum address");
+  add_custody_commands(wallet);
+  add_escape_command(wallet);
   add_session_commands(wallet);
 }
 

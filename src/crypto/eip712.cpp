@@ -1,20 +1,14 @@
 #include "crypto/eip712.hpp"
 
+#include "crypto/abi.hpp"
+
 namespace sunbook {
 
 TypedStruct::TypedStruct(std::string_view encoded_type) { text(encoded_type); }
 
-TypedStruct& TypedStruct::number(u128 value) {
-  Hash padded{};
-  for (auto byte = padded.rbegin(); value != 0; value >>= 8U) *byte++ = static_cast<u8>(value);
-  return word(padded);
-}
+TypedStruct& TypedStruct::number(u128 value) { return word(word_of(value)); }
 
-TypedStruct& TypedStruct::address(const EvmAddress& value) {
-  Hash padded{};
-  std::ranges::copy_backward(value, padded.end());
-  return word(padded);
-}
+TypedStruct& TypedStruct::address(const EvmAddress& value) { return word(word_of(value)); }
 
 TypedStruct& TypedStruct::word(const Hash& value) {
   words_.resize(words_.size() + value.size());

@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include <ranges>
 #include "core/result.hpp"
 
 namespace sunbook {
@@ -37,7 +38,8 @@ EvmAddress address_of(const secp256k1_pubkey& key) {
 
 Hash keccak(Parts parts) {
   static const EVP_MD* const method = EVP_MD_fetch(nullptr, "KECCAK-256", nullptr);
-  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> state(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  thread_local const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> state(EVP_MD_CTX_new(),
+                                                                                   EVP_MD_CTX_free);
   invariant(method != nullptr && state && EVP_DigestInit_ex2(state.get(), method, nullptr) == 1);
   for (const ByteView part : parts) invariant(EVP_DigestUpdate(state.get(), part.data(), part.size()) == 1);
   Hash out;
@@ -77,6 +79,22 @@ std::optional<EvmAddress> evm_recover(const Hash& digest, const EvmSignature& si
   secp256k1_pubkey key;
   if (high_s || secp256k1_ecdsa_recover(context, &key, &parsed, digest.data()) != 1) return std::nullopt;
   return address_of(key);
+}
+
+std::string evm_address_text(const EvmAddress& address) { return "0x" + to_hex(address); }
+
+// Mixed case is a checksum (EIP-55), and the only guard against a mistyped digit.
+std::optional<EvmAddress> parse_evm_address(std::string_view text) {
+  const auto address = text.starts_with("0x") ? array_from_hex<EvmAddress>(text.substr(2)) : std::nullopt;
+  if (!address || text.find_first_of("abcdef") == std::string_view::npos ||
+      text.find_first_of("ABCDEF") == std::string_view::npos)
+    return address;
+  std::string spelling = to_hex(*address);
+  const std::string marks = to_hex(keccak({bytes_of(spelling)}));
+  for (auto [digit, mark] : std::views::zip(spelling, marks)) {
+    if (digit >= 'a' && mark >= '8') digit = static_cast<char>(digit - 'a' + 'A');
+  }
+  return text.substr(2) == spelling ? address : std::nullopt;
 }
 
 }  // namespace sunbook

@@ -13,6 +13,10 @@ struct EvmSignature {
   bool operator==(const EvmSignature&) const = default;
 };
 
+// "0x" and 40 digits.
+std::string evm_address_text(const EvmAddress& address);
+std::optional<EvmAddress> parse_evm_address(std::string_view text);
+
 // Keccak-256, whose padding differs from SHA-3's.
 Hash keccak(Parts parts);
 

@@ -8,12 +8,11 @@
 #include <ranges>
 #include "core/decimal.hpp"
 #include "devnet/devnet.hpp"
+#include "node/views.hpp"
 #include "runtime/clock.hpp"
 
 namespace sunbook {
 namespace {
-
-using Json = nlohmann::json;
 
 constexpr size_t levels_shown = 6;
 constexpr size_t handoffs_shown = 3;

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
+#include <fmt/ranges.h>
 #include "runtime/clock.hpp"
 
 namespace sunbook {
@@ -59,11 +60,12 @@ Devnet::Devnet(const fs::path& directory, const fs::path& program, const DevnetS
     throw Failure(fmt::format("a devnet is running in {} already", layout_.directory().string()));
   fs::remove(layout_.manifest_file());
   layout_.prepare(shape);
+  if (layout_.genesis().chain) anvil_.emplace(layout_, program);
   for (NodeConfig& config : layout_.configs())
     children_.push_back(std::make_unique<Child>(std::move(config), layout_, program));
   await_readiness();  // however long they take to replay their logs
 
-  if (venue_.emplace(layout_.client(seconds(60))).is_chain()) DevnetWallet(layout_, *venue_).post_bonds();
+  if (venue_.emplace(layout_.client(seconds(60))).is_chain()) open_bridge();
   for (const GroupId group : venue_->venue().groups()) {
     NodeClient venue = venue_->for_group(group);
     DevnetWallet wallet(layout_, venue);
@@ -80,6 +82,37 @@ Devnet::Devnet(const fs::path& directory, const fs::path& program, const DevnetS
   if (layout_.gateway()) make_api_keys();
 }
 
+void Devnet::open_bridge() {
+  if (TestEthereum(layout_).contract.number("events()") < venue_->bridge_status().state.events)
+    throw Failure(
+        fmt::format("the devnet's Ethereum was killed, and has lost blocks that the chain has seen; remove "
+                    "{} to begin again",
+                    layout_.directory().string()));
+  for (const Seat seat : chain::all_seats()) start_service(fmt::format("bridge-{}", seat.value));
+  if (fs::exists(layout_.archive_directory())) start_service("archive");
+  DevnetWallet(layout_, *venue_).post_bonds();
+}
+
+void Devnet::start_service(const std::string& name) {
+  const fs::path directory = layout_.directory() / name;
+  std::vector<std::string> command{program_, "bridge", "run", "--config", directory / "bridge.toml"};
+  if (name == "archive")
+    command = {program_,
+               "archive",
+               "sync",
+               "--dir",
+               layout_.directory(),
+               "--follow",
+               "--segment-seconds",
+               "10",
+               "--snapshot-minutes",
+               "10",
+               "--keep-hours",
+               "1"};
+  services_.erase(name);
+  services_.try_emplace(name, command, directory / (name == "archive" ? "sync.log" : "bridge.log"));
+}
+
 void Devnet::make_api_keys() {
   DevnetWallet wallet(layout_, *venue_);
   std::vector<DevnetWallet::Funding> funding = test_funding(*venue_);
@@ -94,8 +127,7 @@ void Devnet::make_api_keys() {
 bool Devnet::renew_api_keys() {
   const auto has_ended = [&](const auto& entry) {
     const auto& [name, credentials] = entry;
-    const Statement statement =
-        venue_->statement(venue_->await_account(name).id, DevnetWallet(layout_, *venue_).owner_key(name));
+    const Statement statement = venue_->statement(venue_->await_account(name).id, layout_.owner_key(name));
     return !std::ranges::contains(statement.sessions | std::views::keys,
                                   session_of_key(credentials.key).value().second);
   };
@@ -107,7 +139,9 @@ bool Devnet::renew_api_keys() {
 Devnet::~Devnet() {
   std::error_code ignored;
   fs::remove(layout_.manifest_file(), ignored);
+  for (const Service& service : services_ | std::views::values) service.process.signal(SIGTERM);
   for (const auto& child : children_) child->process.signal(SIGTERM);
+  for (Service& service : services_ | std::views::values) service.process.wait(seconds(3));
   for (const auto& child : children_) child->process.wait(seconds(3));
 }
 
@@ -135,6 +169,12 @@ std::vector<std::string> Devnet::deaths() {
         *status > 128 ? fmt::format("was ended by signal {}", *status - 128)
                       : "ended: " + last_line(child.log),
         layout_.node_file(name, "node.toml").string()));
+  }
+  for (auto& [name, service] : services_) {
+    if (service.process.wait() && !std::exchange(service.reported, true))
+      lines.push_back(
+          fmt::format("{} ended: {}\n  Start it again, and later stop it yourself, with: sunbook {}", name,
+                      last_line(service.log), fmt::join(service.command | std::views::drop(1), " ")));
   }
   return lines;
 }
@@ -171,6 +211,17 @@ void Devnet::publish() const {
     if (child.config.genesis.chain) manifest["nodes"].back()["seat"] = node.seat.value;
     if (child.config.quic.known()) manifest["nodes"].back()["quic"] = child.config.quic.text();
   }
+  if (anvil_) {
+    const chain::Founding& founding = *venue_->venue().genesis().chain;
+    manifest["ethereum"] = {{"url", "http://" + layout_.ethereum().text()},
+                            {"pid", anvil_->process.pid()},
+                            {"chain_id", founding.l1_chain_id},
+                            {"bridge", evm_address_text(founding.bridge)}};
+    for (const chain::AssetTerms& asset : founding.assets)
+      manifest["ethereum"]["tokens"][asset.symbol.view()] = evm_address_text(asset.token);
+  }
+  for (const auto& [name, service] : services_)
+    manifest["services"].push_back({{"name", name}, {"pid", service.process.pid()}});
   if (const auto gateway = layout_.gateway())
     manifest["gateway"] = {{"http", layout_.gateway_url().text()}, {"fix", gateway->fix.text()}};
   for (const std::string& name : first_accounts() | std::views::drop(1)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "devnet/anvil.hpp"
 #include "devnet/listings.hpp"
 #include "devnet/wallet.hpp"
 #include "gateway/credentials.hpp"
@@ -37,6 +38,10 @@ class Devnet {
   [[nodiscard]] nlohmann::ordered_json status(NodeId node) const;
   [[nodiscard]] pid_t pid(NodeId node) const { return children_[node.value]->process.pid(); }
 
+  // A chain's other processes, such as "bridge-0" and "archive". It is then not reported as ended.
+  void stop_service(const std::string& name) { services_.erase(name); }
+  void start_service(const std::string& name);
+
   // A line for each node that has ended since the last call.
   std::vector<std::string> deaths();
 
@@ -49,13 +54,25 @@ class Devnet {
     bool reported = false;
   };
 
+  struct Service {
+    Service(std::vector<std::string> words, std::filesystem::path file)
+        : command(std::move(words)), log(std::move(file)), process(command, log, log) {}
+    std::vector<std::string> command;
+    std::filesystem::path log;
+    Process process;
+    bool reported = false;
+  };
+
+  void open_bridge();
   void await_readiness();
   void make_api_keys();
 
   DevnetLayout layout_;
   LockFile lock_;
   std::filesystem::path program_;
+  std::optional<Anvil> anvil_;
   std::vector<std::unique_ptr<Child>> children_;
+  std::map<std::string, Service> services_;
   std::optional<NodeClient> venue_;
   std::map<std::string, ApiCredentials> api_keys_;
 };

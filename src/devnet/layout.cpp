@@ -7,12 +7,15 @@
 #include <ranges>
 #include <set>
 
+#include <fmt/ranges.h>
 #include <boost/algorithm/string/case_conv.hpp>
 #include "devnet/listings.hpp"
+#include "devnet/ports.hpp"
+#include "ethereum/transaction.hpp"
+#include "node/settings.hpp"
 #include "node/venue_files.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/files.hpp"
-#include "runtime/udp.hpp"
 
 namespace sunbook {
 namespace {
@@ -34,29 +37,6 @@ constexpr Limits chain_limits{.orders = 1U << 20U,
                               .messages_per_second = 10'000'000};
 
 constexpr std::array home_names{"TYO", "LDN", "NYC"};
-
-bool is_free(Address address, u32 ports) {
-  try {
-    for (; ports > 1; --ports, ++address.port) const UdpSocket udp(address);
-    const UdpSocket udp(address);
-    const HttpServer tcp(address);
-    return true;
-  } catch (const Failure&) {
-    return false;
-  }
-}
-
-// Below the range from which the system gives ports to clients, or one could take it while a node is down.
-Address free_address(std::set<u16>& chosen, u32 ports = 1) {
-  for (int tries = 0; tries < 1000; ++tries) {
-    const Address address = Address::loopback(static_cast<u16>(10'000 + random_u64() % 22'000));
-    const auto next = chosen.lower_bound(address.port);
-    if ((next != chosen.end() && *next < address.port + ports) || !is_free(address, ports)) continue;
-    chosen.insert_range(std::views::iota(address.port, static_cast<u16>(address.port + ports)));
-    return address;
-  }
-  throw Failure("cannot find a free port on 127.0.0.1");
-}
 
 }  // namespace
 
@@ -108,9 +88,20 @@ Genesis DevnetLayout::begin_genesis(const DevnetShape& shape) const {
   chain::Founding& founding = genesis.chain.emplace(devnet_founding(genesis.group_count));
   for (const Seat seat : chain::all_seats()) {
     const fs::path file = operator_key_file(seat);
-    founding.operators[seat.value] = {.name = *Name::from(file.stem().string()),
-                                      .identity = ed25519().key_from(key_at(file)).public_key};
+    fs::create_directories(bridge_file(seat, ""));
+    std::ignore = key_at(bridge_file(seat, "relayer.key"));
+    founding.operators[seat.value] = {
+        .name = *Name::from(file.stem().string()),
+        .identity = ed25519().key_from(key_at(file)).public_key,
+        .bridge_key = evm_address(key_at(bridge_file(seat, "bridge.key"))).value(),
+        .guardian_key = evm_address(key_at(bridge_file(seat, "guardian.key"))).value()};
   }
+  // The faucet's first transactions make them, in this order.
+  founding.treasury = evm_address(faucet_key()).value();
+  u64 nonce = 0;
+  for (chain::AssetTerms& asset : founding.assets)
+    asset.token = ethereum::created_address(founding.treasury, nonce++);
+  founding.bridge = ethereum::created_address(founding.treasury, nonce);
   return genesis;
 }
 
@@ -165,17 +156,20 @@ void DevnetLayout::create(const DevnetShape& shape) const {
         fmt::format("gateway.http = \"{}\"\ngateway.fix = \"{}\"\n{}", free_address(ports).text(),
                     free_address(ports).text(), shape.gateway_settings));
   }
+  std::vector<Address> http;
   for (const auto& [node, own_settings] : std::views::zip(genesis.nodes, settings)) {
     const std::string quic = shape.chain && node.role == Role::voter
                                  ? fmt::format("quic = \"{}\"\n", free_address(ports).text())
                                  : "";
     const std::string text = fmt::format(
         "name = \"{}\"\ngenesis = \"../genesis.toml\"\n{}{}\n[listen]\nhttp = "
-        "\"{}\"\n{}\n[storage]\nkeep_log_mb = {}\n{}",
-        node.name.view(), shape.settings, own_settings, free_address(ports).text(), quic,
+        "\"{}\"\n{}\n[storage]\nkeep_log_hours = 0\nkeep_log_mb = {}\n{}",
+        node.name.view(), shape.settings, own_settings, http.emplace_back(free_address(ports)).text(), quic,
         node.role == Role::gateway ? 0 : 1024, addresses);
     replace_file(node_file(node.name, "node.toml"), bytes_of(text), Readers::anyone);
   }
+  if (shape.chain) create_bridges(genesis, http, free_address(ports));
+  if (shape.chain && shape.archive) fs::create_directories(archive_directory());
   genesis.epoch_origin = clock_now() + seconds(2);  // the first epoch has time for the nodes to start
   Endorsements endorsements;
   for (const Seat seat : chain::all_seats()) {
@@ -183,6 +177,30 @@ void DevnetLayout::create(const DevnetShape& shape) const {
   }
   // Last, because its presence says that the rest is there.
   create_file(genesis_file(), bytes_of(genesis_text(genesis, endorsements)), Readers::anyone);
+}
+
+void DevnetLayout::create_bridges(const Genesis& genesis, std::span<const Address> http,
+                                  Address ethereum) const {
+  fs::create_directories(ethereum_file(""));
+  replace_file(ethereum_file("anvil.toml"), bytes_of(fmt::format("listen = \"{}\"\n", ethereum.text())),
+               Readers::anyone);
+  for (const Seat seat : chain::all_seats()) {
+    std::vector<std::string> voters;
+    for (const auto& [node, address] : std::views::zip(genesis.nodes, http)) {
+      if (node.role == Role::voter && node.seat == seat) voters.push_back(address.text());
+    }
+    const std::string text = fmt::format(R"(genesis = "../genesis.toml"
+passphrase_file = "../passphrase"
+nodes = {}
+ethereum = "{}"
+bridge_key = "bridge.key"
+guardian_key = "guardian.key"
+relayer_key = "relayer.key"
+poll_ms = 200
+)",
+                                         voters, ethereum.text());
+    replace_file(bridge_file(seat, "bridge.toml"), bytes_of(text), Readers::anyone);
+  }
 }
 
 // Edits the addresses in place, which keeps whatever else the user has changed.
@@ -198,13 +216,19 @@ void DevnetLayout::move_taken_ports() const {
                                    node.quic, gateway.http, gateway.fix}) {
       const u32 count = address == node.listen.orders ? node.lanes.count : 1;
       for (u32 i = 0; i < count; ++i) ports.insert(static_cast<u16>(address.port + i));
-      if (address.known() && !is_free(address, count)) taken.emplace_back(address, count);
+      if (address.known() && !are_free(address, count)) taken.emplace_back(address, count);
     }
+  }
+  std::vector<fs::path> files(std::from_range, nodes | std::views::transform(&NodeConfig::file));
+  if (nodes.front().genesis.chain) {
+    ports.insert(ethereum().port);
+    if (!are_free(ethereum(), 1)) taken.emplace_back(ethereum(), 1);
+    files.push_back(ethereum_file("anvil.toml"));
+    for (const Seat seat : chain::all_seats()) files.push_back(bridge_file(seat, "bridge.toml"));
   }
   for (const auto& [address, count] : taken) {
     const Address replacement = free_address(ports, count);
-    for (const NodeConfig& node : nodes) {
-      const fs::path file = node_file(node.identity.name, "node.toml");
+    for (const fs::path& file : files) {
       std::string text(std::istreambuf_iterator(std::ifstream(file).rdbuf()), {});
       boost::replace_all(text, '"' + address.text() + '"', '"' + replacement.text() + '"');
       replace_file(file, bytes_of(text), Readers::anyone);
@@ -276,7 +300,26 @@ SigningKey DevnetLayout::operator_key(Seat seat) const {
 }
 
 Secret DevnetLayout::wallet_secret() const {
-  return read_secret(directory_ / "wallet.key", passphrase_file());
+  if (!wallet_secret_) wallet_secret_ = read_secret(directory_ / "wallet.key", passphrase_file());
+  return *wallet_secret_;
 }
+
+SigningKey DevnetLayout::owner_key(std::string_view account) const {
+  for (const Seat seat : chain::all_seats()) {
+    if (operator_key_file(seat).stem() == account && fs::exists(operator_key_file(seat)))
+      return operator_key(seat);
+  }
+  return ed25519().key_from(derive("sunbook v1 devnet owner", {wallet_secret(), bytes_of(account)}));
+}
+
+Secret DevnetLayout::payer_key(const PublicKey& owner) const {
+  return derive("sunbook v1 devnet payer", {wallet_secret(), owner});
+}
+
+fs::path DevnetLayout::bridge_file(Seat seat, std::string_view file) const {
+  return directory_ / fmt::format("bridge-{}", seat.value) / file;
+}
+
+Address DevnetLayout::ethereum() const { return Settings(ethereum_file("anvil.toml")).address("listen"); }
 
 }  // namespace sunbook

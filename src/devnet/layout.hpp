@@ -20,6 +20,7 @@ struct DevnetShape {
   u32 data_nodes = 0;              // of each group
   u32 gateways = 0;                // 0 or 1, in the first home, for group 0
   u32 lanes = 1;                   // of each node that can sequence
+  bool archive = false;            // of a chain's public log
   std::string settings;            // top-level TOML lines for every node
   std::string sequencer_settings;  // and more for the sequencer
   std::string gateway_settings;    // and for the gateway
@@ -44,6 +45,12 @@ class DevnetLayout {
   [[nodiscard]] std::filesystem::path passphrase_file() const { return directory_ / "passphrase"; }
   [[nodiscard]] std::filesystem::path operator_key_file(Seat seat) const;
 
+  [[nodiscard]] std::filesystem::path bridge_file(Seat seat, std::string_view file) const;
+  [[nodiscard]] std::filesystem::path ethereum_file(std::string_view file) const {
+    return directory_ / "ethereum" / file;
+  }
+  [[nodiscard]] std::filesystem::path archive_directory() const { return directory_ / "archive"; }
+
   // Makes whatever is missing, and moves the nodes to other ports if theirs are taken.
   void prepare(const DevnetShape& shape) const;
 
@@ -57,16 +64,24 @@ class DevnetLayout {
   [[nodiscard]] NodeClient client(Duration patience) const;
   [[nodiscard]] SigningKey admin_key() const;
   [[nodiscard]] SigningKey operator_key(Seat seat) const;
+  [[nodiscard]] SigningKey owner_key(std::string_view account) const;
   // Every key of the devnet's accounts derives from this.
   [[nodiscard]] Secret wallet_secret() const;
+  [[nodiscard]] Address ethereum() const;
+  // The secp256k1 key that holds an account's tokens on Ethereum, and is its exit.
+  [[nodiscard]] Secret payer_key(const PublicKey& owner) const;
+  // It deploys the contracts, and pays for the devnet's own deposits.
+  [[nodiscard]] Secret faucet_key() const { return payer_key({}); }
 
  private:
   void create(const DevnetShape& shape) const;
   [[nodiscard]] Genesis begin_genesis(const DevnetShape& shape) const;
   [[nodiscard]] Secret key_at(const std::filesystem::path& file) const;
+  void create_bridges(const Genesis& genesis, std::span<const Address> http, Address ethereum) const;
   void move_taken_ports() const;
 
   std::filesystem::path directory_;
+  mutable std::optional<Secret> wallet_secret_;  // since a chain's is slow to open
 };
 
 }  // namespace sunbook

@@ -15,8 +15,9 @@ BookSpec demo_spec(AssetId btc, AssetId usdt, AccountId fee_account) {
 }
 
 chain::Founding devnet_founding(u16 groups) {
-  // The operators' accounts attest every deposit, which a script can ask for faster than a bridge would.
-  chain::Founding founding{.parameters = {.item_rate = 100}};
+  // Scripts and people both wait for a devnet.
+  chain::Founding founding{.parameters = {.item_rate = 100, .post_seconds = 5, .checkpoint_seconds = 60},
+                           .l1_chain_id = 31337};
   const auto asset = [&](std::string_view symbol, u8 decimals, u64 dollars) {
     founding.assets.push_back(
         {.symbol = *Symbol::from(symbol), .decimals = decimals, .worth = dollars * million});

@@ -11,7 +11,8 @@ inline constexpr std::string_view test_book = "TEST/USD";
 
 BookSpec demo_spec(AssetId btc, AssetId usdt, AccountId fee_account);
 
-// All but the operators. Every group has both books, and USDT pays bonds and fees.
+// All but the operators and the addresses on Ethereum. Every group has both books, and USDT pays bonds and
+// fees.
 chain::Founding devnet_founding(u16 groups);
 
 }  // namespace sunbook

@@ -10,19 +10,14 @@ constexpr Amount pocket_money{u128{1000} * million};
 
 }  // namespace
 
-SigningKey DevnetWallet::owner_key(std::string_view account) const {
-  return ed25519().key_from(derive("sunbook v1 devnet owner", {secret_, bytes_of(account)}));
-}
-
 void DevnetWallet::create_accounts(std::span<const Owner> owners) {
   std::vector<Intent> creations;
-  std::vector<chain::Deposit> deposits;
+  std::vector<Grant> deposits;
   for (const Owner& owner : owners) {
     if (venue_.find_account(owner.name)) continue;
     const Name name = Name::from(owner.name).value();
     if (venue_.is_chain()) {
-      deposits.push_back(
-          {.owner = owner.key.public_key, .name = name, .asset = chain::bond_asset, .amount = pocket_money});
+      deposits.push_back({.to = &owner, .funds = {chain::bond_asset, pocket_money}});
     } else {
       creations.push_back(as_admin(CreateAccount{.name = name, .owner = owner.key.public_key}));
     }
@@ -35,7 +30,7 @@ void DevnetWallet::create_accounts(std::span<const Owner> owners) {
 
 std::vector<Owner> DevnetWallet::accounts(std::span<const std::string> names) {
   std::vector<Owner> owners;
-  for (const std::string& name : names) owners.push_back({.name = name, .key = owner_key(name)});
+  for (const std::string& name : names) owners.push_back({.name = name, .key = layout_.owner_key(name)});
   create_accounts(owners);
   for (Owner& owner : owners) {
     const AccountInfo account = venue_.await_account(owner.name);
@@ -44,6 +39,7 @@ std::vector<Owner> DevnetWallet::accounts(std::span<const std::string> names) {
     }
     owner.id = account.id;
   }
+  if (venue_.is_chain()) set_exits(owners);
   return owners;
 }
 

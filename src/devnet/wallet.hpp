@@ -19,12 +19,8 @@ class DevnetWallet {
   };
 
   DevnetWallet(const DevnetLayout& layout, NodeClient& venue)
-      : layout_(layout),
-        venue_(venue),
-        admin_key_(venue.is_chain() ? SigningKey{} : layout.admin_key()),
-        secret_(layout.wallet_secret()) {}
+      : layout_(layout), venue_(venue), admin_key_(venue.is_chain() ? SigningKey{} : layout.admin_key()) {}
 
-  [[nodiscard]] SigningKey owner_key(std::string_view account) const;
   [[nodiscard]] Intent as_admin(const Action& action) const {
     return {.signer = admin, .key = admin_key_, .action = action};
   }
@@ -36,9 +32,7 @@ class DevnetWallet {
   std::vector<Trader> traders(std::span<const Owner> owners, std::span<const Funding> funding,
                               std::string_view purpose, const OpenSession& terms);
 
-  // The rest is for a chain. This stands in for a bridge: it numbers the deposits, has the operators attest
-  // them, and returns once they are credited.
-  void deposit(std::span<const chain::Deposit> deposits);
+  // The rest is for a chain.
   [[nodiscard]] Owner operator_account(Seat seat) const;
   // Of the operators that have none.
   void post_bonds();
@@ -50,14 +44,16 @@ class DevnetWallet {
   };
 
   void create_accounts(std::span<const Owner> owners);
-  // These two are a chain's, in wallet_chain.cpp.
+  // These are a chain's, in wallet_chain.cpp. The first pays from the faucet, and returns once all is
+  // credited.
+  void deposit(std::span<const Grant> grants);
+  void set_exits(std::span<const Owner> owners);
   void allocate(std::span<const Grant> grants, std::span<const Owner> owners, const OpenSession& terms);
   SessionTicket chain_ticket(const Owner& owner, std::string_view purpose, const Statement& statement);
 
   DevnetLayout layout_;
   NodeClient& venue_;
   SigningKey admin_key_;
-  Secret secret_;
 };
 
 }  // namespace sunbook

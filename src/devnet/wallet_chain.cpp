@@ -1,6 +1,7 @@
 // What a devnet's wallet does on a chain.
 #include <fmt/format.h>
 
+#include "devnet/anvil.hpp"
 #include "devnet/wallet.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/files.hpp"
@@ -8,7 +9,7 @@
 namespace sunbook {
 namespace {
 
-constexpr size_t deposits_in_an_item = 256;
+constexpr Duration credit_timeout = seconds(60);
 
 void expect_all_ok(std::span<const ItemResult> results, std::string_view what) {
   for (const ItemResult& result : results) expect_ok(result.outcome, what);
@@ -21,53 +22,62 @@ Owner DevnetWallet::operator_account(Seat seat) const {
   return {.name = name, .id = venue_.find_account(name).value().id, .key = layout_.operator_key(seat)};
 }
 
-void DevnetWallet::deposit(std::span<const chain::Deposit> deposits) {
-  if (deposits.empty()) return;
-  LockFile lock(layout_.directory() / "deposit.lock");
-  while (!lock.try_lock()) {
-    if (stop_requested()) throw Failure("stopped while another process was depositing");
-    sleep_for(millis(5));
-  }
-  // One whose key has been rotated is left out. Three are enough.
-  std::vector<Owner> operators;
-  for (const Seat seat : chain::all_seats()) {
-    Owner one = operator_account(seat);
-    if (venue_.find_account(one.name).value().owner == one.key.public_key)
-      operators.push_back(std::move(one));
-  }
-  const auto attest = [&](const chain::Attest& action) {
-    std::vector<ItemIntent> intents;
-    intents.reserve(operators.size());
-    for (const Owner& one : operators) intents.push_back(one.item(action));
-    for (const ItemResult& result : venue_.submit(intents)) {
-      if (result.outcome.reason != Reason::not_allowed) expect_ok(result.outcome, "a deposit");
+void DevnetWallet::deposit(std::span<const Grant> grants) {
+  if (grants.empty()) return;
+  TestEthereum network(layout_);
+  u64 last = 0;
+  {
+    LockFile lock(layout_.ethereum_file("faucet.lock"));
+    while (!lock.try_lock()) {
+      if (stop_requested()) throw Failure("stopped while another process was depositing");
+      sleep_for(millis(5));
     }
-  };
-  attest({});  // the node that has seen this has seen the last depositor's, and so has the right count
-  u64 last = venue_.chain_info().deposits;
-  for (const auto some : deposits | std::views::chunk(deposits_in_an_item)) {
-    chain::Attest action{{std::from_range, some}};
-    for (chain::Deposit& one : action.deposits) one.nonce = ++last;
-    attest(action);
-    if (venue_.chain_info().deposits < last)
-      throw Failure("too few of the devnet's operators can attest a deposit");
+    ethereum::Sender faucet(network.rpc, layout_.faucet_key(), {});
+    for (const auto& [to, funds] : grants) {
+      const chain::Deposit one{.owner = to->key.public_key,
+                               .token = venue_.proved_asset(funds.asset).value().token,
+                               .amount = funds.amount,
+                               .name = Name::from(to->name).value_or(Name{})};
+      last = network.contract
+                 .events_in(faucet.transact(network.contract.deposit(one), credit_timeout).at("logs"))
+                 .at(0)
+                 .number;
+    }
   }
+  network.hasten();
+  for (const Time deadline = clock_now() + credit_timeout; venue_.bridge_status().state.events < last;
+       sleep_for(millis(10))) {
+    if (clock_now() > deadline || stop_requested())
+      throw Failure("a deposit is not credited; are three of the devnet's bridge processes running?");
+  }
+}
+
+void DevnetWallet::set_exits(std::span<const Owner> owners) {
+  std::vector<ItemIntent> items;
+  for (const Owner& owner : owners) {
+    if (!venue_.chain_account(owner.id).value_or(ChainAccount{}).has_exit)
+      items.push_back(
+          owner.item(chain::SetExit{evm_address(layout_.payer_key(owner.key.public_key)).value()}));
+  }
+  expect_all_ok(venue_.submit(items), "setting an exit address");
 }
 
 void DevnetWallet::post_bonds() {
   const chain::Parameters parameters = venue_.chain_info().parameters;
-  std::vector<chain::Deposit> deposits;
+  std::vector<Owner> operators;
   std::vector<ItemIntent> postings;
   for (const Seat seat : chain::all_seats()) {
     const AccountId bond = venue_.find_account(fmt::format("#bond-{}", seat.value)).value().id;
     if (!venue_.chain_account(bond).value().free[chain::bond_asset].zero()) continue;
-    const Owner one = operator_account(seat);
-    deposits.push_back({.owner = one.key.public_key,
-                        .asset = chain::bond_asset,
-                        .amount = {u128{parameters.operator_bond} + parameters.sequencer_bond}});
+    const Owner& one = operators.emplace_back(operator_account(seat));
     postings.push_back(one.item(chain::PostBond{.for_sequencing = 1, .amount = {parameters.sequencer_bond}}));
     postings.push_back(one.item(chain::PostBond{.amount = {parameters.operator_bond}}));
   }
+  std::vector<Grant> deposits;
+  for (const Owner& one : operators)
+    deposits.push_back(
+        {&one, {chain::bond_asset, {u128{parameters.operator_bond} + parameters.sequencer_bond}}});
+  set_exits(operators);
   deposit(deposits);
   for (const ItemResult& result : venue_.submit(postings)) {
     if (result.outcome.reason != Reason::not_allowed) expect_ok(result.outcome, "posting a bond");
@@ -80,12 +90,10 @@ void DevnetWallet::allocate(std::span<const Grant> grants, std::span<const Owner
   const chain::Parameters parameters = venue_.chain_info().parameters;
   const Amount cost{u128{chain::least_bond(parameters, venue_.venue().limits(), terms)} +
                     parameters.session_fee};
-  std::vector<chain::Deposit> deposits;
+  std::vector<Grant> deposits(std::from_range, grants);
   std::vector<ItemIntent> allocations;
-  for (const Owner& owner : owners)
-    deposits.push_back({.owner = owner.key.public_key, .asset = chain::bond_asset, .amount = cost});
+  for (const Owner& owner : owners) deposits.push_back({&owner, {chain::bond_asset, cost}});
   for (const auto& [to, funds] : grants) {
-    deposits.push_back({.owner = to->key.public_key, .asset = funds.asset, .amount = funds.amount});
     allocations.push_back(
         to->item(chain::Allocate{.group = venue_.group(), .asset = funds.asset, .amount = funds.amount}));
   }

@@ -28,6 +28,8 @@ class Lineage {
   // The latest of each home.
   [[nodiscard]] const std::vector<Charter>& charters() const { return homes_; }
   [[nodiscard]] const std::vector<Passage>& passages() const { return passages_; }
+  // Of the charters, as a chain's state commits have it.
+  [[nodiscard]] Hash digest() const { return derive("sunbook v1 charters", {encode(homes_)}); }
   // False for one that would bring retired keys back.
   [[nodiscard]] bool extends(const Lineage& earlier) const;
 

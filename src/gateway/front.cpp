@@ -28,10 +28,10 @@ constexpr std::array<Asset, 4> assets{{{"/", "text/html; charset=utf-8", console
                                        {"/fix44.xml", "application/xml", fix_dictionary}}};
 
 // What a trader's tools and the console need of a node.
-constexpr std::array<std::string_view, 13> node_routes{
+constexpr std::array<std::string_view, 14> node_routes{
     "/v1/status", "/v1/venue",    "/v1/schedule",  "/v1/handoffs",     "/v1/assets",
     "/v1/books",  "/v1/accounts", "/v1/statement", "/v1/transactions", "/v1/chain",
-    "/v1/items",  "/v1/proofs",   "/v1/commit"};
+    "/v1/items",  "/v1/proofs",   "/v1/commit",    "/v1/bridge"};
 
 WebResponse response_of(const ApiResult& result) {
   if (result) return {{.body = *result}, api_headers};

@@ -51,9 +51,32 @@ void ArchivePart::sync() {
   prune();
 }
 
+// By the first block from that height on. What is damaged is of no use to keep.
+bool ArchivePart::is_recent(Height height) {
+  const Duration keep = shared_.config.storage.keep_log_time;
+  if (keep == Duration{}) return false;
+  if (dated_.first != height) {
+    dated_ = {height, {}};
+    try {
+      for (; height < archive_.log.end() && dated_.second == Time{}; ++height) {
+        const Commit commit = decode<Commit>(archive_.log.read(height)).value_or(Commit{});
+        if (!commit.blocks.empty()) dated_.second = commit.blocks.front()->header.time;
+      }
+    } catch (const Damage& damage) {
+      spdlog::error("{}", damage.what());
+    }
+  }
+  return dated_.second + keep > shared_.replayed.load();
+}
+
 // The log is kept from the older snapshot on, so that a damaged newer one is not the only way in.
 void ArchivePart::prune() {
-  if (snapshots_.size() > 1) archive_.log.prune(snapshots_.front(), shared_.config.storage.keep_log_bytes);
+  const u64 keep_bytes = shared_.config.storage.keep_log_bytes;
+  while (const auto next =
+             snapshots_.size() > 1 ? archive_.log.next_prune(snapshots_.front(), keep_bytes) : std::nullopt) {
+    if (is_recent(*next)) break;
+    archive_.log.prune(*next, keep_bytes);
+  }
   shared_.first_stored = archive_.log.first();
   shared_.last_snapshot = snapshots_.empty() ? Height{} : snapshots_.back();
 }

@@ -35,6 +35,7 @@ class ArchivePart final : public Part {
   Bytes read_commits(Height first, const BatchLimits& limits);
   Bytes read_snapshot(Height height);
   void charge_public(size_t bytes, Time now);
+  bool is_recent(Height height);
   void prune();
 
   Shared& shared_;
@@ -45,6 +46,7 @@ class ArchivePart final : public Part {
   Time sync_at_ = never;
   Bytes record_;
   Throttle public_;
+  std::pair<Height, Time> dated_;  // the last that `is_recent` has read
   struct Lent {
     Height height;
     Bytes snapshot;

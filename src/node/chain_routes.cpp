@@ -3,6 +3,7 @@
 #include "audit/proofs.hpp"
 #include "audit/streams.hpp"
 #include "chain/verdict.hpp"
+#include "node/bridge_routes.hpp"
 #include "node/chain_views.hpp"
 
 namespace sunbook {
@@ -40,7 +41,7 @@ class ChainRoutes {
     if (const auto id = after(path, "/v1/chain/accounts/")) return account(*id);
     if (const auto id = after(path, "/v1/items/")) return get_item(state_, *id);
     if (const auto key = after(path, "/v1/proofs/")) return leaf(*key);
-    return std::nullopt;
+    return get_bridge(venue_, replica_, target_);
   }
 
   HttpResponse accuse(ByteView body) {
@@ -89,19 +90,24 @@ class ChainRoutes {
   HttpResponse leaf(std::string_view text) {
     const size_t slash = std::min(text.find('/'), text.size());
     const auto kind = enum_named<LeafKind>(text.substr(0, slash));
-    const auto id = after(text.substr(slash), "/").and_then(number_from<u32>);
+    const auto name = after(text.substr(slash), "/");
+    const auto item = kind == LeafKind::receipt ? name.and_then(array_from_hex<Hash>) : Hash{};
+    const auto id = kind == LeafKind::receipt ? 0 : name.and_then(number_from<u32>);
     const auto group = query_number(target_, "group", 0, max_groups - 1);
     const auto asset = query_number(target_, "asset", 0, 0xffff);
-    if (!kind || !id || !group || !asset)
+    if (!kind || !id || !item || !group || !asset)
       return error(400,
-                   "a leaf is account, balance, allocation, session, bond or asset, a slash and a number");
+                   "a leaf is account, balance, allocation, session, bond, asset or bridge, a slash and a "
+                   "number; or receipt, a slash and an item's id");
+    if (kind == LeafKind::bridge && *id != 0) return error(400, "the bridge's leaf is number 0");
     const bool has_asset = kind == LeafKind::balance || kind == LeafKind::allocation;
     const bool has_group = kind == LeafKind::session || kind == LeafKind::allocation;
     if (has_asset != (*asset != 0))
       return error(400, "an asset goes with a balance or an allocation, and with no other leaf");
     const CommitRecord* record = state_.latest_certified();
     if (!is_latest(record)) return error(503, "the latest state commit is not certified yet");
-    const LeafKey key{*kind, *id, {static_cast<u16>(has_group ? *group : 0)}, {static_cast<u16>(*asset)}};
+    const LeafKey key{
+        *kind, *id, {static_cast<u16>(has_group ? *group : 0)}, {static_cast<u16>(*asset)}, *item};
     const CertifiedLeaf proof{.certified = prove_commit(*record, replica_.lineage().passages()),
                               .leaf = chain_.prove(key).value()};
     return answer({{"height", record->commit.height.value},

@@ -26,6 +26,8 @@ Json operator_view(const State& state, u8 index) {
           {"seat", one.seat.value},
           {"seated", state.holder(one.seat, state.epoch) == index},
           {"identity", to_hex(one.entry.identity)},
+          {"bridge_key", evm_address_text(one.entry.bridge_key)},
+          {"guardian_key", evm_address_text(one.entry.guardian_key)},
           {"account", one.wallet.value},
           {"bond", units_text(state.free(one.bond))},
           {"sequencer_bond", units_text(state.free(one.sequencer_bond))},
@@ -61,13 +63,13 @@ Json upgrade_view(const State& state) {
 
 Json withdrawals_view(const State& state, AccountId account) {
   Json all = Json::array();
-  for (const auto& [id, withdrawal] : state.withdrawals.rows()) {
-    if (withdrawal.account != account) continue;
+  for (const u32 id : state.accounts.find(account)->withdrawals) {
+    const Withdrawal& withdrawal = *state.withdrawals.find(id);
     all.push_back({{"id", id},
-                   {"asset", withdrawal.terms.asset.value},
-                   {"amount", units_text(withdrawal.terms.amount)},
-                   {"recipient", evm_address_text(withdrawal.terms.recipient)}});
-    if (all.size() == most_rows_shown) break;
+                   {"asset", withdrawal.asset.value},
+                   {"amount", units_text(withdrawal.payout.amount)},
+                   {"recipient", evm_address_text(withdrawal.payout.recipient)},
+                   {"posted", id <= state.bridge.posted}});
   }
   return all;
 }
@@ -152,11 +154,11 @@ Json chain_account_view(const Replica& replica, AccountId id) {
   const State& state = replica.chain()->state();
   const chain::Account& account = *state.accounts.find(id);
   Json free = Json::array();
-  bool withdraws = false;
+
   for (AssetId asset{1}; state.has_asset(asset); ++asset.value) {
     const Funds* known = state.funds.find({id, asset});
     const Funds funds = known != nullptr ? *known : Funds{};
-    withdraws = withdraws || !funds.leaving.zero();
+
     free.emplace_back(asset_fields(state, asset))
         .update({{"free", units_text(funds.free)},
                  {"transit", units_text(funds.transit)},
@@ -170,7 +172,7 @@ Json chain_account_view(const Replica& replica, AccountId id) {
           {"pays_fees", credential && credential->payer != AccountId{}},
           {"exit", account.exit == EvmAddress{} ? Json() : Json(evm_address_text(account.exit))},
           {"free", free},
-          {"withdrawals", withdraws ? withdrawals_view(state, id) : Json::array()},
+          {"withdrawals", withdrawals_view(state, id)},
           {"sessions", sessions_view(replica, id)}};
 }
 
@@ -211,7 +213,7 @@ Json convictions_view(const State& state, u64 skipped) {
 
 Json conviction_count_view(const State& state) {
   Json view{{"count", state.convictions.rows().size()}};
-  for (u8 number = 0; number <= std::to_underlying(Offence::bad_post); ++number) {
+  for (u8 number = 0; number <= std::to_underlying(Offence::handoff_withheld); ++number) {
     const auto offence = static_cast<Offence>(number);
     view[name_of(offence)] =
         std::ranges::count(state.convictions.rows() | std::views::keys, offence, &Charge::offence);

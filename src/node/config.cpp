@@ -81,6 +81,8 @@ void read_tuning(Settings& settings, NodeConfig& config) {
   scaled("storage.keep_log_mb", config.storage.keep_log_bytes, 1U << 20U, 0, 1U << 30U);
   if (config.storage.keep_log_bytes == 0) config.storage.keep_log_bytes = ~u64{0};
 
+  if (config.genesis.chain) config.storage.keep_log_time = seconds(86'400);
+  scaled("storage.keep_log_hours", config.storage.keep_log_time.value, seconds(3600).value, 0, 100'000);
   const auto engine = enum_named<EngineKind>(settings.text("engine", "fast"));
   if (!engine) settings.fail("engine", R"(must be "fast" or "reference")");
   if (engine == EngineKind::reference && hears_clients(config.identity.role))

@@ -13,6 +13,7 @@ struct StorageConfig {
   u64 segment_bytes = u64{16} << 20U;
   u64 snapshot_bytes = u64{64} << 20U;  // of log between snapshots
   u64 keep_log_bytes = u64{16} << 30U;
+  Duration keep_log_time;              // whatever its size
   u64 journal_bytes = u64{16} << 20U;  // of each of a voter's two files
   u64 page_bytes = 4096;
   u64 snapshot_gap = 50'000;  // commits behind a peer's snapshot, past which the log is not fetched

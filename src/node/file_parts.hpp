@@ -15,6 +15,7 @@ Array read_hex(Settings& settings, const std::string& key) {
   return *bytes;
 }
 
+EvmAddress read_evm_address(Settings& settings, const std::string& key);
 std::string key_lines(const NodeIdentity& keys);
 NodeIdentity read_key_lines(Settings& settings, const std::string& prefix);
 

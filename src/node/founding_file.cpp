@@ -19,13 +19,6 @@ T read_number(Settings& settings, const std::string& key, u64 least = 0) {
       settings.number(key, least, std::min<u64>(std::numeric_limits<T>::max(), largest_number)));
 }
 
-EvmAddress read_evm_address(Settings& settings, const std::string& key) {
-  const auto address = parse_evm_address(settings.text(key));
-  if (!address)
-    settings.fail(key, "must be 0x and 40 hexadecimal digits, in one case or with a true checksum");
-  return *address;
-}
-
 chain::AssetTerms read_asset(Settings& settings, const std::string& prefix) {
   const auto symbol = Symbol::from(read_name(settings, prefix + "symbol").view());
   if (!symbol) settings.fail(prefix + "symbol", "is too long");
@@ -60,26 +53,12 @@ chain::BookTerms read_book(Settings& settings, const std::string& prefix,
 
 }  // namespace
 
-std::string evm_address_text(const EvmAddress& address) { return "0x" + to_hex(address); }
-
-// Mixed case is a checksum (EIP-55), and the only guard against a mistyped digit.
-std::optional<EvmAddress> parse_evm_address(std::string_view text) {
-  const auto address = text.starts_with("0x") ? array_from_hex<EvmAddress>(text.substr(2)) : std::nullopt;
-  if (!address || text.find_first_of("abcdef") == std::string_view::npos ||
-      text.find_first_of("ABCDEF") == std::string_view::npos)
-    return address;
-  std::string spelling = to_hex(*address);
-  const std::string marks = to_hex(keccak({bytes_of(spelling)}));
-  for (auto [digit, mark] : std::views::zip(spelling, marks)) {
-    if (digit >= 'a' && mark >= '8') digit = static_cast<char>(digit - 'a' + 'A');
-  }
-  return text.substr(2) == spelling ? address : std::nullopt;
-}
-
 std::string founding_text(const chain::Founding& founding) {
   std::string text = fmt::format(
-      "\n[chain]\ngate_ns = {}\ngate_blocks = {}\nl1_chain_id = {}\nbridge = \"{}\"\n\n[parameters]\n",
-      founding.gate.value, founding.gate_blocks, founding.l1_chain_id, evm_address_text(founding.bridge));
+      "\n[chain]\ngate_ns = {}\ngate_blocks = {}\nl1_chain_id = {}\nbridge = \"{}\"\ntreasury = "
+      "\"{}\"\n\n[parameters]\n",
+      founding.gate.value, founding.gate_blocks, founding.l1_chain_id, evm_address_text(founding.bridge),
+      evm_address_text(founding.treasury));
   boost::pfr::for_each_field_with_name(founding.parameters, [&](std::string_view name, u64 value) {
     text += fmt::format("{} = {}\n", name, value);
   });
@@ -108,7 +87,8 @@ chain::Founding read_founding(Settings& settings) {
   chain::Founding founding{.gate = {settings.number("chain.gate_ns", millis(2).value, seconds(60).value)},
                            .gate_blocks = read_number<u64>(settings, "chain.gate_blocks", 1),
                            .l1_chain_id = read_number<u64>(settings, "chain.l1_chain_id"),
-                           .bridge = read_evm_address(settings, "chain.bridge")};
+                           .bridge = read_evm_address(settings, "chain.bridge"),
+                           .treasury = read_evm_address(settings, "chain.treasury")};
   boost::pfr::for_each_field_with_name(founding.parameters, [&](std::string_view name, u64& value) {
     value = read_number<u64>(settings, fmt::format("parameters.{}", name));
   });
@@ -124,6 +104,13 @@ chain::Founding read_founding(Settings& settings) {
   for (size_t i = 0; settings.has(fmt::format("books.{}.base", i)); ++i)
     founding.books.push_back(read_book(settings, fmt::format("books.{}.", i), founding.assets));
   return founding;
+}
+
+EvmAddress read_evm_address(Settings& settings, const std::string& key) {
+  const auto address = parse_evm_address(settings.text(key));
+  if (!address)
+    settings.fail(key, "must be 0x and 40 hexadecimal digits, in one case or with a true checksum");
+  return *address;
 }
 
 }  // namespace sunbook

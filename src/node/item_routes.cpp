@@ -21,7 +21,7 @@ struct Screening {
 // Whether the item would still have its receipt if it had ever taken effect.
 bool would_have_receipt(const State& state, const ItemBody& body) {
   const Signer& signer = body.signer;
-  if (signer.kind == SignerKind::node) return false;
+  if (!signer.gets_receipts()) return false;
   if (signer.kind == SignerKind::account) return body.nonce > state.accounts.find({signer.id})->forgotten;
   // Receipts go in the order in which they came.
   const Session* session = state.sessions.find({signer.group, {signer.id}});

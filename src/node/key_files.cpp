@@ -117,4 +117,12 @@ NodeIdentity read_public_keys(const fs::path& file) {
   return keys;
 }
 
+Secret read_sealed_secret(const std::filesystem::path& file, const std::filesystem::path& passphrase_file,
+                          std::string_view user) {
+  if (!is_sealed(file))
+    throw InputError(fmt::format("{}: {} takes only an encrypted key; see: sunbook keygen --encrypt",
+                                 file.string(), user));
+  return read_secret(file, passphrase_file);
+}
+
 }  // namespace sunbook

@@ -27,6 +27,9 @@ void flatten(const toml::node& node, const std::string& key, std::map<std::strin
         list != nullptr && (list->empty() || list->is_homogeneous<std::int64_t>())) {
       auto& numbers = value.emplace<std::vector<std::int64_t>>();
       for (const toml::node& item : *list) numbers.push_back(item.as_integer()->get());
+    } else if (list != nullptr && list->is_homogeneous<std::string>()) {
+      auto& texts = value.emplace<std::vector<std::string>>();
+      for (const toml::node& item : *list) texts.push_back(item.as_string()->get());
     }
   }
 }
@@ -80,6 +83,12 @@ std::vector<u64> Settings::numbers(const std::string& key, u64 least, u64 most) 
   return numbers;
 }
 
+std::vector<std::string> Settings::texts(const std::string& key) {
+  if (has(key) && std::holds_alternative<std::string>(values_.at(key))) return {text(key)};
+  return take<std::vector<std::string>>(key, std::vector<std::string>{},
+                                        "text in quotes, or a list of one or more such");
+}
+
 bool Settings::flag(const std::string& key, bool fallback) {
   return take<bool>(key, fallback, "true or false");
 }
@@ -99,7 +108,11 @@ std::array<u8, 32> Settings::key_bytes(const std::string& key) {
 }
 
 std::filesystem::path Settings::path(const std::string& key, const std::optional<std::string>& fallback) {
-  return (std::filesystem::absolute(file_).parent_path() / text(key, fallback)).lexically_normal();
+  return beside(text(key, fallback));
+}
+
+std::filesystem::path Settings::beside(const std::string& name) const {
+  return (std::filesystem::absolute(file_).parent_path() / name).lexically_normal();
 }
 
 void Settings::forbid(const std::string& table, std::string_view why) const {

@@ -22,11 +22,15 @@ class Settings {
   u64 number(const std::string& key, u64 least, u64 most, std::optional<u64> fallback = {});
   // Empty if it is missing.
   std::vector<u64> numbers(const std::string& key, u64 least, u64 most);
+  // One text, or a list of them. Empty if it is missing.
+  std::vector<std::string> texts(const std::string& key);
   bool flag(const std::string& key, bool fallback);
   Address address(const std::string& key, const std::optional<Address>& fallback = {});
   std::array<u8, 32> key_bytes(const std::string& key);
   // Relative to the file's own directory.
   std::filesystem::path path(const std::string& key, const std::optional<std::string>& fallback = {});
+
+  [[nodiscard]] std::filesystem::path beside(const std::string& name) const;
 
   // Refuses any key of that table.
   void forbid(const std::string& table, std::string_view why) const;
@@ -34,7 +38,8 @@ class Settings {
   void finish() const;
   [[noreturn]] void fail(std::string_view key, std::string_view why) const;
 
-  using Value = std::variant<std::monostate, std::string, std::int64_t, bool, std::vector<std::int64_t>>;
+  using Value = std::variant<std::monostate, std::string, std::int64_t, bool, std::vector<std::int64_t>,
+                             std::vector<std::string>>;
 
  private:
   template <class T>

@@ -9,6 +9,7 @@ namespace sunbook {
 namespace {
 
 constexpr u64 far_checkpoint_seconds = 10;
+constexpr Duration chain_snapshot_period = seconds(3600);
 constexpr u64 commit_alarm = 10;  // seconds
 
 }  // namespace
@@ -27,7 +28,8 @@ StatePart::StatePart(Shared& shared, ReplicaOptions options, Recovered recovered
       replica_(std::move(recovered.replica)),
       ports_(std::move(ports)),
       root_{.height = replica_->tip().height, .hash = replica_->state_root()},
-      bytes_since_snapshot_(recovered.replayed_bytes) {
+      bytes_since_snapshot_(recovered.replayed_bytes),
+      snapshot_at_(std::max(replica_->tip().time(), shared.config.genesis.epoch_origin)) {
   // A voter's trade part sends nothing, so its port is this part's to use.
   if (replica_->chain() != nullptr && shared.config.identity.role == Role::voter) {
     steward_ =
@@ -40,8 +42,12 @@ StatePart::StatePart(Shared& shared, ReplicaOptions options, Recovered recovered
 }
 
 Time StatePart::tick(Time now) {
-  if (!steward_) return never;
-  const Time due = steward_->tick(shared_.current, now);
+  // In slices, and with pauses for the other threads. It is then done well before it is due.
+  if (ChainReplica* chained = replica_->chain(); chained != nullptr && now >= work_at_)
+    work_at_ = chained->work_ahead() ? now + millis(1) : Time{};
+  const Time work_due = work_at_ == Time{} ? never : work_at_;
+  if (!steward_) return work_due;
+  const Time due = std::min(work_due, steward_->tick(shared_.current, now));
   auto output = steward_->take_output();
   if (output.briefing || !output.items.empty()) {
     shared_.log([told = std::move(output)](LogPart& log, Time then) mutable {
@@ -123,8 +129,13 @@ bool StatePart::wants_checkpoint() const {
 // Never more snapshot than log, so that a large book does not keep the disk busy. None just before a seal,
 // whose root must not wait.
 bool StatePart::snapshot_is_due() const {
-  return !uncertified_ && !replica_->tip().plan.go &&
-         bytes_since_snapshot_ >= std::max(shared_.config.storage.snapshot_bytes, snapshot_size_);
+  const Tip& tip = replica_->tip();
+  const ChainReplica* chained = replica_->chain();
+  if (uncertified_ || tip.plan.go || bytes_since_snapshot_ < snapshot_size_ ||
+      (chained != nullptr && !chained->can_be_saved(tip)))
+    return false;
+  return bytes_since_snapshot_ >= shared_.config.storage.snapshot_bytes ||
+         (chained != nullptr && tip.time() >= snapshot_at_ + chain_snapshot_period);
 }
 
 void StatePart::report_progress() {
@@ -150,6 +161,7 @@ void StatePart::certified(const CertifiedCheckpoint& certificate) {
   if (taken_at != height) return;  // its votes were missed, so the next checkpoint takes another
   bytes_since_snapshot_ = 0;
   snapshot_size_ = body.size();
+  snapshot_at_ = certificate.checkpoint.tip.time();
   shared_.archive([certificate, bytes = std::move(body)](ArchivePart& archive, Time) mutable {
     bytes.insert_range(bytes.begin(), encode(certificate));
     archive.keep_snapshot(certificate.checkpoint.tip, bytes);

@@ -51,7 +51,9 @@ class StatePart final : public Part {
   DataBriefer briefer_;
   std::optional<std::pair<Height, Bytes>> uncertified_;  // a snapshot's body
   u64 bytes_since_snapshot_;
+  Time snapshot_at_;
   u64 snapshot_size_ = 0;
+  Time work_at_;  // zero while there is none to do ahead
   Time folded_at_;
   bool certified_ = false;  // some checkpoint, since this process started
 };

@@ -33,6 +33,9 @@ std::string secret_text(const SealedSecret& sealed);
 bool is_sealed(const std::filesystem::path& key_file);
 // Refuses a file that anyone but its owner can read. An encrypted one needs a passphrase, found as below.
 Secret read_secret(const std::filesystem::path& file, const std::filesystem::path& passphrase_file = {});
+// Refuses one that is not encrypted. `user` is for the message.
+Secret read_sealed_secret(const std::filesystem::path& file, const std::filesystem::path& passphrase_file,
+                          std::string_view user);
 // The first line of that file, or else of the one that SUNBOOK_PASSPHRASE_FILE names, or else what is typed
 // at the terminal: twice, for a new key.
 std::string read_passphrase(const std::filesystem::path& key_file,
@@ -41,9 +44,5 @@ std::string read_passphrase(const std::filesystem::path& key_file,
 std::string public_keys_text(const NodeIdentity& keys);
 // Leaves the name and role empty.
 NodeIdentity read_public_keys(const std::filesystem::path& file);
-
-// "0x" and 40 digits.
-std::string evm_address_text(const EvmAddress& address);
-std::optional<EvmAddress> parse_evm_address(std::string_view text);
 
 }  // namespace sunbook

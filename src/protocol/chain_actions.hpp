@@ -29,7 +29,7 @@ struct Open {
 struct Withdraw {
   AssetId asset;
   Amount amount;
-  EvmAddress recipient{};
+  EvmAddress recipient{};  // zero for the account's exit
 };
 struct CancelWithdraw {
   u32 withdrawal{};
@@ -90,16 +90,17 @@ struct CertifyNode {
   Enrolment enrolment;
   Epoch from;  // it then takes the place of the operator's node with that role, home and group
 };
-struct Deposit {
-  u64 nonce{};  // from 1
-  PublicKey owner{};
-  Name name;  // for a new account, if it is free; may be blank
-  AssetId asset;
-  Amount amount;
-};
-// Or by its voter.
+// Signed by an operator's bridge key.
+
+// Of Ethereum's finalized blocks.
 struct Attest {
-  std::vector<Deposit> deposits;
+  std::vector<BridgeEvent> events;
+};
+
+// On a petition. During a rotation it may be by another key than the item's.
+struct Countersign {
+  Hash id{};
+  EvmSignature signature;
 };
 
 // Signed by a voter.
@@ -169,11 +170,12 @@ struct Accuse {
 };
 
 SUNBOOK_ENUM(ActionKind, open, close, rebind, extend, allocate, deallocate, move, withdraw, cancel_withdraw,
-             set_exit, force, post_bond, certify_node, attest, hold_keys, ask_keys, reveal_keys,
+             set_exit, force, post_bond, certify_node, attest, countersign, hold_keys, ask_keys, reveal_keys,
              judge_anchors, commit_vote, signal_ready, fairness, accuse, govern)
-using Action = std::variant<Open, Close, Rebind, Extend, Allocate, Deallocate, MoveFunds, Withdraw,
-                            CancelWithdraw, SetExit, Force, PostBond, CertifyNode, Attest, HoldKeys, AskKeys,
-                            RevealKeys, JudgeAnchors, CommitVote, SignalReady, Fairness, Accuse, Govern>;
+using Action =
+    std::variant<Open, Close, Rebind, Extend, Allocate, Deallocate, MoveFunds, Withdraw, CancelWithdraw,
+                 SetExit, Force, PostBond, CertifyNode, Attest, Countersign, HoldKeys, AskKeys, RevealKeys,
+                 JudgeAnchors, CommitVote, SignalReady, Fairness, Accuse, Govern>;
 
 // Not inline, since the codec of so many kinds is slow to compile.
 Bytes encode_action(const Action& action);

@@ -3,13 +3,14 @@
 
 #include "crypto/merkle.hpp"
 #include "protocol/block.hpp"
+#include "protocol/bridge.hpp"
 #include "protocol/state_commit.hpp"
 #include "protocol/tesla.hpp"
 
 namespace sunbook::chain {
 
 SUNBOOK_ENUM(Offence, equivocation, double_vote, fence_violation, cross_home_vote, double_commit, censorship,
-             wrong_exclusion, handoff_withheld, bad_post)
+             wrong_exclusion, bad_post, handoff_withheld)
 
 // A signed vote, in the consensus engine's own format.
 struct Ballot {
@@ -64,9 +65,15 @@ struct WrongExclusion {
   Disclosure disclosure;
 };
 
+// A bridge key's signature on another post than the one that the chain cut with that number.
+struct BadPost {
+  Post post;
+  EvmSignature signature;
+};
+
 // In the order of `Offence`. A withheld handoff needs none, since the forced seal's reports are in the log.
 using Evidence = std::variant<DoubleBlock, DoubleVote, FenceViolation, CrossHomeVote, DoubleCommit,
-                              Censorship, WrongExclusion>;
+                              Censorship, WrongExclusion, BadPost>;
 
 // Whether an honest sequencer could not have signed both. `late` has a Progress.
 inline bool passes_the_gate(const Founding& founding, const BlockHeader& unsettled, const BlockHeader& late) {

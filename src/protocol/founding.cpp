@@ -17,9 +17,13 @@ std::optional<std::string> find_fault(const Parameters& parameters) {
   for (const auto [name, value] : std::views::zip(parameter_names(), values)) {
     const bool counts =
         name.ends_with("_epochs") || name == "item_rate" || name == "forced_rate" || name == "sample";
-    const u64 most = name.ends_with("_ppm") ? million : (counts ? 10'000 : u64{1} << 62U);
-    if (value > most || (counts && value == 0))
-      return fmt::format("{} must be from {} to {}", name, counts ? 1 : 0, most);
+    const bool is_period = name.ends_with("_seconds");
+    const u64 least = counts || is_period || name == "post_pace" ? 1 : 0;
+    u64 most = u64{1} << 62U;
+    if (name.ends_with("_ppm")) most = million;
+    if (counts) most = 10'000;
+    if (is_period) most = 86'400;
+    if (value < least || value > most) return fmt::format("{} must be from {} to {}", name, least, most);
   }
   if (parameters.insurance_share_ppm + parameters.sequencer_share_ppm > million)
     return "insurance_share_ppm and sequencer_share_ppm must add up to no more than a million";

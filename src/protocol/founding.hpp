@@ -54,7 +54,10 @@ struct Parameters {
   u64 timelock_epochs = 9;
   u64 evidence_epochs = 42;
   u64 unbond_epochs = 63;
-  u64 sample = 64;  // one packet in so many is timed
+  u64 sample = 64;                // one packet in so many is timed
+  u64 post_seconds = 60;          // between posts, while there are new withdrawals
+  u64 checkpoint_seconds = 3600;  // and otherwise
+  u64 post_pace = 50'000;         // leaves a second, at which a post's trees are due after its cut
   u64 compensation_ppm = 1000;
   u64 insurance_share_ppm = 100'000;
   u64 sequencer_share_ppm = 250'000;
@@ -104,6 +107,7 @@ struct Founding {
   u64 gate_blocks = 8192;
   u64 l1_chain_id = 1;
   EvmAddress bridge{};
+  EvmAddress treasury{};           // gets what has no other exit, such as the insurance fund, in an escape
   std::vector<AssetTerms> assets;  // the first is the bond asset
   std::vector<BookTerms> books;
 };

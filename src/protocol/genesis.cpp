@@ -4,6 +4,7 @@
 
 #include <boost/pfr/core_name.hpp>
 #include <set>
+#include "protocol/bridge.hpp"
 
 namespace sunbook {
 namespace {
@@ -68,6 +69,10 @@ std::optional<std::string> find_fault(const Genesis& genesis, const chain::Found
     return fmt::format("limits.sessions times groups must be no more than {} in chain mode",
                        most_chain_sessions);
   if (genesis.limits.accounts < 32) return "limits.accounts must be at least 32 in chain mode";
+  if (founding.bridge == EvmAddress{} || founding.treasury == EvmAddress{})
+    return "chain.bridge and chain.treasury must be set";
+  if (!chain::BridgeKeys::of(founding.operators).are_distinct())
+    return "operators must each have a bridge key and a guardian key of their own";
   if (founding.assets.empty()) return "assets must include one for bonds and fees";
   if (auto fault = chain::find_fault(founding.parameters)) return "parameters." + *fault;
   return std::nullopt;

@@ -1,6 +1,7 @@
 // What four of the five operators can decide. Nothing here moves a user's balance or changes the past.
 #pragma once
 
+#include "protocol/bridge.hpp"
 #include "protocol/transaction.hpp"
 
 namespace sunbook::chain {
@@ -49,10 +50,17 @@ struct Reassign {
   HomeId home;
 };
 
+// Either may stay as it is. The contract then makes the change wait another three days.
+struct RotateBridgeKeys {
+  Seat seat;
+  EvmAddress bridge_key{};
+  EvmAddress guardian_key{};
+};
+
 SUNBOOK_ENUM(MotionKind, set_parameter, replace_operator, upgrade, add_asset, add_book, jail, unjail, halt,
-             resume, override_home, rotate_identity, reassign)
+             resume, override_home, rotate_identity, reassign, rotate_bridge_keys, unpause_bridge)
 using Motion = std::variant<SetParameter, ReplaceOperator, Upgrade, AssetTerms, BookTerms, Jail, Unjail, Halt,
-                            Resume, OverrideHome, RotateIdentity, Reassign>;
+                            Resume, OverrideHome, RotateIdentity, Reassign, RotateBridgeKeys, Unpause>;
 
 struct Proposal {
   static constexpr std::string_view context = "sunbook v1 proposal";

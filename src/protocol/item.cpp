@@ -1,6 +1,7 @@
 #include "protocol/item.hpp"
 
 #include "crypto/eip712.hpp"
+#include "protocol/bridge.hpp"
 #include "protocol/chain_actions.hpp"
 
 namespace sunbook::chain {
@@ -17,7 +18,6 @@ std::optional<EvmAddress> evm_owner(const PublicKey& owner) {
 }
 
 Hash typed_digest(const Venue& venue, const ItemBody& body) {
-  const Founding& founding = venue.genesis().chain.value();
   const Hash message = TypedStruct(
                            "Item(bytes32 venue,uint32 account,uint64 nonce,uint64 maxFee,uint64 salt,string "
                            "kind,bytes action)")
@@ -29,7 +29,7 @@ Hash typed_digest(const Venue& venue, const ItemBody& body) {
                            .text(name_of(kind_of(body)))
                            .bytes(body.action)
                            .hash();
-  return eip712_digest(eip712_domain("Sunbook", "1", founding.l1_chain_id, founding.bridge), message);
+  return typed_digest(venue.genesis().chain.value(), message);
 }
 
 Item sign_item(const Venue& venue, const SigningKey& key, ItemBody body) {
@@ -47,9 +47,10 @@ bool is_signed(const Venue& venue, const Item& item, const PublicKey& key) {
   if (!address)
     return item.scheme == Scheme::ed25519 && item.recovery == 0 &&
            venue.verify(key, item.body, item.signature);
-  // The typed data names an account by its number alone.
+  // The typed data names the signer by its number alone. No action is both an account's and a bridge key's.
+  const Signer& signer = item.body.signer;
   return item.scheme == Scheme::eip712 && item.body.version == 1 &&
-         item.body.signer == Signer::of(AccountId{item.body.signer.id}) &&
+         (signer == Signer::of(AccountId{signer.id}) || signer == Signer::bridge_of(signer.id)) &&
          evm_recover(typed_digest(venue, item.body), {.rs = item.signature, .v = item.recovery}) == address;
 }
 

@@ -6,7 +6,7 @@
 namespace sunbook::chain {
 
 // A session's forced packets have a nonce and a rate apart from its other items.
-SUNBOOK_ENUM(SignerKind, account, session, forced, node)
+SUNBOOK_ENUM(SignerKind, account, session, forced, node, bridge)
 
 struct Signer {
   SignerKind kind{};
@@ -15,6 +15,9 @@ struct Signer {
 
   static Signer of(AccountId account) { return {.id = account.value}; }
   static Signer of(NodeId node) { return {.kind = SignerKind::node, .id = node.value}; }
+  static Signer bridge_of(u32 owner) { return {.kind = SignerKind::bridge, .id = owner}; }
+  // The others say again whatever the state does not show yet.
+  [[nodiscard]] bool gets_receipts() const { return kind < SignerKind::node; }
   auto operator<=>(const Signer&) const = default;
 };
 

@@ -17,7 +17,7 @@ struct StateCommit {
   u64 order_count{};
   std::vector<BlockHeight> blocks;  // each group's last
   Hash parameters{};
-  Hash keys{};      // of the epoch's charter
+  Hash keys{};      // of the charter that each home has
   Hash previous{};  // the digest of the commit before
 };
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "chain/balance_tree.hpp"
+#include "chain/post_cutter.hpp"
+#include "epoch/lineage.hpp"
 #include "replica/group_replica.hpp"
 #include "replica/tip.hpp"
 
@@ -10,7 +12,7 @@ namespace sunbook {
 class ChainReplica {
  public:
   ChainReplica(const Venue& venue, Directory& directory, std::deque<GroupReplica>& groups)
-      : venue_(venue), groups_(groups), ledger_(venue, directory) {}
+      : venue_(venue), groups_(groups), ledger_(venue, directory), cutter_(*venue.genesis().chain) {}
 
   // Once the commit's blocks have run, and the tip has taken it.
   void apply(const Commit& commit, const Tip& tip);
@@ -18,11 +20,21 @@ class ChainReplica {
   [[nodiscard]] bool is_due(const Tip& tip) const {
     return second_of(tip.time()) > (latest_ ? latest_->second : 0);
   }
-  void cut(const Tip& tip, const Hash& state_root);
+  void cut(const Tip& tip, const Hash& state_root, const Lineage& lineage);
+  // Does ahead of time about a quarter of a millisecond of what a later commit would wait for. False if
+  // there is no more.
+  bool work_ahead() { return cutter_.work(state(), 512); }
+  [[nodiscard]] chain::PostCutter& cutter() { return cutter_; }
 
   Hash root();
+  // A post that is being hashed rests on the state at its cut, which a later snapshot would not have.
+  [[nodiscard]] bool can_be_saved(const Tip& tip) const {
+    return !cutter_.is_cutting() || cutter_.cut_at() == tip.height;
+  }
   void save(Bytes& out) const { ledger_.save(out); }
   void restore(Reader& reader, const std::optional<chain::StateCommit>& latest);
+  // Once the restored state has been checked.
+  Result<> resume(const Tip& tip);
 
   [[nodiscard]] const chain::State& state() const { return ledger_.state(); }
   chain::News take_news() { return ledger_.take_news(); }
@@ -36,10 +48,13 @@ class ChainReplica {
   [[nodiscard]] const std::optional<LatticeHash::Lattice>& orders() const { return orders_; }
 
  private:
+  [[nodiscard]] std::vector<const EngineState*> engines() const;
+
   const Venue& venue_;
   std::deque<GroupReplica>& groups_;
   chain::Ledger ledger_;
   chain::BalanceTree tree_;
+  chain::PostCutter cutter_;
   std::vector<chain::Dispatch> dispatches_;
   std::optional<chain::StateCommit> latest_;
   std::optional<LatticeHash::Lattice> orders_;

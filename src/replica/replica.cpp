@@ -45,7 +45,7 @@ void Replica::apply(const Commit& commit, const BlockWatcher& watcher) {
   }
   tip_.advance(venue_, commit, settle);
   if (chain_) chain_->apply(commit, tip_);
-  if (chain_ && chain_->is_due(tip_)) chain_->cut(tip_, state_root());
+  if (chain_ && chain_->is_due(tip_)) chain_->cut(tip_, state_root(), lineage_);
   if (shown) witness_->end(*this);
 }
 
@@ -124,7 +124,7 @@ Result<> Replica::restore(ByteView snapshot) {
   if (chain_) chain_->restore(reader, certified.commit);
   if (!reader.finished()) return refuse("the snapshot is malformed");
   if (id_of(venue_, checkpoint()) != id) return refuse("the snapshot does not reproduce its checkpoint");
-  return {};
+  return chain_ ? chain_->resume(tip_) : Result<>{};
 }
 
 Result<> Replica::restore_directory(Reader& reader) {

@@ -103,8 +103,8 @@ void create_file(const fs::path& path, ByteView content, Readers readers) {
   put_file(path, content, readers, RENAME_NOREPLACE);
 }
 
-ScratchDirectory::ScratchDirectory() {
-  std::string name = fs::temp_directory_path() / "sunbook-XXXXXX";
+ScratchDirectory::ScratchDirectory(const std::filesystem::path& parent) {
+  std::string name = parent / "sunbook-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) fail_system(name);
   path_ = name;
 }

@@ -14,10 +14,10 @@ void replace_file(const std::filesystem::path& path, ByteView content, Readers r
 // The same, but refuses to replace a file that exists.
 void create_file(const std::filesystem::path& path, ByteView content, Readers readers);
 
-// A new directory among the system's temporary files, which is removed with all that is in it.
+// A new directory, which is removed with all that is in it.
 class ScratchDirectory {
  public:
-  ScratchDirectory();
+  explicit ScratchDirectory(const std::filesystem::path& parent = std::filesystem::temp_directory_path());
   ~ScratchDirectory();
   ScratchDirectory(const ScratchDirectory&) = delete;
   ScratchDirectory& operator=(const ScratchDirectory&) = delete;

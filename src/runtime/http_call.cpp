@@ -29,7 +29,10 @@ class Caller final : public Link::Reader {
     while (!error && !input_.empty() && !parser_.is_done())
       input_.erase(0, parser_.put(boost::asio::buffer(input_), error));
     if (error && error != http::error::need_more) result = std::unexpected(error.message());
-    if (!parser_.is_done()) return;
+    if (parser_.is_done()) finish();
+  }
+
+  void finish() {
     auto response = parser_.release();
     result = HttpResponse{.status = response.result_int(),
                           .body = std::move(response.body()),
@@ -37,7 +40,12 @@ class Caller final : public Link::Reader {
   }
 
   void on_close(const std::string& why) override {
-    if (!result) result = std::unexpected(why);
+    if (result) return;
+    // A body without a length ends with its connection.
+    boost::system::error_code error;
+    if (parser_.got_some()) parser_.put_eof(error);
+    if (parser_.got_some() && !error) return finish();
+    result = std::unexpected(why);
   }
 
   http::response_parser<http::string_body> parser_;

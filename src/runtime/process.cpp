@@ -20,7 +20,7 @@ Descriptor open_for_output(const std::filesystem::path& path) {
 }  // namespace
 
 Process::Process(const std::vector<std::string>& command, const std::filesystem::path& out,
-                 const std::filesystem::path& errors) {
+                 const std::filesystem::path& errors, int orphaned) {
   std::vector<char*> arguments(command.size() + 1);
   for (size_t i = 0; i < command.size(); ++i) arguments[i] = const_cast<char*>(command[i].c_str());
   const Descriptor out_file = open_for_output(out);
@@ -30,7 +30,7 @@ Process::Process(const std::vector<std::string>& command, const std::filesystem:
   if (pid_ < 0) fail_system("cannot start " + command.front());
   if (pid_ > 0) return;
 
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  prctl(PR_SET_PDEATHSIG, orphaned);
   if (getppid() == parent && dup2(out_file.get(), STDOUT_FILENO) >= 0 &&
       dup2(error_file.get(), STDERR_FILENO) >= 0) {
     execv(arguments.front(), arguments.data());

@@ -7,16 +7,18 @@
 #include <string>
 #include <vector>
 
+#include <csignal>
 #include "core/time.hpp"
 
 namespace sunbook {
 
-// A child process. It gets SIGKILL when this object goes, and when the thread that started it ends.
+// A child process. It gets SIGKILL when this object goes, and `orphaned` when the thread that started it
+// ends.
 class Process {
  public:
   // Its output is appended to the files, which may be the same.
   Process(const std::vector<std::string>& command, const std::filesystem::path& out,
-          const std::filesystem::path& errors);
+          const std::filesystem::path& errors, int orphaned = SIGKILL);
   ~Process();
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;

@@ -54,12 +54,9 @@ void run_at_leisure(const char* name, Worker& worker, Part& part, const Shared& 
 }
 
 NodeKeys read_keys(const NodeConfig& config) {
-  if (config.genesis.chain && !is_sealed(config.key_file)) {
-    throw InputError(
-        fmt::format("{}: a chain's node takes only an encrypted key; see: sunbook keygen --encrypt",
-                    config.key_file.string()));
-  }
-  return NodeKeys::from(read_secret(config.key_file, config.passphrase_file));
+  return NodeKeys::from(config.genesis.chain
+                            ? read_sealed_secret(config.key_file, config.passphrase_file, "a chain's node")
+                            : read_secret(config.key_file, config.passphrase_file));
 }
 
 }  // namespace

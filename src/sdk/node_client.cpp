@@ -40,8 +40,8 @@ Json find_symbol(const Json& list, std::string_view symbol) {
 std::optional<Outcome> outcome_in(const Json& result, bool sent_once) {
   const Reason reason = enum_named<Reason>(boost::to_lower_copy(text(result.at("reason")))).value();
   // An item that cannot pay its fee might be paid for later, unless the only node that saw it has dropped it.
-  const bool is_dropped =
-      sent_once && (reason == Reason::fee_too_low || reason == Reason::insufficient_funds);
+  const bool is_dropped = sent_once && (reason == Reason::fee_too_low ||
+                                        reason == Reason::insufficient_funds || reason == Reason::no_exit);
   if (text(result.at("status")) == "unknown" && !is_dropped)
     throw Failure("the venue cannot tell what became of it: " + reason_text(reason));
   return reason == Reason::bad_nonce ? std::nullopt
@@ -59,6 +59,7 @@ NodeClient::NodeClient(std::vector<Url> nodes, Duration patience, const std::opt
   venue_ = std::make_shared<const Venue>(std::move(*genesis));
   if (venue_id && venue_->id() != *venue_id)
     throw Failure(nodes_.front().text() + " belongs to another venue");
+  if (is_chain()) light_client_ = std::make_shared<chain::LightClient>(*venue_);
   learn(info);
 }
 
@@ -86,7 +87,7 @@ void NodeClient::learn(const Json& info) {
   epoch_ = {info.at("epoch").get<u32>()};
 }
 
-Json NodeClient::call(HttpRequest request, size_t* sendings) {
+std::optional<std::string> NodeClient::exchange(HttpRequest request, Duration timeout, size_t* sendings) {
   const bool by_quic = quic_ && request.target == "/v1/items";
   const auto asked = [&] { return by_quic ? quic_->first.text() : nodes_.front().text(); };
   if (group_ != first_group)
@@ -94,13 +95,12 @@ Json NodeClient::call(HttpRequest request, size_t* sendings) {
   const Time deadline = clock_now() + patience_;
   for (size_t tries = 1;; ++tries) {
     if (sendings != nullptr) ++*sendings;
-    const auto response = by_quic
-                              ? quic_call(quic_->first, quic_->second, bytes_of(request.body), call_timeout)
-                              : http_call(nodes_.front(), request, call_timeout);
+    auto response = by_quic ? quic_call(quic_->first, quic_->second, bytes_of(request.body), timeout)
+                            : http_call(nodes_.front(), request, timeout);
     if (response && response->status != 503 && response->status != 429) {
       if (response->status == 404) return {};
-      Json body = Json::parse(response->body, nullptr, false);
-      if (response->status == 200 && !body.is_discarded()) return body;
+      if (response->status == 200) return std::move(response->body);
+      const Json body = Json::parse(response->body, nullptr, false);
       throw Failure(
           fmt::format("{} answered {}: {}", asked(), response->status,
                       body.contains("error") ? text(body.at("error")) : "this is not a Sunbook node"));
@@ -112,8 +112,20 @@ Json NodeClient::call(HttpRequest request, size_t* sendings) {
       }
       sleep_for(millis(20));
     }
-    if (!by_quic) std::ranges::rotate(nodes_, nodes_.begin() + 1);
+    if (!by_quic) try_another();
   }
+}
+
+Json NodeClient::call(HttpRequest request, size_t* sendings) {
+  const auto body = exchange(std::move(request), call_timeout, sendings);
+  Json answer = body ? Json::parse(*body, nullptr, false) : Json();
+  if (answer.is_discarded())
+    throw Failure(nodes_.front().text() + " answered 200: this is not a Sunbook node");
+  return answer;
+}
+
+std::optional<std::string> NodeClient::download(const std::string& path) {
+  return exchange({.method = "GET", .target = path}, seconds(30), nullptr);
 }
 
 Json NodeClient::get(const std::string& path) { return call({.method = "GET", .target = path}); }

@@ -4,7 +4,9 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include <nlohmann/json.hpp>
+#include "audit/light_client.hpp"
 #include "audit/proofs.hpp"
+#include "node/bridge_routes.hpp"
 #include "protocol/chain_actions.hpp"
 #include "protocol/inquiry.hpp"
 #include "protocol/packet.hpp"
@@ -57,6 +59,7 @@ struct ItemIntent {
   chain::Action action;
   bool evm = false;  // `key.seed` is then a secp256k1 key
   u64 max_fee = 100'000'000;
+  bool only_as_first = false;  // of its account's items, whatever a node says of the nonce
 };
 
 struct ItemResult {
@@ -72,6 +75,7 @@ struct ChainInfo {
 
 struct ChainAccount {
   u64 nonce{};
+  bool has_exit{};
   std::map<AssetId, Amount> free;
 };
 
@@ -101,8 +105,12 @@ class NodeClient {
   [[nodiscard]] const std::vector<Endpoint>& endpoints() const { return endpoints_; }
   [[nodiscard]] Epoch epoch() const { return epoch_; }
 
+  // The next call begins with the next node.
+  void try_another() { std::ranges::rotate(nodes_, nodes_.begin() + 1); }
   // Null if there is no such thing.
   nlohmann::ordered_json get(const std::string& path);
+  // The same for what is large, and not JSON.
+  std::optional<std::string> download(const std::string& path);
   std::optional<AccountInfo> find_account(std::string_view name);
   // For an account that has been created: waits until it can be used.
   AccountInfo await_account(std::string_view name);
@@ -122,8 +130,29 @@ class NodeClient {
   // The rest is for a chain.
   ChainInfo chain_info();
   std::optional<ChainAccount> chain_account(AccountId account);
-  // From a certified state commit. A false proof throws Failure.
+  // It checks every proof, and is shared by this client's copies. Save it, and restore it in the next run.
+  chain::LightClient& light_client() { return *light_client_; }
+  // Called in time to anchor a light client that is stale.
+  std::function<void()> on_stale;
+  // From a certified state commit. Throws Failure for a false proof, or if the light client is stale.
   chain::CertifiedLeaf proved_leaf(const chain::LeafKey& key);
+  // The same, whether it is stale or not: good against one liar, but not against retired keys.
+  chain::CertifiedLeaf certified_leaf(const chain::LeafKey& key);
+  // `id` and `number` are those of the contract's anchor. Throws Failure unless the node bears them out.
+  chain::Anchorage anchorage(const Hash& id, u64 number);
+  // The same, and the light client takes its keys.
+  void anchor_on(const Hash& id, u64 number);
+  // In order, each with the path that the contract asks for. `wanted` chooses among them.
+  std::vector<chain::Proved<chain::Payout>> payouts(const chain::Post& post,
+                                                    const std::function<bool(const chain::Payout&)>& wanted);
+  // These two are the node's word.
+  BridgeStatus bridge_status();
+  // Nothing if the chain has no such petition. `time` is given the log's.
+  std::optional<chain::Petition> petition(const Hash& id, Time& time);
+  // Once, and without waiting for its outcome. Throws Failure if no node takes it.
+  void offer(const chain::Item& item);
+  // The same, for a voter to weigh and sign.
+  void offer(const chain::Evidence& evidence);
   // By the genesis, or by a proof if it was listed later. Nothing if there is none.
   std::optional<chain::AssetTerms> proved_asset(AssetId asset);
   // The highest that the least bond pays for. 0, the venue's limit, on any other venue.
@@ -142,7 +171,9 @@ class NodeClient {
  private:
   void learn(const nlohmann::ordered_json& info);
   void learn_voters(const nlohmann::ordered_json& info);
+  chain::CertifiedLeaf fetch_leaf(const chain::LeafKey& key);
   std::optional<Outcome> second_opinion(const chain::Item& item);
+  std::optional<std::string> exchange(HttpRequest request, Duration timeout, size_t* sendings);
   nlohmann::ordered_json call(HttpRequest request, size_t* sendings = nullptr);
   std::vector<Transaction> sign(std::span<const Intent> intents, std::span<const size_t> chosen);
   template <class Signed>
@@ -154,6 +185,7 @@ class NodeClient {
   std::vector<Url> nodes_;
   Duration patience_;
   std::shared_ptr<const Venue> venue_;
+  std::shared_ptr<chain::LightClient> light_client_;
   GroupId group_;
   std::vector<Endpoint> endpoints_;
   Epoch epoch_;
@@ -166,7 +198,9 @@ u32 expect_ok(const Outcome& outcome, std::string_view what);
 // A field of the node's answer that holds an encoded value.
 template <class T>
 T decode_field(const nlohmann::ordered_json& view, const char* field) {
-  auto value = from_hex(view.value(field, "")).and_then([](const Bytes& bytes) { return decode<T>(bytes); });
+  auto value = from_hex(view.is_object() ? view.value(field, "") : "").and_then([](const Bytes& bytes) {
+    return decode<T>(bytes);
+  });
   if (!value) throw Failure(std::string("the node's ") + field + " is malformed");
   return std::move(*value);
 }

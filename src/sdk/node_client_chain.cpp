@@ -61,16 +61,6 @@ void NodeClient::learn_voters(const Json& info) {
   }
 }
 
-chain::CertifiedLeaf NodeClient::proved_leaf(const chain::LeafKey& key) {
-  auto proof = decode_field<chain::CertifiedLeaf>(
-      for_group(first_group)
-          .get(fmt::format("/v1/proofs/{}/{}?asset={}&group={}", name_of(key.kind), key.id, key.asset.value,
-                           key.group.value)),
-      "proof");
-  expect_true(check_proof(*venue_, key, proof));
-  return proof;
-}
-
 std::optional<chain::AssetTerms> NodeClient::proved_asset(AssetId asset) {
   const std::vector<chain::AssetTerms>& founding = venue_->genesis().chain->assets;
   if (asset.value - size_t{1} < founding.size()) return founding[asset.value - 1U];
@@ -93,7 +83,7 @@ ChainInfo NodeClient::chain_info() {
 std::optional<ChainAccount> NodeClient::chain_account(AccountId account) {
   const Json json = get(fmt::format("/v1/chain/accounts/{}", account.value));
   if (json.is_null()) return std::nullopt;
-  ChainAccount found{.nonce = json.at("nonce").get<u64>()};
+  ChainAccount found{.nonce = json.at("nonce").get<u64>(), .has_exit = !json.at("exit").is_null()};
   for (const Json& funds : json.at("free"))
     found.free[{funds.at("asset").get<u16>()}] = {
         parse_decimal(funds.at("free").get<std::string>()).value().digits};
@@ -134,7 +124,7 @@ chain::Open NodeClient::opening(const Secret& secret, OpenSession terms) {
   };
   if (bond_by(info.parameters) > bond_by(venue_->genesis().chain->parameters)) {
     const auto certified = decode_field<chain::CertifiedCommit>(get("/v1/commit"), "proof");
-    expect_true(check_proof(*venue_, certified));
+    expect_true(light_client_->check(certified));
     if (certified.commit.parameters != chain::digest_of(info.parameters))
       throw Failure("the node asks for a bond that no certified state bears out; try again in a second");
   }
@@ -191,6 +181,10 @@ void NodeClient::submit_round(std::span<const ItemIntent> intents, std::span<con
     if (!account || body.action.size() > chain::max_item_size) {
       results[index] = {.id = venue_->digest(body),
                         .outcome = {account ? Reason::item_too_large : Reason::unknown_account}};
+      continue;
+    }
+    if (intent.only_as_first && body.nonce != 1) {
+      results[index] = {.id = venue_->digest(body), .outcome = {Reason::already_done}};
       continue;
     }
     items.push_back(intent.evm ? chain::sign_item_evm(*venue_, intent.key.seed, body)

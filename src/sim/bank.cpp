@@ -22,6 +22,9 @@ chain::Parameters small_parameters() {
           .evidence_epochs = 3,
           .unbond_epochs = 4,
           .sample = 1,
+          .post_seconds = 1,
+          .checkpoint_seconds = 3,
+          .post_pace = 24,
           .compensation_ppm = 100'000};
 }
 
@@ -69,11 +72,38 @@ Outcome Bank::transact(const Holder& signer, const chain::Action& action) {
   return state().receipts.find(id)->outcome;
 }
 
-void Bank::deposit(std::span<const std::pair<PublicKey, AssetId>> to, Amount amount) {
-  chain::Attest attest;
-  for (const auto& [owner, asset] : to)
-    attest.deposits.push_back({.nonce = ++deposits_, .owner = owner, .asset = asset, .amount = amount});
-  for (const u8 seat : {u8{1}, u8{2}, u8{3}}) post(operator_in({seat}), attest);
+void Bank::attest(std::span<const decltype(chain::BridgeEvent::what)> events) {
+  chain::Attest action;
+  for (u64 number = state().bridge.events; const auto& what : events)
+    action.events.push_back({.number = ++number, .what = what});
+  const auto say = [&] {
+    for (const Seat seat : chain::all_seats())
+      send(chain::sign_item_evm(world_.venue, bridge_key(seat.value),
+                                {.signer = chain::Signer::bridge_of(seat.value),
+                                 .nonce = world_.scheduler.now().value,
+                                 .action = encode_action(action)}));
+  };
+  Time again;
+  world_.run_until("an event is not applied", [&] {
+    if (world_.scheduler.now() >= again) {
+      again = world_.scheduler.now() + world_.shape.timing.leisure() * 2;
+      say();
+    }
+    return state().bridge.events == action.events.back().number;
+  });
+}
+
+void Bank::deposit(std::span<const std::pair<SigningKey, AssetId>> to, Amount amount) {
+  std::vector<decltype(chain::BridgeEvent::what)> events;
+  for (const auto& [key, asset] : to)
+    events.emplace_back(chain::Deposit{
+        .sender = {0x5e}, .owner = key.public_key, .token = token_of(asset), .amount = amount});
+  attest(events);
+  for (const Holder& holder :
+       to | std::views::keys | std::views::transform([&](const SigningKey& key) { return holder_of(key); })) {
+    if (!nonces_.contains(holder.account))
+      post(holder, chain::SetExit{{0xe1, static_cast<u8>(holder.account.value)}});
+  }
   await_all();
 }
 
@@ -108,12 +138,10 @@ Trader& Bank::add_trader(SessionId id, const Secret& secret, GroupId group) {
 }
 
 void Bank::open_for_business() {
-  std::vector<std::pair<PublicKey, AssetId>> payees;
-  for (const Seat seat : chain::all_seats())
-    payees.emplace_back(operator_in(seat).key.public_key, chain::bond_asset);
+  std::vector<std::pair<SigningKey, AssetId>> payees;
+  for (const Seat seat : chain::all_seats()) payees.emplace_back(operator_in(seat).key, chain::bond_asset);
   for (size_t i = 0; i < world_.shape.traders; ++i) {
-    for (const AssetId asset : {chain::bond_asset, base_asset})
-      payees.emplace_back(customer_key(i).public_key, asset);
+    for (const AssetId asset : {chain::bond_asset, base_asset}) payees.emplace_back(customer_key(i), asset);
   }
   deposit(payees, {1'000'000});
   world_.run_until("the committee keys are not dealt", [&] {

@@ -35,7 +35,10 @@ class Bank {
   void send(const chain::Item& item);
   void await_all();
   Outcome transact(const Holder& signer, const chain::Action& action);
-  void deposit(std::span<const std::pair<PublicKey, AssetId>> to, Amount amount);
+  // It then sets each one's exit.
+  void deposit(std::span<const std::pair<SigningKey, AssetId>> to, Amount amount);
+  // As the contract's next events, by every bridge key, until they are applied.
+  void attest(std::span<const decltype(chain::BridgeEvent::what)> events);
   // With the signatures of those seats' first operators.
   chain::Govern approved(const chain::Motion& motion, Epoch activation = {},
                          std::initializer_list<u8> signers = {1, 2, 3, 4}) const;
@@ -54,7 +57,7 @@ class Bank {
   Alarm poster_{world_.scheduler, [this] { repost(); }};
   std::vector<chain::Item> pending_;
   std::map<AccountId, u64> nonces_;
-  u64 deposits_ = 0;
+
   Time stir_at_;
 };
 

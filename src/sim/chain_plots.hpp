@@ -52,6 +52,11 @@ void two_are_jailed(Director& d);
 void operator_is_replaced(Director& d);
 void upgrade_waits_for_readiness(Director& d);
 
+// In chain_plots_bridge.cpp.
+void withdrawals_are_posted(Director& d);
+void false_post_is_signed(Director& d);
+void escape_halts_the_chain(Director& d);
+
 // The words that they share.
 inline constexpr AssetId base{2};
 inline const chain::State& state_of(Director& d) { return d.traffic.bank().state(); }

@@ -183,12 +183,10 @@ void operator_is_replaced(Director& d) {
   const Seat seat{static_cast<u8>(d.world.random.below(chain::seats))};
   const SigningKey key = operator_key(100, *d.world.shape.scheme);
   d.traffic.change_pace(millis(400));
-  expect_outcome(
-      d, bank.customer(0),
-      bank.approved(
-          chain::ReplaceOperator{seat, {.name = *Name::from("newcomer"), .identity = key.public_key}},
-          after_timelock(d)));
-  bank.deposit(std::array{std::pair{key.public_key, bond_asset}}, {1'000'000});
+  expect_outcome(d, bank.customer(0),
+                 bank.approved(chain::ReplaceOperator{seat, operator_entry(100, *d.world.shape.scheme)},
+                               after_timelock(d)));
+  bank.deposit(std::array{std::pair{key, bond_asset}}, {1'000'000});
   const Bank::Holder newcomer = bank.holder_of(key);
   expect_outcome(d, newcomer, chain::PostBond{.amount = {state_of(d).parameters.operator_bond}});
   std::vector<NodeId> nodes;

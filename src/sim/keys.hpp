@@ -44,6 +44,15 @@ inline SigningKey operator_key(u32 number, const SignatureScheme& scheme = cheap
   return scheme.key_from(hash({bytes_of("operator"), encode(number)}));
 }
 
+inline Secret bridge_key(u32 number) { return hash({bytes_of("bridge"), encode(number)}); }
+inline chain::OperatorEntry operator_entry(u32 number, const SignatureScheme& scheme = cheap_signatures()) {
+  return {.name = *Name::from("operator-" + std::to_string(number)),
+          .identity = operator_key(number, scheme).public_key,
+          .bridge_key = evm_address(bridge_key(number)).value(),
+          .guardian_key = {0x9a, static_cast<u8>(number)}};
+}
+inline EvmAddress token_of(AssetId asset) { return {0x70, static_cast<u8>(asset.value)}; }
+
 inline NodeKeys keys_of(NodeId node, const SignatureScheme& scheme = cheap_signatures()) {
   return NodeKeys::from(Secret{static_cast<u8>(node.value + 1)}, scheme);
 }

@@ -9,14 +9,15 @@ constexpr std::array home_names{"TYO", "LDN", "NYC"};
 constexpr std::array to_next_home{millis(110), millis(35), millis(80)};
 
 chain::Founding founding_of(const Shape& shape) {
-  chain::Founding founding{
-      .parameters = *shape.chain,
-      .gate = shape.timing.gate,
-      .gate_blocks = std::min(shape.timing.gate_blocks, chain::Founding{}.gate_blocks),
-      .assets = {{.symbol = *Symbol::from("QUOTE"), .worth = 1}, {.symbol = *Symbol::from("BASE")}}};
+  chain::Founding founding{.parameters = *shape.chain,
+                           .gate = shape.timing.gate,
+                           .gate_blocks = std::min(shape.timing.gate_blocks, chain::Founding{}.gate_blocks),
+                           .bridge = {0xb1},
+                           .treasury = {0x7e},
+                           .assets = {{.symbol = *Symbol::from("QUOTE"), .token = token_of({1}), .worth = 1},
+                                      {.symbol = *Symbol::from("BASE"), .token = token_of({2})}}};
   for (const Seat seat : chain::all_seats())
-    founding.operators[seat.value] = {.name = *Name::from(fmt::format("operator-{}", seat.value)),
-                                      .identity = operator_key(seat.value, *shape.scheme).public_key};
+    founding.operators[seat.value] = operator_entry(seat.value, *shape.scheme);
   for (GroupId group; std::cmp_less(group.value, shape.groups); ++group.value)
     founding.books.push_back(
         {.group = group, .spec = {.base = {2}, .quote = chain::bond_asset, .taker_fee_ppm = 5000}});

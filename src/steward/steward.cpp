@@ -30,6 +30,7 @@ void Steward::start(Replica& replica) {
   };
   for (const AccountId account : state().accounts.rows() | std::views::keys) tell(Signer::of(account));
   for (u32 node = 0; node < state().nodes.size(); ++node) tell({.kind = SignerKind::node, .id = node});
+  for (u32 owner = 0; owner < state().operators.size(); ++owner) tell(Signer::bridge_of(owner));
   for (const auto& [slot, session] : state().slots.rows()) {
     told.sessions.emplace_back(SessionKey{slot.group, session},
                                state().sessions.find({slot.group, session})->terms.key);

@@ -84,11 +84,14 @@ void LogStore::start_segment() {
   last_ = load(start);
 }
 
+std::optional<Height> LogStore::next_prune(Height needed, u64 keep_bytes) const {
+  const bool removes =
+      firsts_.size() > 1 && firsts_[1] <= needed && (firsts_.size() - 1) * options_.segment_size > keep_bytes;
+  return removes ? std::optional(firsts_[1]) : std::nullopt;
+}
+
 void LogStore::prune(Height needed, u64 keep_bytes) {
-  while (firsts_.size() > 1 && firsts_[1] <= needed &&
-         (firsts_.size() - 1) * options_.segment_size > keep_bytes) {
-    drop_first(false);
-  }
+  while (next_prune(needed, keep_bytes)) drop_first(false);
 }
 
 void LogStore::drop_first(bool keep_file) {

@@ -35,6 +35,8 @@ class LogStore {
   // later.
   void prune(Height needed, u64 keep_bytes);
 
+  // The first height that would be left if `prune` removed one segment. Nothing if it would remove none.
+  [[nodiscard]] std::optional<Height> next_prune(Height needed, u64 keep_bytes) const;
   // Begins an empty log at `next`, as after a snapshot. The old files are set aside or removed.
   void restart_at(Height next, bool keep_files);
   // Sets a damaged file aside, with all before it. False, and nothing is done, if it holds `needed` or later.

@@ -13,9 +13,14 @@ using Rig = ChainRig;
 // A part's mode says what it is, and who signs it.
 constexpr u8 is_item = 0x80;
 constexpr u8 is_entry = 0x40;
-const std::array signers{Rig::customer(0), Rig::wallet({1}), Rig::voter({1}),
+const std::array signers{Rig::customer(0),
+                         Rig::wallet({1}),
+                         Rig::voter({1}),
                          chain::Signer{.kind = chain::SignerKind::session, .id = 1},
-                         chain::Signer{.kind = chain::SignerKind::forced, .id = 1}};
+                         chain::Signer{.kind = chain::SignerKind::forced, .id = 1},
+                         chain::Signer::bridge_of(1),
+                         chain::Signer::bridge_of(2),
+                         chain::Signer::bridge_of(3)};
 
 bool fuzz_ledger(ByteView input) {
   Rig rig;
@@ -42,6 +47,12 @@ std::vector<Bytes> ledger_seeds() {
   const auto by = [](u8 signer, const chain::Action& action) {
     return Part{.mode = signer, .bytes = encode_action(action)};
   };
+  const chain::Attest attest{
+      {{5, 1, chain::Deposit{.sender = {2}, .owner = {1}, .token = sim::token_of({1}), .amount = {1}}},
+       {6, 1, chain::WithdrawalPaid{1}},
+       {7, 1, chain::PostAnchored{1}},
+       {8, 1, chain::Rotation{1}},
+       {9, 1, chain::EscapeEntered{}}}};
   const auto packet = [&](u32 session, Side side) {
     const Message message = Message::new_order({1}, {1}, OrderFlags::of(side), {100}, {3});
     return rig.packet({session}, {&message, 1});
@@ -70,8 +81,9 @@ std::vector<Bytes> ledger_seeds() {
                   settle,
                   {.mode = is_entry | 16, .bytes = packet(2, Side::buy)},
                   settle}),
-      join_parts({by(1, chain::Attest{{{.nonce = 5, .owner = {1}, .asset = {1}, .amount = {1}}}}),
-                  by(1, chain::PostBond{.amount = {1}}), by(1, chain::CertifyNode{newcomer, {9}})}),
+      join_parts({by(0, chain::Withdraw{{2}, {7}, {1}}), by(5, attest), by(6, attest), by(7, attest),
+                  by(5, chain::Countersign{})}),
+      join_parts({by(1, chain::PostBond{.amount = {1}}), by(1, chain::CertifyNode{newcomer, {9}})}),
       join_parts({by(2, chain::HoldKeys{{{.id = {{1}, {0}}, .key = {9}, .wraps = {{.to = {7}}}}}}),
                   by(2, chain::AskKeys{{{}}}), by(2, chain::RevealKeys{{{}}}), by(2, chain::CommitVote{}),
                   by(2, chain::Fairness{}), by(0, chain::SetExit{{1}})}),
@@ -85,7 +97,8 @@ std::vector<Bytes> ledger_seeds() {
       join_parts({governed(chain::SetParameter{1, 7}),
                   {.mode = is_item,
                    .bytes = encode(rig.item(Rig::customer(1), encode_action(chain::SetExit{{1}})))}}),
-      join_parts({governed(chain::ReplaceOperator{{2}, {.name = *Name::from("new"), .identity = {1}}})}),
+      join_parts({governed(chain::ReplaceOperator{
+          {2}, {.name = *Name::from("new"), .identity = {1}, .bridge_key = {2}, .guardian_key = {3}}})}),
   };
 }
 

@@ -1,6 +1,6 @@
 // What a node that lies can hand a wallet or an auditor.
 #include "audit/auditor.hpp"
-#include "audit/proofs.hpp"
+#include "audit/light_client.hpp"
 #include "audit/streams.hpp"
 #include "consensus/simplex/messages.hpp"
 #include "fuzz/targets.hpp"
@@ -32,7 +32,8 @@ struct Truth {
     }
     decision.certificate = encode(finality);
     item = chain::prove_item(venue, decision, 0, {});
-    invariant(check_proof(venue, leaf.leaf.key, leaf) && check_proof(venue, id, item));
+    invariant(chain::LightClient(venue).check(leaf.leaf.key, leaf) &&
+              chain::LightClient(venue).check(id, item));
   }
 
   chain::CertifiedLeaf leaf;
@@ -60,12 +61,12 @@ bool fuzz_proof(ByteView input) {
   const Venue& venue = ChainRig::venue();
   std::visit(
       Overloaded{[&](const chain::CertifiedLeaf& proof) {
-                   if (check_proof(venue, truth().leaf.leaf.key, proof))
+                   if (chain::LightClient(venue).check(truth().leaf.leaf.key, proof))
                      invariant(proof.leaf.leaf == truth().leaf.leaf.leaf &&
                                encode(proof.certified.commit) == encode(truth().leaf.certified.commit));
                  },
                  [&](const chain::ItemProof& proof) {
-                   if (check_proof(venue, truth().id, proof))
+                   if (chain::LightClient(venue).check(truth().id, proof))
                      invariant(encode(proof.header) == encode(truth().item.header));
                  },
                  [&](const Streams& pages) {

@@ -78,7 +78,9 @@ TEST_F(Audit, AnHonestLogPassesAcrossHandoffs) {
 
   const auto commits = page<Attested<chain::StateCommit>>("commits", 1).records;
   EXPECT_TRUE(std::ranges::any_of(commits, [&](const auto& one) {
-    return check_proof(venue().venue(), chain::CertifiedCommit{one.record, one.signatures}).has_value();
+    return chain::LightClient(venue().venue())
+        .check(chain::CertifiedCommit{one.record, one.signatures})
+        .has_value();
   }));
   EXPECT_TRUE(page<chain::OrderRecord>("order", ~u64{0}).records.empty());
   EXPECT_EQ(ask("/v1/log/blocks?count=1025").status, 400U);

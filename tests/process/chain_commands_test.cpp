@@ -31,7 +31,13 @@ class ChainCommands : public Program {
         command.append_range(Command{"--" + kind, fmt::format("{}{}={}.pub", owner, name, path(name))});
       }
     }
-    command.append_range(Command{"--asset", "USDC:6:1000000", "--asset", "ETH:18:3000000000"});
+    const auto address = [](u8 number) { return evm_address_text({number}); };
+    for (u8 seat = 0; seat < chain::seats; ++seat)
+      command.append_range(Command{"--bridge-key", fmt::format("operator{}={}", seat, address(10 + seat)),
+                                   "--guardian-key", fmt::format("operator{}={}", seat, address(20 + seat))});
+    command.append_range(Command{"--bridge", address(1), "--treasury", address(2), "--asset",
+                                 "USDC:6:1000000:" + address(3), "--asset",
+                                 "ETH:18:3000000000:" + address(4)});
     return command;
   }
 
@@ -47,6 +53,9 @@ TEST_F(ChainCommands, AGenesisNeedsAllFiveSignaturesAndCannotChangeAfterOne) {
   fail(2, "no parameter", with(command, {"--parameter", "item_fees=1"}));
   fail(2, "which is no --asset", with(command, {"--book", "BTC/USDC:1:1"}));
   fail(2, "cannot be listed", with(command, {"--book", "ETH/USDC:0:1"}));
+  fail(2, "a guardian key of their own",
+       with(command, {"--guardian-key", "operator0=" + evm_address_text({10})}));
+  fail(2, "cannot be listed", with(command, {"--asset", "DAI:18:1000000:" + evm_address_text({3})}));
   fail(2, "OPERATOR:", with(command, {"--observer", "watch=" + path("voter0.pub")}));
   succeed(with(command, {"--book", "ETH/USDC:1000000000000000:10:100:400", "--parameter", "item_fee=7"}));
 

@@ -1,5 +1,6 @@
 #include "process/chain_program.hpp"
 
+#include <fmt/format.h>
 #include "node/venue_files.hpp"
 #include "runtime/udp.hpp"
 
@@ -32,8 +33,7 @@ HttpResponse ChainProgram::ask(const std::string& target, const std::optional<By
   return response;
 }
 
-LyingNode::LyingNode(const Url& honest,
-                     std::function<void(const std::string& target, std::string& body)> alter) {
+Stand::Stand(std::function<HttpResponse(const HttpRequest&)> answer) {
   // A port that is free for UDP may still be taken for TCP.
   eventually([&] {
     try {
@@ -43,13 +43,39 @@ LyingNode::LyingNode(const Url& honest,
     }
     return true;
   });
-  thread_ = std::async(std::launch::async, [this, honest, alter = std::move(alter)] {
-    server_->run([&](const HttpRequest& request, const HttpReply& reply) {
-      HttpResponse response = http_call(honest, request, seconds(10)).value_or(HttpResponse{.status = 503});
-      if (response.status == 200) alter(request.target, response.body);
-      reply(response);
-    });
+  thread_ = std::async(std::launch::async, [this, answer = std::move(answer)] {
+    server_->run([&](const HttpRequest& request, const HttpReply& reply) { reply(answer(request)); });
   });
+}
+
+LyingNode::LyingNode(const Url& honest,
+                     std::function<void(const std::string& target, std::string& body)> alter)
+    : Stand([honest, alter = std::move(alter)](const HttpRequest& request) {
+        HttpResponse response = http_call(honest, request, seconds(10)).value_or(HttpResponse{.status = 503});
+        if (response.status == 200) alter(request.target, response.body);
+        return response;
+      }) {}
+
+Command ChainProgram::signing(const std::string& proposal, u8 seat) {
+  return {"admin",
+          "sign",
+          proposal,
+          "--key",
+          running->layout().operator_key_file({seat}),
+          "--passphrase-file",
+          running->layout().passphrase_file()};
+}
+
+std::string ChainProgram::propose(const std::string& motion) {
+  const std::string proposal = path(std::to_string(++proposals_));
+  run(fmt::format("admin propose {} --out {}", motion, proposal));
+  return proposal;
+}
+
+void ChainProgram::pass(const std::string& motion) {
+  const std::string proposal = propose(motion);
+  for (u8 seat = 0; seat < 4; ++seat) succeed(signing(proposal, seat));
+  run("admin submit --account operator-0 " + proposal);
 }
 
 }  // namespace sunbook::test

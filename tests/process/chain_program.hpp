@@ -21,17 +21,26 @@ class ChainProgram : public Cluster {
   [[nodiscard]] SigningKey key_of(NodeId node) const;
   // Of the first voter.
   HttpResponse ask(const std::string& target, const std::optional<Bytes>& posted = {});
+
+  Command signing(const std::string& proposal, u8 seat);
+  // Returns its file.
+  std::string propose(const std::string& motion);
+  // With four signatures.
+  void pass(const std::string& motion);
+
+ private:
+  u32 proposals_ = 0;
 };
 
 Command split(std::string_view words);
 
-// Passes on a node's answers, after `alter` has had them.
-class LyingNode {
+// An HTTP server of the test's own, on loopback.
+class Stand {
  public:
-  LyingNode(const Url& honest, std::function<void(const std::string& target, std::string& body)> alter);
-  ~LyingNode() { server_->stop(); }
-  LyingNode(const LyingNode&) = delete;
-  LyingNode& operator=(const LyingNode&) = delete;
+  explicit Stand(std::function<HttpResponse(const HttpRequest&)> answer);
+  ~Stand() { server_->stop(); }
+  Stand(const Stand&) = delete;
+  Stand& operator=(const Stand&) = delete;
 
   [[nodiscard]] std::string url() const { return "http://" + address_.text(); }
 
@@ -39,6 +48,11 @@ class LyingNode {
   Address address_;
   std::optional<HttpServer> server_;
   std::future<void> thread_;
+};
+
+// Passes on a node's answers, after `alter` has had them.
+struct LyingNode : Stand {
+  LyingNode(const Url& honest, std::function<void(const std::string& target, std::string& body)> alter);
 };
 
 }  // namespace sunbook::test

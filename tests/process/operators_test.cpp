@@ -11,32 +11,7 @@ namespace {
 
 class Operators : public ChainProgram {
  protected:
-  Command signing(const std::string& proposal, u8 seat) {
-    return {"admin",
-            "sign",
-            proposal,
-            "--key",
-            running->layout().operator_key_file({seat}),
-            "--passphrase-file",
-            running->layout().passphrase_file()};
-  }
-
-  std::string propose(const std::string& motion) {
-    const std::string proposal = path(std::to_string(++proposals_));
-    run(fmt::format("admin propose {} --out {}", motion, proposal));
-    return proposal;
-  }
-
-  void pass(const std::string& motion) {
-    const std::string proposal = propose(motion);
-    for (u8 seat = 0; seat < 4; ++seat) succeed(signing(proposal, seat));
-    run("admin submit --account operator-0 " + proposal);
-  }
-
   Json shown(const std::string& pointer) { return run("admin chain").at(Json::json_pointer(pointer)); }
-
- private:
-  u32 proposals_ = 0;
 };
 
 TEST_F(Operators, AProposalNeedsFourSignaturesOnWhatItSays) {
@@ -70,14 +45,15 @@ TEST_F(Operators, EveryMotionCanBePassed) {
   pass("jail 3");
   EXPECT_EQ(shown("/operators/3/jailed"), true);
   pass(fmt::format("override-home --home TYO --epoch {}", shown("/epoch").get<u32>() + 4));
-  pass("replace-operator 4 --name newcomer --identity " + path("newcomer.pub"));
+  pass(fmt::format("replace-operator 4 --name newcomer --identity {} --bridge-key {} --guardian-key {}",
+                   path("newcomer.pub"), evm_address_text({1}), evm_address_text({2})));
   EXPECT_EQ(shown("/operators/5/name"), "newcomer");
   pass("upgrade 2 --release " + to_hex(Hash{1}));
   EXPECT_EQ(shown("/upgrade/version"), 2);
 
   pass("unjail 3");
   pass("resume --collect-ms 1 --reference 100 " + book);
-  pass("add-asset ETH --decimals 18 --worth 3000");
+  pass("add-asset ETH --decimals 18 --worth 3000 --token " + evm_address_text({3}));
   pass("add-book TEST/USDT --tick 0.01 --lot 1 --taker-fee-ppm 400");
   pass("rotate-identity 2 --identity " + path("rotated.pub"));
   EXPECT_EQ(shown("/timelocked").size(), 5U);
@@ -92,15 +68,10 @@ TEST_F(Operators, EveryMotionCanBePassed) {
   fail(2, "does not hold the key", on_devnet("admin bond 1 --account operator-2"));
 }
 
-TEST_F(Operators, AttestBondAndCertify) {
+TEST_F(Operators, BondAndCertify) {
   start(busy_storage, {.chain = true});
-  const std::string owner = shown("/operators/1/identity");
-  const std::string attest = fmt::format("admin attest USDT 7 --owner {} --nonce {} --account operator-",
-                                         owner, shown("/deposits").get<u64>() + 1);
-  for (const char* seat : {"0", "2"}) run(attest + seat);
   fail(1, "INSUFFICIENT_FUNDS", on_devnet("admin bond 7 --account operator-1"));
-  run(attest + "4");
-  fail(1, "credited already", on_devnet(attest + "3"));
+  run("wallet deposit USDT 7 --account operator-1");
   run("admin bond 5 --account operator-1");
   run("admin bond 2 --sequencing --account operator-1");
   EXPECT_EQ(shown("/operators/1/bond"), "20000005000000");

@@ -44,6 +44,9 @@ std::map<std::string, std::string> by_account(const std::string& events);
 
 class Program : public testing::Test {
  protected:
+  // So that a wallet remembers nothing in the home directory.
+  Program() { setenv("XDG_STATE_HOME", scratch.path().c_str(), 1); }
+
   // Expects success, and returns what it printed.
   std::string succeed(const Command& arguments);
   // Expects that exit status, and a message with that text.

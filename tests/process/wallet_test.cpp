@@ -1,6 +1,7 @@
 // An account on a chain, through `sunbook wallet` and the routes behind it.
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include "audit/proofs.hpp"
 #include "process/chain_program.hpp"
 
@@ -42,16 +43,18 @@ TEST_F(Wallet, FundsGoInAcrossGroupsAndOutWithEitherKindOfKey) {
     run(as_owner("deallocate BTC 1 --group 1"));
     const Json first = run(as_owner("withdraw BTC 0.5 --to " + address));
     const Json second = run(as_owner("withdraw BTC 0.25 --to " + address));
-    run(as_owner("cancel-withdrawal " + first.at("id").dump()));
+    await("a post",
+          [&] { return run("wallet account " + who).at("withdrawals").at(1).at("posted") == true; });
+    fail(1, "TOO_LATE", on_devnet(as_owner("cancel-withdrawal " + first.at("id").dump())));
     run(as_owner("set-exit " + address));
 
     const Json btc = balance(who, "BTC");
     EXPECT_EQ(std::tuple(btc.at("free"), btc.at("allocated"), btc.at("leaving")),
-              std::tuple("1.25000000", "1.00000000", "0.25000000"));
+              std::tuple("0.75000000", "1.00000000", "0.00000000"));
     EXPECT_EQ(balance(who, "USDT").at("free"), "9.910000") << "nine items have paid";
     const Json account = run("wallet account " + who);
     EXPECT_EQ(account.at("exit"), address);
-    EXPECT_EQ(account.at("withdrawals").size(), 1U);
+    EXPECT_EQ(account.at("withdrawals").size(), 2U);
     const Json receipt = run("wallet receipt " + second.at("item").get<std::string>());
     EXPECT_EQ(receipt.at("created"), second.at("id"));
   }
@@ -91,10 +94,24 @@ TEST_F(Wallet, ASessionIsOpenedForcedThroughAndClosed) {
   fail(1, "BAD_KEY", on_devnet("wallet open-session --rate 1000 --account dora" + secret));
 }
 
+TEST_F(Wallet, ANodeCannotCallAWithdrawalRefusedThatWasMade) {
+  start(busy_storage, {.chain = true});
+  succeed({"keygen", "--out", path("dora.key")});
+  run("wallet deposit USDT 10 --account dora --key " + path("dora.key"));
+  await_one_root();
+  const LyingNode node(url(voters().front()), [](const std::string& target, std::string& body) {
+    if (target == "/v1/items") boost::replace_all(body, "\"OK\"", "\"INSUFFICIENT_FUNDS\"");
+  });
+  const Command withdraw =
+      split(fmt::format("wallet withdraw USDT 1 --json --key {} --url {}", path("dora.key"), node.url()));
+  EXPECT_EQ(Json::parse(succeed(withdraw)).at("status"), "final");
+}
+
 TEST_F(Wallet, AFalseProofIsCaught) {
   start(busy_storage, {.chain = true});
-  run("wallet deposit USDT 10 --account dora");
-  const std::string item = run("wallet allocate USDT 1 --account dora").at("item");
+  succeed({"keygen", "--out", path("dora.key")});
+  run("wallet deposit USDT 10 --account dora --key " + path("dora.key"));
+  const std::string item = run("wallet allocate USDT 1 --key " + path("dora.key")).at("item");
   const auto lying = [&]<class Proof>(const std::string& words, const std::string& why,
                                       void (*alter)(Proof&)) {
     const LyingNode node(url(voters().front()), [&](const std::string& target, std::string& body) {
@@ -115,9 +132,12 @@ TEST_F(Wallet, AFalseProofIsCaught) {
   lying(balance, "quorum", +[](Leaf& proof) { proof.certified.signatures.resize(3); });
   lying(balance, "quorum", +[](Leaf& proof) { ++proof.certified.commit.second; });
   lying(
-      "wallet receipt " + item, "not in the block",
-      +[](chain::ItemProof& proof) { proof.path.emplace_back(); });
-  lying("wallet receipt " + item, "quorum", +[](chain::ItemProof& proof) { ++proof.header.height; });
+      balance, "quorum",
+      +[](Leaf& proof) { proof.certified.signatures = std::vector(4, proof.certified.signatures.front()); });
+  lying("wallet receipt " + item, "not the state's", +[](Leaf& proof) { proof.leaf.leaf->back() ^= 1U; });
+  const std::string allocate = "wallet allocate USDT 1 --key " + path("dora.key");
+  lying(allocate, "not in the block", +[](chain::ItemProof& proof) { proof.path.emplace_back(); });
+  lying(allocate, "quorum", +[](chain::ItemProof& proof) { ++proof.header.height; });
   fail(1, "another venue",
        split(fmt::format("{} --url {} --genesis-id {}", balance, url(voters().front()).text(),
                          to_hex(Hash{}))));
@@ -169,9 +189,10 @@ TEST_F(Wallet, OneNodeCannotChooseWhatIsSignedOrWhoIsBelieved) {
 TEST_F(Wallet, AnItemIsRefusedOnlyIfItCanNeverTakeEffect) {
   start(busy_storage, {.chain = true});
   const AccountId dora{run("wallet deposit USDT 10 --account dora").at("id").get<u32>()};
-  const SigningKey key = DevnetWallet(running->layout(), venue()).owner_key("dora");
+  await_one_root();  // the node that is asked may be behind the one that the wallet chose
+  const SigningKey key = running->layout().owner_key("dora");
   const chain::ItemBody usual{.signer = chain::Signer::of(dora),
-                              .nonce = 1,
+                              .nonce = 2,
                               .max_fee = million,
                               .action = chain::encode_action(chain::SetExit{{1}})};
   const auto signed_with = [&](const std::function<void(chain::ItemBody&)>& change) {
@@ -198,17 +219,18 @@ TEST_F(Wallet, AnItemIsRefusedOnlyIfItCanNeverTakeEffect) {
   EXPECT_EQ(ask("/v1/items", encode(std::vector(257, item))).status, 413U);
   EXPECT_EQ(ask("/v1/items", Bytes{1}).status, 400U);
   EXPECT_EQ(ask("/v1/transactions", encode(std::vector<Transaction>{})).status, 409U);
-  EXPECT_EQ(venue().chain_account(dora)->nonce, 0U);
+  EXPECT_EQ(venue().chain_account(dora)->nonce, 1U);
 
   await("the item", [&] { return verdict(item) == "final OK"; });
   EXPECT_EQ(verdict(signed_with([](auto& body) { body.salt = 1; })), "refused BAD_NONCE");
-  EXPECT_EQ(venue().chain_account(dora)->nonce, 1U);
+  EXPECT_EQ(venue().chain_account(dora)->nonce, 2U);
   EXPECT_GE(metric(config(voters().front()).http, "sunbook_chain_items_total"), 1U);
 }
 
 TEST_F(Wallet, EachCommandHasAnExampleAndKnowsWhenThereIsNoChain) {
   for (const char* words : {"audit", "wallet", "wallet balance", "wallet force", "admin certify",
-                            "admin evidence submit", "admin propose add-book", "admin sign"})
+                            "admin evidence submit", "admin propose add-book", "admin sign", "wallet claim",
+                            "wallet escape", "bridge run", "bridge expel", "archive sync"})
     EXPECT_TRUE(succeed(split(fmt::format("{} --help", words))).contains(fmt::format("sunbook {} ", words)))
         << words;
   start();

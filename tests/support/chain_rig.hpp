@@ -14,13 +14,12 @@ class ChainRig {
 
   ChainRig() {
     commit({.failovers = {{.tenure = {1}}}});
-    chain::Attest attest;
-    for (u32 i = 0; i < 4; ++i)
-      attest.deposits.push_back({.nonce = i + 1,
-                                 .owner = key_of(customer(i / 2)).public_key,
-                                 .asset = {static_cast<u16>(i % 2 + 1)},
-                                 .amount = {1'000'000}});
-    for (u8 seat = 0; seat < 3; ++seat) act(wallet({seat}), attest);
+    for (u32 i = 0; i < 2; ++i) {
+      for (const AssetId asset : {chain::bond_asset, base})
+        deposit(key_of(customer(i)).public_key, asset, {1'000'000});
+      act(customer(i), chain::SetExit{exit_of(customer(i))});
+    }
+    for (const Seat seat : chain::all_seats()) act(wallet(seat), chain::SetExit{exit_of(wallet(seat))});
     chain::HoldKeys hold;
     for (const Seat seat : chain::all_seats())
       hold.holdings.push_back({.id = {{}, seat}, .key = committee_keys().of[seat.value]});
@@ -53,6 +52,7 @@ class ChainRig {
     return {.kind = chain::SignerKind::node, .id = u32{chain::seats} + seat.value};
   }
   static chain::Signer customer(u32 index) { return {.id = 19 + index}; }
+  static EvmAddress exit_of(const chain::Signer& account) { return {0xe1, static_cast<u8>(account.id)}; }
   static Secret secret_of(u32 index) { return hash({encode(index)}); }
   static SigningKey key_of(const chain::Signer& signer) {
     if (signer.kind == chain::SignerKind::node) return sim::keys_of({static_cast<u8>(signer.id)}).signing;
@@ -74,8 +74,9 @@ class ChainRig {
 
   [[nodiscard]] chain::Item item(const chain::Signer& signer, Bytes action) const {
     const u64 nonce = state().credential(signer).value_or(chain::Credential{}).usage.nonce + 1;
-    return chain::sign_item(venue(), key_of(signer),
-                            {.signer = signer, .nonce = nonce, .max_fee = 5, .action = std::move(action)});
+    chain::ItemBody body{.signer = signer, .nonce = nonce, .max_fee = 5, .action = std::move(action)};
+    return signer.kind == chain::SignerKind::bridge ? sign_item_evm(venue(), sim::bridge_key(signer.id), body)
+                                                    : sign_item(venue(), key_of(signer), body);
   }
   // Null if it was passed over, or is a node's.
   const chain::ItemReceipt* include(const chain::Item& one) {
@@ -84,6 +85,23 @@ class ChainRig {
   }
   const chain::ItemReceipt* act(const chain::Signer& signer, const chain::Action& action) {
     return include(item(signer, encode_action(action)));
+  }
+
+  [[nodiscard]] chain::Govern approved(const chain::Motion& motion, Epoch activation = {}) const {
+    chain::Govern govern{
+        .proposal = {.nonce = state().proposals + 1, .activation = activation, .motion = motion}};
+    for (u8 seat = 1; seat < chain::seats; ++seat)
+      govern.approvals.push_back({{seat}, venue().sign(sim::operator_key(seat), govern.proposal)});
+    return govern;
+  }
+
+  // As the contract's next event, by three operators.
+  void attest(const decltype(chain::BridgeEvent::what)& what) {
+    const chain::Attest action{{{.number = state().bridge.events + 1, .what = what}}};
+    for (u32 owner = 1; owner < 4; ++owner) act(chain::Signer::bridge_of(owner), action);
+  }
+  void deposit(const PublicKey& owner, AssetId asset, Amount amount, const EvmAddress& sender = {0x5e}) {
+    attest(chain::Deposit{.sender = sender, .owner = owner, .token = sim::token_of(asset), .amount = amount});
   }
 
   // Each makes one block, of one entry. `busted` has its packet excluded.

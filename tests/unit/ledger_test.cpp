@@ -61,12 +61,7 @@ TEST(Ledger, AnEthereumWalletOwnsAnAccount) {
   Rig rig;
   const Secret secret = hash({bytes_of("wallet")});
   const EvmAddress address = evm_address(secret).value();
-  const chain::Attest attest{
-      {{.nonce = 5, .owner = chain::owner_of(address), .asset = bond_asset, .amount = {50}}}};
-  for (u8 seat = 0; seat < 3; ++seat) {
-    EXPECT_EQ(rig.state().deposits, 4U) << "three operators must attest";
-    rig.act(Rig::wallet({seat}), attest);
-  }
+  rig.deposit(chain::owner_of(address), bond_asset, {50});
   const AccountId account = *rig.state().owners.find(chain::owner_of(address));
   EXPECT_EQ(rig.state().accounts.find(account)->exit, address);
   const chain::ItemBody body{.signer = chain::Signer::of(account),
@@ -74,7 +69,7 @@ TEST(Ledger, AnEthereumWalletOwnsAnAccount) {
                              .max_fee = 1,
                              .action = encode_action(chain::Withdraw{bond_asset, {20}, address})};
   EXPECT_EQ(screen(rig, sign_item_evm(Rig::venue(), hash({secret}), body)), Reason::bad_signature);
-  EXPECT_EQ(rig.include(sign_item_evm(Rig::venue(), secret, body))->outcome, (Outcome{.created = 1}));
+  EXPECT_EQ(rig.include(chain::sign_item_evm(Rig::venue(), secret, body))->outcome, (Outcome{.created = 1}));
   EXPECT_EQ(rig.state().free(account), Amount{29});
   EXPECT_EQ(rig.act(Rig::customer(0), chain::CancelWithdraw{1})->outcome.reason, Reason::unknown_withdrawal);
 }
@@ -111,24 +106,17 @@ TEST(Ledger, OneAccountCannotFillTheQueueOfWithdrawals) {
   const auto withdraw = [&](u32 index) {
     return rig.act(Rig::customer(index), chain::Withdraw{bond_asset, {1}, {1}})->outcome.reason;
   };
-  for (int i = 0; i < 16; ++i) ASSERT_EQ(withdraw(0), Reason::ok);
+  for (int i = 0; i < 64; ++i, rig.now = rig.now + millis(100), rig.settle())
+    ASSERT_EQ(withdraw(0), Reason::ok);
   EXPECT_EQ(withdraw(0), Reason::schedule_full);
   EXPECT_EQ(withdraw(1), Reason::ok);
-  rig.act(Rig::customer(0), chain::CancelWithdraw{1});
+  rig.attest(chain::WithdrawalPaid{1});
   EXPECT_EQ(withdraw(0), Reason::ok);
-}
-
-chain::Govern approved(const Rig& rig, const chain::Motion& motion, Epoch activation = {}) {
-  chain::Govern govern{
-      .proposal = {.nonce = rig.state().proposals + 1, .activation = activation, .motion = motion}};
-  for (u8 seat = 1; seat < chain::seats; ++seat)
-    govern.approvals.push_back({{seat}, Rig::venue().sign(sim::operator_key(seat), govern.proposal)});
-  return govern;
 }
 
 TEST(Ledger, ABarredVoterHasNoFreeItems) {
   Rig rig;
-  ASSERT_EQ(rig.act(Rig::customer(0), approved(rig, chain::Jail{{0}}))->outcome.reason, Reason::ok);
+  ASSERT_EQ(rig.act(Rig::customer(0), rig.approved(chain::Jail{{0}}))->outcome.reason, Reason::ok);
   rig.now = rig.now + seconds(1);
   rig.settle();
   EXPECT_FALSE(rig.state().credential(Rig::voter({0})));
@@ -142,19 +130,33 @@ TEST(Ledger, ADepositForANewIdentityDoesNotStopItsRotation) {
   const Epoch activation = schedule.next_move(rig.now).epoch + 1;
   const Time due = schedule.start_of(activation);
   ASSERT_EQ(
-      rig.act(Rig::customer(0), approved(rig, chain::RotateIdentity{{0}, fresh}, activation))->outcome.reason,
+      rig.act(Rig::customer(0), rig.approved(chain::RotateIdentity{{0}, fresh}, activation))->outcome.reason,
       Reason::ok);
-  for (u8 seat = 0; seat < 3; ++seat)
-    rig.act(Rig::wallet({seat}),
-            chain::Attest{{{.nonce = 5, .owner = fresh, .asset = bond_asset, .amount = {1}}}});
+  rig.deposit(fresh, bond_asset, {1});
   rig.now = due;
   rig.settle();
   EXPECT_EQ(rig.state().owners.find(fresh)->value, Rig::wallet({0}).id);
 }
 
+TEST(Ledger, ANewBridgeKeyHasItsNoncesAfresh) {
+  Rig rig;
+  const chain::Signer bridge = chain::Signer::bridge_of(0);
+  rig.include(
+      chain::sign_item_evm(Rig::venue(), sim::bridge_key(0),
+                           {.signer = bridge, .nonce = ~u64{0}, .action = encode_action(chain::Attest{})}));
+  ASSERT_EQ(rig.state().credential(bridge)->usage.nonce, ~u64{0});
+  const Schedule schedule = rig.fast.tip().schedule(Rig::venue());
+  const Epoch activation = schedule.next_move(rig.now).epoch + 1;
+  const Time due = schedule.start_of(activation);
+  rig.act(Rig::customer(0), rig.approved(chain::RotateBridgeKeys{{0}, {0xa1}, {0xa2}}, activation));
+  rig.now = due;
+  rig.settle();
+  EXPECT_EQ(rig.state().credential(bridge)->usage.nonce, 0U);
+}
+
 TEST(Ledger, ALeapSecondReachesTheSchedule) {
   Rig rig;
-  ASSERT_EQ(rig.act(Rig::customer(0), approved(rig, chain::OverrideHome{.epoch = {2}, .leap_second = 1}))
+  ASSERT_EQ(rig.act(Rig::customer(0), rig.approved(chain::OverrideHome{.epoch = {2}, .leap_second = 1}))
                 ->outcome.reason,
             Reason::ok);
   rig.now = rig.now + seconds(1);
@@ -166,7 +168,7 @@ TEST(Ledger, ALeapSecondReachesTheSchedule) {
 TEST(Ledger, AReassignmentNeedsFourOperatorsAndIsForOneEpochAndHome) {
   const Rig rig;
   SignedFenceOrder order{.order = {.step = FenceStep::sign},
-                         .mandate = approved(rig, chain::Reassign{{1}, {2}})};
+                         .mandate = rig.approved(chain::Reassign{{1}, {2}})};
   order.order.passage.handoff.record.next.epoch = {1};
   order.order.record.next.home = {2};
   const auto holds = [&](auto change) {

@@ -9,11 +9,11 @@ namespace {
 
 using namespace std::string_literals;
 
-const std::string header = "op,account,id,side,price,qty,tif,post_only,stp\n";
+const std::string script_head = "op,account,id,side,price,qty,tif,post_only,stp\n";
 const std::string events_header = "event,account,id,price,qty,detail\n";
 const std::string rows =
     "new,a,1,sell,101,10,day,true,allow\nnew,a,2,buy,102,15,ioc,false,cancel_oldest\ncancel_all,b,,,,,,,\n";
-const std::string clean = header + rows;
+const std::string clean = script_head + rows;
 
 void match(const std::string& text, std::ostream& out, u32 lanes = 1) {
   std::istringstream input(text);
@@ -83,7 +83,7 @@ TEST(Script, ASpreadsheetsFileGivesTheSameEvents) {
   EXPECT_EQ(events_of(clean), events);
   EXPECT_EQ(events_of("\xEF\xBB\xBFOrders;;\r\n;;\r\n" + replaced(replaced(clean, ",", ";"), "\n", "\r\n")),
             events);
-  EXPECT_EQ(events_of(header), events_header);
+  EXPECT_EQ(events_of(script_head), events_header);
 }
 
 TEST(Script, LineEndsSeparatorsAndSpacesDoNotMatter) {
@@ -117,12 +117,13 @@ TEST(Script, TitlesAreSkipped) {
 
 TEST(Script, ColumnsAreFoundByName) {
   EXPECT_EQ(rows_in("qty,price,side,id,account,op\n5,9,buy,1,a,new\n"),
-            rows_in(header + "new,a,1,buy,9,5,gtc,false,cancel_newest\n"));
+            rows_in(script_head + "new,a,1,buy,9,5,gtc,false,cancel_newest\n"));
   expect_same(
       "Operation,account,Order ID,side,price,Quantity,time_in_force,postonly,Self-trade prevention\n" + rows);
-  expect_same(replaced(header, "post_only", "\"Post\nonly\"") + rows);
+  expect_same(replaced(script_head, "post_only", "\"Post\nonly\"") + rows);
   expect_same(',' + replaced(clean, "\n", "\n,"));
-  expect_same(',' + header + "0," + replaced(replaced(rows, "\nnew", "\n1,new"), "\ncancel", "\n2,cancel"));
+  expect_same(',' + script_head + "0," +
+              replaced(replaced(rows, "\nnew", "\n1,new"), "\ncancel", "\n2,cancel"));
   expect_error("op,account,id\nreduce,a,1\n", "line 2, column qty: the header has no such column");
   expect_error("op,tif,Time in force\n", "line 1, column 3 (tif): the header has this column twice");
 }
@@ -131,7 +132,7 @@ TEST(Script, UnrelatedColumnsAreIgnoredAndListed) {
   std::istringstream input("op,account,id,side,price,qty,note,identifier,time,size,fill price\n");
   EXPECT_EQ(ScriptReader(input, "").ignored_columns(),
             (std::vector<std::string>{"note", "identifier", "time", "size", "fill price"}));
-  expect_same("tiff," + header + "\"x,\ny\"," + replaced(rows, "\n", "\n,"));
+  expect_same("tiff," + script_head + "\"x,\ny\"," + replaced(rows, "\n", "\n,"));
 }
 
 TEST(Script, AColumnThatCouldChangeOrdersIsNeverIgnored) {
@@ -140,20 +141,21 @@ TEST(Script, AColumnThatCouldChangeOrdersIsNeverIgnored) {
     expect_error("op,account,id,side,price,qty," + heading + '\n',
                  "line 1, column 7: \"" + heading.substr(0, 2));
   }
-  expect_error(replaced(header, "tif", "") + rows, "line 2, column 7: the header gives this column no name");
+  expect_error(replaced(script_head, "tif", "") + rows,
+               "line 2, column 7: the header gives this column no name");
 }
 
 TEST(Script, ABadCellIsNamedByLineAndColumn) {
   for (const std::string number :
        {"-1", "1.5", "1.000", "\"1,000\"", "1.00E+02", "4294967296", "$5", "NaN", "#DIV/0!"}) {
-    expect_error(fmt::format("{}new,a,1,buy,{},1\n", header, number), "line 2, column 5 (price): \"");
+    expect_error(fmt::format("{}new,a,1,buy,{},1\n", script_head, number), "line 2, column 5 (price): \"");
   }
-  expect_error(header + "Total,,,,,5\n", "line 2, column 1 (op): \"Total\" is not one of new, cancel");
-  expect_error(header + "cancel,,1\n", "line 2, column 2 (account): a value is needed");
-  expect_error(header + "cancel_all," + std::string(65, 'a'), "line 2, column 2 (account): a name has");
-  expect_error(header + "cancel_all,\"a\nb\"", "line 2, column 2 (account): a name has");
-  expect_error(header + "new,a,1,bid,1,1\n", "line 2, column 4 (side)");
-  expect_error(header + "new,a,1,buy,1,1,,maybe\n", "line 2, column 8 (post_only)");
+  expect_error(script_head + "Total,,,,,5\n", "line 2, column 1 (op): \"Total\" is not one of new, cancel");
+  expect_error(script_head + "cancel,,1\n", "line 2, column 2 (account): a value is needed");
+  expect_error(script_head + "cancel_all," + std::string(65, 'a'), "line 2, column 2 (account): a name has");
+  expect_error(script_head + "cancel_all,\"a\nb\"", "line 2, column 2 (account): a name has");
+  expect_error(script_head + "new,a,1,bid,1,1\n", "line 2, column 4 (side)");
+  expect_error(script_head + "new,a,1,buy,1,1,,maybe\n", "line 2, column 8 (post_only)");
   expect_error("op,account,id,side,price,qty\nnew,a,1,buy,1,000,5\n",
                "line 2, column 7: the row has more cells");
   expect_error("Title\r\n\r\nop,id,note\rroll,,\"a\r\nb\"\n\nsell\n", "line 7, column 1 (op)");
@@ -162,16 +164,16 @@ TEST(Script, ABadCellIsNamedByLineAndColumn) {
 TEST(Script, AFileThatIsNotCsvIsRefusedWithTheCause) {
   expect_error("\xFF\xFEo\0p\0,\0"s, "line 1: this is not UTF-8 text");
   expect_error("\xFE\xFF\0o\0p\0,"s, "line 1: this is not UTF-8 text");
-  expect_error(header + "cancel_all,\"a\nroll\n", "line 2: a quote is never closed");
-  expect_error(header + '"' + std::string(70'000, '\n') + '"', "line 2: a quote is never closed");
-  expect_error(header + std::string(70'000, ','), "line 2: the row is longer");
+  expect_error(script_head + "cancel_all,\"a\nroll\n", "line 2: a quote is never closed");
+  expect_error(script_head + '"' + std::string(70'000, '\n') + '"', "line 2: a quote is never closed");
+  expect_error(script_head + std::string(70'000, ','), "line 2: the row is longer");
 }
 
 TEST(Script, AuctionStepsOutOfTurnAreErrors) {
-  expect_error(header + "uncross\n", "line 2, column 1 (op): no auction");
-  expect_error(header + "auction\n", "line 2, column 5 (price): the book is empty");
+  expect_error(script_head + "uncross\n", "line 2, column 1 (op): no auction");
+  expect_error(script_head + "auction\n", "line 2, column 5 (price): the book is empty");
   for (const char* op : {"auction", "roll"})
-    expect_error(header + "auction,,,,5\n" + op, "line 3, column 1 (op): an auction is still");
+    expect_error(script_head + "auction,,,,5\n" + op, "line 3, column 1 (op): an auction is still");
 }
 
 TEST(Script, EventsBeforeABadRowAreStillWritten) {
@@ -189,7 +191,8 @@ TEST(Script, AccountNamesStayText) {
                                          {R"csv("=f(""a"",1)")csv", R"csv("'=f(""a"",1)")csv"},
                                          {"a-b", "a-b"},
                                          {"Zoë", "Zoë"}}) {
-    EXPECT_EQ(events_of(header + "cancel_all," + written), events_header + "done," + printed + ",,,0,\n");
+    EXPECT_EQ(events_of(script_head + "cancel_all," + written),
+              events_header + "done," + printed + ",,,0,\n");
   }
 }
 

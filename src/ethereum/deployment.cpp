@@ -1,0 +1,33 @@
+// The contracts' code, which the build compiles into the program.
+#include "ethereum/contract.hpp"
+
+namespace sunbook::ethereum {
+
+namespace {
+
+constexpr std::string_view bridge_code =
+#include "Bridge.inc"
+    ;
+constexpr std::string_view test_token_code =
+#include "TestToken.inc"
+    ;
+
+Call creation(std::string_view code, const Abi& arguments) {
+  Bytes data = from_hex(code).value();
+  data.append_range(arguments.encoded());
+  return {.data = std::move(data)};
+}
+
+}  // namespace
+
+Call deploy_bridge(const chain::BridgeKeys& keys, std::span<const EvmAddress> tokens, u64 challenge_seconds) {
+  Abi listed;
+  for (const EvmAddress& token : tokens) listed.address(token);
+  return creation(bridge_code, Abi().tuple(abi_of(keys)).list(listed).number(challenge_seconds));
+}
+
+Call deploy_test_token(std::string_view symbol, u8 decimals) {
+  return creation(test_token_code, Abi().bytes(bytes_of(symbol)).number(decimals));
+}
+
+}  // namespace sunbook::ethereum
