@@ -10,6 +10,7 @@ struct Settings {
   u64 seconds = 0;           // of load on a cluster, if not the usual
   u64 rate = 100'000;        // messages a second, through handoffs
   u32 data_nodes = 0;        // of the cluster
+  u32 voters = 4;            // of the cluster whose engines are compared
   std::string only = "all";  // workload
   std::string part = "all";  // of a benchmark that has several
   std::optional<LoadedScript> script;
@@ -68,6 +69,9 @@ void gateway(const Settings& settings, Figures& figures);
 void handoff(const Settings& settings, Figures& figures);
 void lanes(const Settings& settings, Figures& figures);
 void overload(const Settings& settings, Figures& figures);
+void sumeragi_engine(const Settings& settings, Figures& figures);
+// In big_block.cpp: the time in milliseconds from the proposal until every voter has it final.
+double time_big_block(size_t bytes, u64 seed);
 void udp(const Settings& settings, Figures& figures);
 
 }  // namespace sunbook::bench

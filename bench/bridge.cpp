@@ -32,9 +32,9 @@ class LoneReplica {
              .what = chain::Deposit{
                  .owner = owner, .token = asset.terms.token, .amount = {u128{million} + account}}});
     }
-    std::vector<chain::Item> items;
-    for (u32 seat = 0; seat < 3; ++seat)
-      items.push_back(item(chain::Signer::bridge_of(seat), key(1 + seat), attest));
+    std::vector<chain::Item> items(3);
+    for (u32 seat = 0; seat < items.size(); ++seat)
+      items[seat] = item(chain::Signer::bridge_of(seat), key(1 + seat), attest);
     pass(millis(400), std::move(items));
   }
 
@@ -169,8 +169,8 @@ void measure_sync(const Settings& settings, Figures& figures) {
   for (const NodeId node : devnet.venue().venue().all_nodes()) devnet.kill(node);
   start = clock_now();
   u64 bytes = 0;
-  for (ArchiveReplay replay(archive, {}); const Commit* commit = replay.step();)
-    bytes += encoded_size(*commit);
+  ArchiveReplay replay(archive, {});
+  while (const Commit* commit = replay.step()) bytes += encoded_size(*commit);
   figures.add("sync.archive_replay_msgs_per_s", rate_since(start, floor.final_messages()));
   u64 stored = 0;
   for (const auto& file : fs::directory_iterator(scratch.path() / "archive"))

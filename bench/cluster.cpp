@@ -5,6 +5,7 @@
 #include "committee_tags.hpp"
 #include "footprint.hpp"
 #include "runtime/clock.hpp"
+#include "runtime/files.hpp"
 #include "trading_floor.hpp"
 
 namespace sunbook::bench {
@@ -118,7 +119,62 @@ void measure_failover(const fs::path& directory, const Workload& workload, const
   figures.add("cluster.failover.voided", floor.voided());
 }
 
+u64 sum_over_nodes(const Devnet& devnet, const char* field) {
+  u64 sum = 0;
+  for (const NodeId node : devnet.venue().venue().all_nodes()) {
+    Json status;
+    while ((status = devnet.status(node)).is_null()) sleep_for(millis(10));
+    sum += status.at(field).get<u64>();
+  }
+  return sum;
+}
+
+// Every voter replays every message, so the load and the book are shared out to keep that work the same at
+// any size.
+void measure_engine(const fs::path& directory, Protocol protocol, const Workload& workload,
+                    const Settings& settings, Figures& figures) {
+  Devnet devnet(directory, own_program(), {.protocol = protocol, .voters = settings.voters});
+  TradingFloor floor(devnet, workload);
+  floor.set_up();
+  const u64 rate = settings.rate * DevnetShape{}.voters / settings.voters;
+  const auto progress = [&] {
+    return std::pair(sum_over_nodes(devnet, "consensus_messages"),
+                     devnet.status({}).at("final_height").get<u64>());
+  };
+  Latency finality;
+  floor.pace(rate, millis(500), finality);
+  finality.clear();
+  const auto [sent_before, height_before] = progress();
+  floor.pace(rate, settings.seconds != 0 ? seconds(settings.seconds) : millis(settings.scaled(10'000)),
+             finality);
+  const auto [sent, height] = progress();
+  const std::string name(name_of(protocol));
+  figures.add(name + ".commit.p50_ms", finality.nanos_at(50) / 1e6);
+  figures.add(name + ".commit.p99_ms", finality.nanos_at(99) / 1e6);
+  figures.add(name + ".blocks", height - height_before);
+  figures.add(name + ".messages_per_block", (sent - sent_before) / std::max<u64>(height - height_before, 1));
+  floor.tally.report(name, figures);
+}
+
 }  // namespace
+
+void sumeragi_engine(const Settings& settings, Figures& figures) {
+  if (settings.includes("big")) {
+    const size_t bytes = settings.scaled(size_t{21} << 19U);
+    std::vector<double> times(5);
+    for (u64 run = 0; run < times.size(); ++run) times[run] = time_big_block(bytes, settings.seed + run);
+    figures.add("sumeragi.big_block_ms", median(times));
+    figures.add("sumeragi.big_block_bytes", bytes);
+  }
+  if (settings.part == "big") return;
+  const u64 share = std::clamp<u64>(100 * u64{DevnetShape{}.voters} / settings.voters, 1, 100);
+  const Workload workload = make_workload("quote", {.seed = settings.seed, .percent = share});
+  const ScratchDirectory scratch;
+  for (const Protocol protocol : {Protocol::sumeragi, Protocol::simplex}) {
+    if (settings.includes("finality") || settings.includes(name_of(protocol)))
+      measure_engine(scratch.path() / name_of(protocol), protocol, workload, settings, figures);
+  }
+}
 
 void cluster(const Settings& settings, Figures& figures) {
   const Workload workload = make_workload("quote", {.seed = settings.seed});

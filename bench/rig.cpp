@@ -67,7 +67,9 @@ Rig::Rig(u32 orders, u32 sessions, u64 seed, u32 lanes, Team& team)
     const Secret shared = shared_secret(secret, venue_.genesis().nodes[0].exchange_key).value();
     traders_.push_back({.key = derive_session_keys(shared, key, {}, {}).request});
   }
-  const Tip tip{.groups = {{.term = {.tenure = {1}}}}};
+  Tip tip{.groups = {{.term = {.tenure = {1}}}}};
+  // There are no voters, so the stake's upkeep, which copies it a few times an hour, is left out.
+  tip.plan.electorate = std::make_shared<stake::Electorate>(stake::Electorate{.due = never});
   const History history(venue_.limits());
   const Directory directory(venue_);
   const Sequencer::Options options{

@@ -10,6 +10,7 @@ find_package(OpenSSL 3.6 REQUIRED)
 find_library(QUICKFIX_LIBRARY quickfix REQUIRED)
 find_library(SQLITE_LIBRARY sqlite3 REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
+find_library(BLST_LIBRARY blst REQUIRED)
 find_library(SODIUM_LIBRARY sodium REQUIRED)
 find_library(SECP256K1_LIBRARY secp256k1 REQUIRED)
 # LLVM ships the official BLAKE3 code. Only those objects of the archive are linked.

@@ -14,6 +14,8 @@ dependencies:
   - pkg-config
   - libsodium=1.0.22.*
   - libsecp256k1=0.7.*
+  - libblst=0.3.16.*
+  - libblst-headers=0.3.16.*
   - libboost-headers
   - nlohmann_json
   - tomlplusplus

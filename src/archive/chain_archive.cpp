@@ -12,7 +12,7 @@ constexpr FileSeries::Format archive_segment_format{
     .extension = "segment", .magic = {'S', 'U', 'N', 'B', 'A', 'L', 'O', 'G'}, .version = 1};
 constexpr FileSeries::Format archive_snapshot_format{
     .extension = "state", .magic = {'S', 'U', 'N', 'B', 'A', 'S', 'N', 'P'}, .version = 1};
-const std::string genesis_name = "genesis.bin";
+constexpr const char* genesis_name = "genesis.bin";
 
 Genesis genesis_in(Disk& disk) {
   if (!std::ranges::contains(disk.list(), genesis_name))
@@ -62,7 +62,7 @@ ChainArchive::ChainArchive(const std::filesystem::path& directory)
       snapshots_(disk_, archive_snapshot_format, id()) {}
 
 ChainArchive::ChainArchive(const std::filesystem::path& directory, const Genesis& genesis)
-    : disk_(directory, DirectoryDisk::Access::owner),
+    : disk_(directory, DirectoryDisk::Access::publisher),
       venue_(genesis_in(disk_, genesis)),
       segments_(disk_, archive_segment_format, id()),
       snapshots_(disk_, archive_snapshot_format, id()) {}

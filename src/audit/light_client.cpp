@@ -68,6 +68,7 @@ Result<> LightClient::check(const ChainHeader& header, const Hash& parent, ByteV
   };
   for (Charter charter : followed->charters()) {
     charter.epoch = header.epoch;
+    charter.stakes.clear();  // they may have changed since; four operators are needed all the same
     if (std::ranges::all_of(charter.members, is_known) &&
         check_certificate(venue_, Roster::of(charter), block, certificate))
       return {};

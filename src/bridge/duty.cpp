@@ -86,6 +86,24 @@ void Station::say(const BridgeStatus& status, const chain::Action& action) {
 }
 
 // The guardian has a thread to itself, so that nothing holds up a veto.
+namespace {
+
+// No error, since a rotation may be on its way and Ethereum may be down.
+void warn_of_strange_keys(const Config& config) {
+  try {
+    const chain::BridgeKeys known = Station(config).contract.keys();
+    for (const auto& [own, listed, kind] : {std::tuple{&config.bridge_keys, known.signers, "bridge"},
+                                            {&config.guardian_keys, known.guardians, "guardian"}}) {
+      if (!own->empty() && std::ranges::find_first_of(*own, listed, {}, evm_address) == own->end())
+        spdlog::error("{}_key is not one of the contract's {} keys", kind, kind);
+    }
+  } catch (const Failure& failure) {
+    spdlog::warn("the keys cannot be compared with the contract's: {}", failure.what());
+  }
+}
+
+}  // namespace
+
 void run_duties(const Config& config) {
   catch_stop_signals();
   const Duration slow = std::max(config.poll, least_slow_poll);
@@ -93,6 +111,7 @@ void run_duties(const Config& config) {
                                {"signer", make_signer, slow},
                                {"guardian", make_guardian, slow},
                                {"relayer", make_relayer, slow}}};
+  warn_of_strange_keys(config);
   std::vector<std::future<void>> threads;
   const auto start = [&](const std::vector<Secret>& keys, std::string_view kind, size_t first, size_t count) {
     for (const Secret& key : keys)

@@ -115,6 +115,11 @@ void apply_what_is_attested(Step& step) {
   }
 }
 
+// Neither the bridge nor a token's contract can pass on what is sent to it.
+bool would_be_lost(const Step& step, const EvmAddress& recipient) {
+  return recipient == step.venue.genesis().chain->bridge || step.state.asset_of(recipient) != AssetId{};
+}
+
 }  // namespace
 
 Outcome act(Step& step, const Attest& attest) {
@@ -137,8 +142,7 @@ Outcome act(Step& step, const Withdraw& withdraw) {
   const auto& [asset, amount, named] = withdraw;
   const EvmAddress recipient = named != EvmAddress{} ? named : state.accounts.find(step.account)->exit;
   if (const Reason reason = check_amount(step, asset, amount); reason != Reason::ok) return {reason};
-  // What goes to the contract itself is lost.
-  if (recipient == step.venue.genesis().chain->bridge) return {Reason::bad_value};
+  if (would_be_lost(step, recipient)) return {Reason::bad_value};
   // Some ids are left for strays, which cannot be refused.
   if (state.accounts.find(step.account)->withdrawals.size() == most_withdrawals ||
       state.last_withdrawal >= 0xf000'0000)
@@ -172,8 +176,7 @@ Outcome act(Step& step, const CancelWithdraw& cancel) {
 
 Outcome act(Step& step, const SetExit& exit) {
   State& state = step.state;
-  if (exit.address == EvmAddress{} || exit.address == step.venue.genesis().chain->bridge)
-    return {Reason::bad_value};
+  if (exit.address == EvmAddress{} || would_be_lost(step, exit.address)) return {Reason::bad_value};
   state.accounts.edit(step.account).exit = exit.address;
   const auto& payers = state.payers.rows();
   for (auto row = payers.lower_bound({{step.account, {}}});

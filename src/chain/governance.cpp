@@ -18,7 +18,8 @@ bool tightens(const Parameters& now, const Motion& motion) {
   const auto* change = std::get_if<SetParameter>(&motion);
   if (change == nullptr)
     return std::holds_alternative<Jail>(motion) || std::holds_alternative<Halt>(motion) ||
-           std::holds_alternative<OverrideHome>(motion) || std::holds_alternative<Unpause>(motion);
+           std::holds_alternative<OverrideHome>(motion) || std::holds_alternative<Unpause>(motion) ||
+           std::holds_alternative<Pardon>(motion);
   const std::string_view name = parameter_names()[change->index];
   const u64 value = std::bit_cast<ParameterValues>(now)[change->index];
   if (name.contains("bond") || name == "timelock_epochs") return change->value >= value;
@@ -170,6 +171,19 @@ class Motions {
     return Reason::ok;
   }
 
+  // It replaces any that is for its epoch or a later one.
+  Reason operator()(const SwitchConsensus& motion) {
+    if (motion.protocol > Protocol::npos) return Reason::bad_value;
+    if (!enacts_) return Reason::ok;
+    std::erase_if(state_.protocols, [&](const Register::Switch& other) { return other.from >= activation_; });
+    state_.protocols.push_back({.from = activation_, .protocol = motion.protocol});
+    return Reason::ok;
+  }
+
+  Reason operator()(const StakeGrant& grant) { return pass_decree(step_, {grant}, enacts_); }
+  Reason operator()(const Tune& tune) { return pass_decree(step_, {tune}, enacts_); }
+  Reason operator()(const Pardon& pardon) { return pass_decree(step_, {pardon}, enacts_); }
+
  private:
   // Each must be new to the chain, or stay as it is in `now`.
   [[nodiscard]] bool are_fresh(const EvmAddress& bridge_key, const EvmAddress& guardian_key,
@@ -217,9 +231,10 @@ Outcome act(Step& step, const Govern& govern) {
   if (!at_once && state.timelocked.size() == most_timelocked) return {Reason::schedule_full};
   if (const Reason reason = state.check_approvals(step.venue, govern); reason != Reason::ok) return {reason};
 
-  // These two wait for their epoch by themselves, and need the time before it.
+  // These three wait for their epoch by themselves, and need the time before it.
   if (at_once || std::holds_alternative<ReplaceOperator>(proposal.motion) ||
-      std::holds_alternative<Upgrade>(proposal.motion)) {
+      std::holds_alternative<Upgrade>(proposal.motion) ||
+      std::holds_alternative<SwitchConsensus>(proposal.motion)) {
     if (const Reason reason = std::visit(Motions(step, true, proposal.activation), proposal.motion);
         reason != Reason::ok)
       return {reason};

@@ -46,7 +46,7 @@ void erase_before(Table<Key, Value>& table, const Key& end) {
 
 Ledger::Ledger(const Venue& venue, Directory& directory)
     : venue_(venue), directory_(directory), directives_(venue.genesis().group_count) {
-  const Plan plan;
+  const Plan plan = Plan::first(venue.genesis());
   Step step{.venue = venue_,
             .state = state_,
             .directory = directory_,

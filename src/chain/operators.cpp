@@ -14,7 +14,7 @@ Outcome try_amendment(const Step& step, const sunbook::Action& action) {
   Plan plan = step.at.plan;
   plan.go.reset();
   const auto apply = [&](const sunbook::Action& one) {
-    return amend(plan, step.venue.genesis(), step.at.epoch, step.at.time, one).value();
+    return amend(plan, step.venue, {.epoch = step.at.epoch, .time = step.at.time}, one).value();
   };
   for (const Transaction& waiting : step.state.amendments) apply(waiting.body.action);
   return apply(action);
@@ -91,7 +91,13 @@ void align_schedule(Step& step) {
   const Schedule schedule = step.schedule();
   for (const Epoch epoch : keyed_epochs(schedule, step.at.epoch, step.at.time) | std::views::drop(1)) {
     const HomeId home = wanted_home(step, epoch);
-    Crew wanted{.home = home, .members = state.certified_crew(home, epoch)};
+    Crew wanted{.home = home,
+                .members = state.certified_crew(home, epoch),
+                .protocol = step.venue.genesis().protocol};
+    for (const auto& [from, protocol] : state.protocols) {
+      if (from <= epoch) wanted.protocol = protocol;
+    }
+    const Crew configured = schedule.crew_for(epoch, schedule.home_of(epoch));
     for (const auto& [from, upgrade] : state.versions) {
       if (from <= epoch) wanted.version = upgrade.version;
     }
@@ -100,13 +106,18 @@ void align_schedule(Step& step) {
                                  [&](const auto& one) { return one.epoch == epoch && one.leap_second != 0; });
     };
     const bool leaps = leap_in(state.overrides);
-    if (wanted == schedule.crew_for(epoch, schedule.home_of(epoch)) && leaps == leap_in(step.at.plan.configs))
+    if (wanted == configured && leaps == leap_in(step.at.plan.configs)) continue;
+    ConfigureEpoch config{.epoch = epoch,
+                          .home = home,
+                          .leap_second = static_cast<u8>(leaps),
+                          .version = wanted.version,
+                          .members = wanted.members,
+                          .protocol = wanted.protocol};
+    // Or too little stake would hold up the crews as well.
+    if (try_amendment(step, config).reason == Reason::too_few_candidates) config.protocol.reset();
+    if (!config.protocol && wanted.members == configured.members && wanted.version == configured.version &&
+        home == configured.home && leaps == leap_in(step.at.plan.configs))
       continue;
-    const ConfigureEpoch config{.epoch = epoch,
-                                .home = home,
-                                .leap_second = static_cast<u8>(leaps),
-                                .version = wanted.version,
-                                .members = wanted.members};
     if (try_amendment(step, config).reason == Reason::ok) return add_amendment(state, config);
   }
 }
@@ -156,6 +167,12 @@ void jail(Step& step, u8 owner) {
       one.until > step.at.epoch)
     one.barred = 1;
   one.jailed = 1;
+}
+
+Reason pass_decree(Step& step, const Decree& decree, bool enacts) {
+  const Reason reason = try_amendment(step, decree).reason;
+  if (reason == Reason::ok && enacts) add_amendment(step.state, decree);
+  return reason;
 }
 
 Outcome act(Step& step, const PostBond& post) {

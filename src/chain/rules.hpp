@@ -60,6 +60,8 @@ bool add_operator(Step& step, Seat seat, const OperatorEntry& entry, Epoch earli
 void note_bridge_keys(State& state, u8 owner);
 // Someone must be left to sequence, and another to lead.
 bool can_spare(const State& state, Seat seat, Epoch epoch);
+// Puts it to the schedule, unless it is only to be tried.
+Reason pass_decree(Step& step, const Decree& decree, bool enacts);
 void jail(Step& step, u8 owner);
 // Those voters that serve now or soon, or did in the last epoch.
 void name_speakers(Step& step);

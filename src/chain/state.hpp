@@ -235,6 +235,10 @@ struct Register {
     Epoch from;
     Upgrade upgrade;
   };
+  struct Switch {
+    Epoch from;
+    Protocol protocol{};
+  };
 
   Parameters parameters;
   std::vector<Listed> assets;
@@ -248,6 +252,7 @@ struct Register {
   u64 proposals{};
   std::vector<Proposal> timelocked;
   std::optional<Upgrading> upgrading;
+  std::vector<Switch> protocols;  // by ascending epoch
   std::vector<Version> versions;
   std::vector<OverrideHome> overrides;
   // Changes to the schedule, which the next leader puts in a block.

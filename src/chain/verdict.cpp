@@ -136,8 +136,9 @@ class Scales {
     header.items_root = proof.items_root;
     header.signatures = proof.item_signatures;
     const auto cast = read(proof.ballot);
-    return cast && cast->endorsed == venue_.digest(BlockLink{.parent = proof.block.parent,
-                                                             .content = venue_.digest(header)});
+    return cast && cast->round == proof.block.round &&
+           cast->endorsed ==
+               venue_.digest(BlockLink{.parent = proof.block.parent, .content = venue_.digest(header)});
   }
 
   const Venue& venue_;

@@ -8,6 +8,7 @@
 #include "cli/terminal.hpp"
 #include "node/venue_files.hpp"
 #include "runtime/clock.hpp"
+#include "stake/refusals.hpp"
 
 namespace sunbook {
 namespace {
@@ -77,6 +78,8 @@ u32 AdminDesk::settle(NodeClient& venue, const Action& action) const {
       sleep_for(millis(200));
       outcome = venue.transact(intent(action));
     }
+    if (const auto* decree = std::get_if<Decree>(&action); decree != nullptr && outcome.reason != Reason::ok)
+      throw Failure("the transaction was refused: " + stake::refusal_text(*decree, outcome.reason));
     return expect_ok(outcome, "the transaction");
   } catch (const OutcomeUnknown& unknown) {
     const bool several = venue.venue().genesis().group_count > 1;

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/admin_desk.hpp"
+#include "cli/consensus_argument.hpp"
 #include "cli/epoch_argument.hpp"
 #include "cli/node_argument.hpp"
 #include "cli/terminal.hpp"
@@ -24,6 +25,11 @@ struct EpochFlags {
   bool skip = false;
   bool leap_second = false;
   EnrolmentOptions enrolment;
+  ProtocolOptions protocol;
+  std::string name;
+  std::string value;
+  std::string owner;
+  std::string voter;
 };
 
 NodeSet members_of(const Venue& venue, const std::vector<std::string>& names) {
@@ -48,12 +54,28 @@ void configure(AdminDesk& desk, const EpochFlags& options) {
                      .skip = static_cast<u8>(options.skip),
                      .leap_second = leap_second_argument(venue.genesis(), epoch, options.leap_second),
                      .version = static_cast<u32>(options.version),
-                     .members = members_of(venue, options.nodes)});
+                     .members = members_of(venue, options.nodes),
+                     .protocol = options.protocol.chosen()});
 }
 
 void enrol(AdminDesk& desk, const EpochFlags& options) {
   desk.submit(
       EnrolNode{enrolment_argument(options.enrolment, desk.venue().venue().genesis(), options.target.group)});
+}
+
+void grant_stake(AdminDesk& desk, const EpochFlags& options) {
+  if (options.owner.empty() && options.name.empty())
+    throw InputError("--owner is needed, or on a devnet --account");
+  desk.submit(Decree{grant_argument(desk.venue().venue(), desk.owner_key(options.owner, options.name),
+                                    options.value, options.voter)});
+}
+
+void tune(AdminDesk& desk, const EpochFlags& options) {
+  desk.submit(Decree{tune_argument(options.name, options.value)});
+}
+
+void pardon(AdminDesk& desk, const EpochFlags& options) {
+  desk.submit(Decree{pardon_argument(options.name)});
 }
 
 void show_schedule(AdminDesk& desk, const EpochFlags& /*none*/) {
@@ -73,7 +95,7 @@ void show_schedule(AdminDesk& desk, const EpochFlags& /*none*/) {
   add(schedule.at("now"), "now");
   add(schedule.at("next"), "next");
   for (const Json& row : schedule.at("configured")) add(row, "configured");
-  print_table(rows, {"epoch", "home", "state", "version", "nodes"});
+  print_table(rows, {"epoch", "home", "state", "version", "consensus", "nodes"});
 }
 
 void show_handoffs(AdminDesk& desk, const EpochFlags& /*none*/) {
@@ -116,12 +138,26 @@ void add_epoch_commands(Arguments parent) {
   epoch.text("--home", options->home, "Its home, if not the usual one");
   epoch.list("--node", options->nodes, "That home's whole crew from then on, once for each node's name");
   epoch.number("--engine-version", options->version, 1, most_u32, "The trading rules from then on");
+  options->protocol.declare(epoch, "How the voters of every home agree from then on");
   epoch.flag("--skip", options->skip, "The epoch before goes on instead");
   epoch.flag("--leap-second", options->leap_second, "UTC has a leap second just before it begins");
 
   Arguments join = add("enrol", "Let a new node follow the log",
                        "LDN/ldn-voter-4=new.key.pub --peer 10.0.1.9:9000", enrol);
   add_enrolment_options(join, options->enrolment);
+
+  Arguments grant = add("grant-stake", "Issue stake to a key", "5000 --account alice", grant_stake);
+  grant.required("amount", options->value, "A whole number");
+  grant.text("--owner", options->owner, "The staker's public key file, or the key in hex");
+  grant.text("--account", options->name, "Or, on a devnet, a name for its key");
+  grant.text("--voter", options->voter, "Make the staker this voter's owner, and the stake its bond");
+
+  Arguments tuning =
+      add("tune", "Change one of Sumeragi's parameters, from the next handoff on", "collectors.k 2", tune);
+  tuning.required("parameter", options->name, "As `sunbook ops sumeragi params` shows it");
+  tuning.required("value", options->value, "A whole number");
+  add("cancel-penalty", "Spare a voter the slash that evidence has scheduled", "ID", pardon)
+      .required("id", options->name, "The evidence's id");
 
   Arguments move = add("reassign", "Give up an epoch that does not open, and move the book elsewhere",
                        "--epoch 7 --home NYC", reassign);

@@ -5,6 +5,7 @@
 #include "cli/admin_desk.hpp"
 #include "cli/book_argument.hpp"
 #include "cli/chain_desk.hpp"
+#include "cli/consensus_argument.hpp"
 #include "cli/epoch_argument.hpp"
 #include "cli/node_argument.hpp"
 #include "cli/proposal_file.hpp"
@@ -125,6 +126,25 @@ Motion unpause_bridge(ChainDesk& /*unused*/, const MotionFlags& options) {
   return chain::Unpause{number_argument("the pause", options.value, ~u64{0})};
 }
 
+Motion switch_consensus(ChainDesk& /*unused*/, const MotionFlags& options) {
+  const auto protocol = enum_named<Protocol>(options.name);
+  if (!protocol) throw InputError("the engine is simplex, sumeragi or npos");
+  return chain::SwitchConsensus{*protocol};
+}
+
+Motion issue_stake(ChainDesk& desk, const MotionFlags& options) {
+  return grant_argument(desk.venue().venue(), signing_key_argument("--owner", options.identity),
+                        options.value, options.name);
+}
+
+Motion retune(ChainDesk& /*unused*/, const MotionFlags& options) {
+  return tune_argument(options.name, options.value);
+}
+
+Motion cancel_penalty(ChainDesk& /*unused*/, const MotionFlags& options) {
+  return pardon_argument(options.name);
+}
+
 void propose(ChainDesk& desk, const MotionFlags& options, const Motion& motion) {
   if (std::filesystem::exists(options.file))
     throw InputError(options.file + " exists, and may hold signatures");
@@ -218,6 +238,18 @@ void add_motions(Arguments parent, const std::shared_ptr<MotionFlags>& options) 
   Arguments version = add("upgrade", "Move to a later version of the engine", "2 --release HASH", upgrade);
   version.required("version", options->value, "Its number");
   version.required("--release", options->name, "The release's hash");
+  add("switch-consensus", "Change how the voters agree", "sumeragi", switch_consensus)
+      .required("engine", options->name, "simplex, sumeragi or npos");
+  Arguments grant = add("grant-stake", "Issue stake to a key", "5000 --owner acme.key.pub", issue_stake);
+  grant.required("amount", options->value, "A whole number");
+  grant.required("--owner", options->identity, "The staker's public key file, or the key in hex");
+  grant.text("--voter", options->name, "Make the staker this voter's owner, and the stake its bond");
+  Arguments tuning = add("tune", "Change one of Sumeragi's parameters", "collectors.k 2", retune);
+  tuning.required("parameter", options->name, "As `sunbook ops sumeragi params` shows it");
+  tuning.required("value", options->value, "A whole number");
+  add("cancel-penalty", "Spare a voter's stake the slash that evidence has scheduled", "ID", cancel_penalty)
+      .required("id", options->name, "The evidence's id");
+
   Arguments asset =
       add("add-asset", "List an asset", "ETH --decimals 18 --worth 3000 --token 0x...", add_asset);
   asset.required("symbol", options->name, "Its symbol");

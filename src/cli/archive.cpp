@@ -124,9 +124,13 @@ void restore_node(const ArchiveFlags& options) {
                {.segment_size = config.storage.segment_bytes, .salt_seed = random_u64()});
   if (start != Height{}) copy.snapshots.write(start, snapshot);
   copy.log.restart_at(start + 1, false);
-  for (ProgressLine progress("height"); const Commit* commit = replay.step();
-       progress.show(replay.height().value, 0))
-    copy.log.append(encode(*commit));
+  {
+    ProgressLine progress("height");
+    while (const Commit* commit = replay.step()) {
+      copy.log.append(encode(*commit));
+      progress.show(replay.height().value, 0);
+    }
+  }
   copy.log.sync();
   const bool anchored = check_anchor(options, replay);
   for (const std::string& name : staged.list() | std::views::filter([](const std::string& name) {
@@ -169,6 +173,7 @@ void add_archive(Arguments program) {
     command.required("--archive", options->directory, "Its directory");
     add_ethereum_option(command, options->target);
     command.flag("--json", options->target.json, "Print JSON");
+    // NOLINTNEXTLINE(modernize-type-traits): there is no trait here
     command.on_run([options, run] {
       options->target.directory.clear();
       run(*options);

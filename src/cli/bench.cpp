@@ -18,6 +18,7 @@ struct BenchFlags {
   u64 seconds = 0;
   u64 rate = bench::Settings{}.rate;
   u64 data_nodes = 0;
+  u64 voters = bench::Settings{}.voters;
   bool json = false;
 };
 
@@ -27,6 +28,7 @@ void run(const BenchFlags& options) {
                            .seconds = options.seconds,
                            .rate = options.rate,
                            .data_nodes = static_cast<u32>(options.data_nodes),
+                           .voters = static_cast<u32>(options.voters),
                            .only = options.workload,
                            .part = options.part};
   if (!options.script.empty()) settings.script = LoadedScript::read(ScriptFile(options.script).reader());
@@ -47,6 +49,7 @@ void run(const BenchFlags& options) {
     if (options.name == "commit") bench::commit(settings, figures);
     if (options.name == "chain") bench::chain_mode(settings, figures);
     if (options.name == "bridge") bench::bridge_mode(settings, figures);
+    if (options.name == "sumeragi") bench::sumeragi_engine(settings, figures);
     if (options.name == "udp") bench::udp(settings, figures);
   }
   nlohmann::ordered_json report = nlohmann::ordered_json::object();
@@ -66,7 +69,7 @@ void add_bench(Arguments program) {
   Arguments command = program.command("bench", "Run a benchmark", "sunbook bench engine --json");
   command.choice("name", options->name,
                  {"book", "engine", "auction", "udp", "cluster", "handoff", "lanes", "overload", "gateway",
-                  "commit", "chain", "bridge"},
+                  "commit", "chain", "bridge", "sumeragi"},
                  "Which one");
   command.choice("--workload", options->workload, {"all", "quote", "taker", "deep", "real"},
                  "For book, engine and lanes");
@@ -76,13 +79,16 @@ void add_bench(Arguments program) {
   command.choice(
       "--part", options->part,
       {"all", "failover", "finality", "throughput", "million", "rest", "fix", "history", "tags", "post",
-       "sync"},
-      "For cluster, chain, bridge and gateway; for handoff, million is a book of that many orders");
-  command.number("--rate", options->rate, 1000, 10'000'000, "For handoff: messages a second");
+       "sync", "big", "sumeragi", "simplex"},
+      "For cluster, chain, bridge, sumeragi and gateway; for handoff, million is a book of that many orders");
+  command.number("--rate", options->rate, 1000, 10'000'000,
+                 "For handoff, and for sumeragi with four voters: messages a second");
   command.number("--data-nodes", options->data_nodes, 0, max_data_nodes,
                  "For cluster: under load, it has a data tier");
+  command.number("--voters", options->voters, 4, 100,
+                 "For sumeragi: the voters with which it and Simplex are timed");
   command.number("--seconds", options->seconds, 1, 86'400,
-                 "For cluster, chain, handoff, overload and gateway: how long the load lasts");
+                 "For cluster, chain, sumeragi, handoff, overload and gateway: how long the load lasts");
   command.flag("--json", options->json, "Print JSON");
   command.on_run([options] { run(*options); });
 }

@@ -45,6 +45,10 @@ void deploy(BridgeFlags& options) {
                options.target.json);
 }
 
+std::string_view standing_text(const ethereum::Proposal& one, u64 now) {
+  return one.standing == ethereum::Standing::open && one.time <= now ? "mature" : name_of(one.standing);
+}
+
 Json recent_proposals(ethereum::Contract& contract, ethereum::Docket docket, u64 now) {
   constexpr u64 shown = 8;
   const u64 count = contract.count(docket);
@@ -52,7 +56,7 @@ Json recent_proposals(ethereum::Contract& contract, ethereum::Docket docket, u64
   for (const ethereum::Proposal& one : contract.proposals(docket, count - std::min(count, shown), shown)) {
     const bool is_open = one.standing == ethereum::Standing::open;
     rows.push_back({{"number", one.number},
-                    {"standing", is_open && one.time <= now ? "mature" : name_of(one.standing)},
+                    {"standing", standing_text(one, now)},
                     {"matures_in_s", is_open && one.time > now ? Json(one.time - now) : Json()},
                     {"votes_to_kill", one.killers.size()},
                     {"id", to_hex(one.id)}});
@@ -110,16 +114,36 @@ std::array<Hash, 1> id_argument(const std::string& text) {
   return {*id};
 }
 
-void act_as_guardian(const BridgeFlags& options, GuardianCall make) {
+// The contract passes over an id that it does not have, so that one bad id cannot spoil a batch.
+std::string standing_of(ethereum::Contract& contract, const std::string& id) {
+  const u64 now = contract.rpc().block(ethereum::latest).time;
+  for (const ethereum::Docket docket : {ethereum::Docket::posts, ethereum::Docket::rotations}) {
+    constexpr u64 page = 256;
+    for (u64 end = contract.count(docket); end > 0; end -= std::min(end, page)) {
+      const auto some = contract.proposals(docket, end - std::min(end, page), std::min(end, page));
+      if (const auto one = std::ranges::find_last(some, id_argument(id).front(), &ethereum::Proposal::id);
+          !one.empty())
+        return std::string(standing_text(one.front(), now));
+    }
+  }
+  throw InputError("the contract has no post or rotation with that id; see: sunbook bridge status");
+}
+
+void act_as_guardian(const BridgeFlags& options, GuardianCall make, const std::string& deed) {
   const bridge::Config config = bridge::read_config(options.config);
   bridge::Station station(config);
   const ethereum::Call call = make(station.contract, options.subject);
+  const bool names_one = deed == "veto" || deed == "kill";
+  if (names_one && standing_of(station.contract, options.subject) == "mature" && deed == "veto")
+    throw Failure("it has matured, so it is too late for a veto; see: sunbook bridge kill --help");
   const chain::BridgeKeys keys = station.contract.keys();
   const auto own = std::ranges::find_first_of(config.guardian_keys, keys.guardians, {}, evm_address);
   if (own == config.guardian_keys.end())
     throw InputError(options.config + ": guardian_key is not one of the contract's guardians");
   const Json receipt = ethereum::Sender(station.rpc, *own, config.sending).transact(call, seconds(600));
-  print_report({{"status", "mined"}, {"transaction", receipt.at("transactionHash")}}, options.target.json);
+  Json report{{"status", "mined"}, {"transaction", receipt.at("transactionHash")}};
+  if (names_one) report["standing"] = standing_of(station.contract, options.subject);
+  print_report(report, options.target.json);
 }
 
 }  // namespace
@@ -146,7 +170,7 @@ void add_bridge(Arguments program) {
                                 GuardianCall make) {
     Arguments command = with_config(name, about, example);
     command.flag("--json", options->target.json, "Print JSON");
-    command.on_run([options, make] { explaining([&] { act_as_guardian(*options, make); }); });
+    command.on_run([options, make, name] { explaining([&] { act_as_guardian(*options, make, name); }); });
     return command;
   };
   using ethereum::Contract;

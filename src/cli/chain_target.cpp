@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include "devnet/anvil.hpp"
+#include "node/settings.hpp"
 #include "node/venue_files.hpp"
 
 namespace sunbook {
@@ -25,12 +26,22 @@ std::vector<ethereum::Provider> providers_of(const ChainTarget& target) {
   return providers;
 }
 
+// Any secret serves as either kind, and would then own another account. Its public file says which it is.
+Secret read_key_of_kind(const std::string& file, const std::string& passphrase_file, bool is_evm) {
+  if (std::filesystem::exists(file + ".pub") && Settings(file + ".pub").has("address") != is_evm)
+    throw InputError(
+        file + (is_evm ? ": this is an Ed25519 key, and a secp256k1 key is needed; see: sunbook keygen --evm"
+                       : ": this is a secp256k1 key, so give --evm"));
+  return read_secret(file, passphrase_file);
+}
+
 }  // namespace
 
 const SigningKey& OwnKeys::key() {
   if (key_) return *key_;
   if (!target_.key_file.empty())
-    return key_.emplace(ed25519().key_from(read_secret(target_.key_file, target_.passphrase_file)));
+    return key_.emplace(
+        ed25519().key_from(read_key_of_kind(target_.key_file, target_.passphrase_file, target_.evm)));
   if (!has_key() || target_.evm)
     throw InputError("--key is needed: the owner's key file. A devnet holds the key of an --account");
   return key_.emplace(DevnetLayout(target_.directory).owner_key(target_.account));
@@ -48,7 +59,7 @@ const Secret& OwnKeys::payer() {
   if (target_.payer_file.empty() && !target_.evm && !(target_.is_devnet() && has_key()))
     throw InputError("--payer is needed: the secp256k1 key file that sends the transaction on Ethereum");
   if (!target_.payer_file.empty()) {
-    payer_ = read_secret(target_.payer_file, target_.passphrase_file);
+    payer_ = read_key_of_kind(target_.payer_file, target_.passphrase_file, true);
   } else {
     payer_ = target_.evm ? key().seed : DevnetLayout(target_.directory).payer_key(owner());
   }

@@ -19,9 +19,11 @@ void add_genesis(Arguments program);
 void add_keygen(Arguments program);
 void add_match(Arguments program);
 void add_node(Arguments program);
+void add_ops(Arguments program);
 void add_replay(Arguments program);
 void add_send(Arguments program);
 void add_sim(Arguments program);
+void add_stake(Arguments program);
 void add_status(Arguments program);
 void add_wallet(Arguments program);
 

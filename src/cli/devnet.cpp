@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/commands.hpp"
+#include "cli/consensus_argument.hpp"
 #include "devnet/dashboard.hpp"
 #include "runtime/clock.hpp"
 
@@ -13,7 +14,7 @@ namespace {
 struct DevnetFlags {
   std::string directory{default_devnet};
   std::string mode;
-  std::string consensus = "simplex";
+  ProtocolOptions protocol;
   u64 voters = 0;
   u64 reference_voters = 0;
   u64 standbys = 1;
@@ -35,6 +36,7 @@ DevnetShape shape_of(const DevnetFlags& options) {
       ((options.voters != 0 && options.voters != chain::seats) || options.lanes > 1 || options.standbys != 1))
     throw InputError("a chain has five voters and five sequencers in each home, and one lane");
   const DevnetShape shape{.chain = is_chain,
+                          .protocol = options.protocol.chosen().value_or(Protocol::simplex),
                           .homes = options.homes == 3 ? 3U : 1U,
                           .epoch_seconds = options.epoch_seconds == 0
                                                ? usual_epoch_seconds
@@ -56,6 +58,9 @@ DevnetShape shape_of(const DevnetFlags& options) {
     if (!options.mode.empty() && is_chain != genesis.chain.has_value())
       throw InputError(fmt::format("--mode is {}, but the devnet in {} is of the other mode", options.mode,
                                    options.directory));
+    if (options.protocol.chosen() && shape.protocol != genesis.protocol)
+      throw InputError(fmt::format("the devnet in {} began with {}; see: sunbook admin epoch --help",
+                                   options.directory, name_of(genesis.protocol)));
     const auto agrees = [&](std::string_view option, u64 given, u64 found) {
       if (given != 0 && given != found)
         throw InputError(
@@ -160,7 +165,7 @@ void add_devnet(Arguments program) {
                  "Data nodes in each home and group of a new devnet");
   command.number("--groups", options->groups, 1, max_groups,
                  "Groups of books in a new devnet, each on its own sequencer; 1 unless given");
-  command.choice("--consensus", options->consensus, {"simplex"}, "How the voters agree");
+  options->protocol.declare(command, "How a new devnet's voters agree; simplex unless given");
   command.number("--homes", options->homes, 1, 3,
                  "Homes of a new devnet; 1 unless given. Three are a WAN's delay apart");
   command.number("--epoch-seconds", options->epoch_seconds, shortest_epoch_seconds, longest_epoch_seconds,

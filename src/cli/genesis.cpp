@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/consensus_argument.hpp"
 #include "cli/genesis_chain.hpp"
 #include "cli/node_argument.hpp"
 #include "cli/terminal.hpp"
@@ -21,6 +22,9 @@ struct GenesisFlags {
   std::string mode = "base";
   std::string admin_key;
   FoundingOptions founding;
+  ProtocolOptions protocol;
+  std::vector<std::string> tunes;
+  std::vector<std::string> stakes;
   std::vector<std::string> sequencers;
   u64 epoch_seconds = usual_epoch_seconds;
   std::vector<std::string> voters;
@@ -31,6 +35,27 @@ struct GenesisFlags {
   std::array<u64, boost::pfr::tuple_size_v<Limits>> limits{};
   bool json = false;
 };
+
+void add_consensus(const GenesisFlags& options, Genesis& genesis) {
+  genesis.protocol = options.protocol.chosen().value_or(Protocol::simplex);
+  for (const std::string& text : options.tunes) {
+    if (!text.contains('=')) throw InputError(fmt::format("--sumeragi must be KEY=VALUE, not {:?}", text));
+    const Tune tune = tune_argument(text.substr(0, text.find('=')), text.substr(text.find('=') + 1));
+    genesis.sumeragi.*sumeragi_knobs()[tune.knob].field = tune.value;
+  }
+  if (const auto fault = find_fault(genesis)) throw InputError(*fault);
+  const Venue venue(genesis);
+  for (const std::string& text : options.stakes) {
+    const size_t equals = text.find('=');
+    if (equals == std::string::npos)
+      throw InputError(fmt::format("--stake must be [VOTER:]AMOUNT=FILE.pub, not {:?}", text));
+    const size_t amount = text.rfind(':', equals) + 1;
+    genesis.stakes.push_back(grant_argument(venue, signing_key_argument("--stake", text.substr(equals + 1)),
+                                            text.substr(amount, equals - amount),
+                                            text.substr(0, std::max<size_t>(amount, 1) - 1)));
+  }
+  check_founders(genesis, options.file);
+}
 
 void run(const GenesisFlags& options) {
   const auto name = plain_name(options.name);
@@ -81,7 +106,7 @@ void run(const GenesisFlags& options) {
   if (u32& history = genesis.limits.history_records; history == Limits{}.history_records)
     history = static_cast<u32>(
         std::clamp<u64>(u64{4} * genesis.limits.orders, history, highest_limits.history_records));
-  if (const auto fault = find_fault(genesis)) throw InputError(*fault);
+  add_consensus(options, genesis);
   if (genesis.chain) check_listings(genesis);
   create_file(options.file, bytes_of(genesis_text(genesis)), Readers::anyone);
   print_report({{"file", options.file}, {"venue_id", to_hex(Venue(genesis).id())}}, options.json);
@@ -111,6 +136,10 @@ void add_genesis(Arguments program) {
   command.list("--gateway", options->gateways, "NAME=FILE.pub, once for each");
   command.list("--data-node", options->data_nodes,
                "NAME=FILE.pub, once for each; a home with any has a data tier");
+  options->protocol.declare(command, "How the voters agree at first; simplex unless given");
+  command.list("--sumeragi", options->tunes, "KEY=VALUE, in place of one of Sumeragi's defaults");
+  command.list("--stake", options->stakes,
+               "[VOTER:]AMOUNT=FILE.pub: stake for that key, as the bond of its voter if one is named");
   options->founding.declare(command);
   size_t index = 0;
   boost::pfr::for_each_field_with_name(Limits{}, [&](std::string_view field, u32 usual) {

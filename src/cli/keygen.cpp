@@ -35,7 +35,7 @@ void run(const KeygenFlags& options) {
                  Readers::anyone);
     return print_report({{"address", address}}, options.json);
   }
-  const NodeIdentity keys = NodeKeys::from(secret).identity({}, {});
+  const NodeIdentity keys = NodeKeys::from(secret).identity({}, Role::voter);
   replace_file(options.file + ".pub", bytes_of(public_keys_text(keys)), Readers::anyone);
   print_report({{"signing_key", to_hex(keys.signing_key)}, {"exchange_key", to_hex(keys.exchange_key)}},
                options.json);

@@ -23,6 +23,7 @@ NodeArgument node_argument(const std::string& text, Role role) {
   NodeIdentity node = read_public_keys(text.substr(equals + 1));
   node.name = *name;
   node.role = role;
+  if (role != Role::voter) std::tie(node.vote_key, node.possession) = std::tuple<VoteKey, VoteSignature>();
   if (at != equals) {
     const std::string number = text.substr(at + 1, equals - at - 1);
     if (!hears_clients(role))

@@ -18,6 +18,8 @@ template <class T>
 void describe_into(Json& words, std::string_view name, const T& value) {
   if constexpr (std::is_same_v<T, Amount>) {
     words[name] = units_text(value);
+  } else if constexpr (std::is_enum_v<T>) {
+    words[name] = name_of(value);
   } else if constexpr (std::is_integral_v<T>) {
     words[name] = value;
   } else if constexpr (std::is_same_v<T, EvmAddress>) {
@@ -104,6 +106,8 @@ Json ProposalFile::describe() const {
   if (const auto* change = std::get_if<chain::SetParameter>(&motion);
       change != nullptr && change->index < chain::parameter_count)
     words["parameter"] = chain::parameter_names()[change->index];
+  if (const auto* tune = std::get_if<Tune>(&motion); tune != nullptr && tune->knob < sumeragi_knobs().size())
+    words["parameter"] = sumeragi_knobs()[tune->knob].key;
   std::visit([&](const auto& terms) { describe_into(words, "", terms); }, motion);
   if (const auto home = words.value("home", max_nodes); home < genesis.homes.size())
     words["home"] = genesis.name_of({static_cast<u8>(home)});

@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "cli/commands.hpp"
+#include "cli/consensus_argument.hpp"
 #include "cli/terminal.hpp"
 #include "node/views.hpp"
 #include "runtime/clock.hpp"
@@ -23,12 +24,18 @@ namespace {
 struct SimFlags {
   std::string scenario = "*";
   std::string seeds = "1..10";
+  ProtocolOptions protocol;
+  u64 voters = 0;
   u64 seconds = 0;
   u64 failures = 10;
   u64 jobs = allowed_cpus().size();
   bool list = false;
   bool verbose = false;
   bool json = false;
+
+  [[nodiscard]] sim::Staging staging() const {
+    return {.protocol = protocol.chosen().value_or(Protocol::simplex), .voters = static_cast<u32>(voters)};
+  }
 };
 
 std::pair<u64, u64> parse_seeds(std::string_view text) {
@@ -68,7 +75,10 @@ class Campaign {
       const sim::Scenario& scenario = *chosen_[index % chosen_.size()];
       const u64 seed = seeds_.first + index / chosen_.size();
       current_command = fmt::format("sunbook sim --scenario {} --seeds {} --verbose", scenario.name, seed);
-      add(sim::run_scenario(scenario, seed, options_.verbose ? narrator : nullptr));
+      if (options_.protocol.chosen())
+        current_command += fmt::format(" --consensus {}", name_of(options_.staging().protocol));
+      if (options_.voters != 0) current_command += fmt::format(" --voters {}", options_.voters);
+      add(sim::run_scenario(scenario, seed, options_.staging(), options_.verbose ? narrator : nullptr));
     }
   }
 
@@ -125,7 +135,9 @@ void run(const SimFlags& options) {
   std::vector<const sim::Scenario*> chosen;
   Json listed = Json::array();
   for (const sim::Scenario& scenario : sim::scenarios()) {
-    if (fnmatch(options.scenario.c_str(), std::string(scenario.name).c_str(), 0) != 0) continue;
+    if (fnmatch(options.scenario.c_str(), std::string(scenario.name).c_str(), 0) != 0 ||
+        !scenario.runs_under(options.staging().protocol))
+      continue;
     chosen.push_back(&scenario);
     listed.push_back({{"name", scenario.name}, {"about", scenario.about}});
   }
@@ -148,6 +160,9 @@ void add_sim(Arguments program) {
                                       "sunbook sim --scenario 'REP-*' --seeds 1..100");
   command.text("--scenario", options->scenario, "A name, or a pattern with * and ?");
   command.text("--seeds", options->seeds, "A..B, both included; each runs every chosen scenario");
+  options->protocol.declare(command, "The engine; simplex unless given. The SUM scenarios have their own");
+  command.number("--voters", options->voters, 4, 100,
+                 "For the SUM scenarios, in place of what each seed draws");
   command.number("--seconds", options->seconds, 1, 100'000'000, "Begin no run after this long");
   command.number("--failures", options->failures, 1, 1'000'000, "Begin no run after this many have failed");
   command.number("--jobs", options->jobs, 1, 1024, "Runs at a time");

@@ -216,7 +216,10 @@ void claim(ChainDesk& desk, const CustodyFlags& options) {
       throw Failure(
           fmt::format("withdrawal {}: {}", row.at("id").dump(), row.at("refused").get<std::string>()));
   }
-  if (claims.unripe().empty() && claims.rows.empty()) throw Failure("there is nothing to claim");
+  if (claims.unripe().empty() && claims.rows.empty())
+    throw Failure(options.id.empty()
+                      ? "there is nothing to claim"
+                      : "there is nothing to claim: that one is paid, or is in no post that has matured");
   if (claims.unripe().empty()) return;
   const std::string why = fmt::format(
       "no post with withdrawal {} has outlived its challenge period of {} seconds yet; --wait waits for that",

@@ -26,8 +26,8 @@ std::unique_ptr<ArchiveReplay> replay_to_cut(const ChainArchive& archive, u64 po
       if (bridge.cuts > post || replay->state().post(post) != nullptr) continue;
       for (ProgressLine progress("height"); bridge.cuts < post; progress.show(replay->height().value, 0)) {
         if (replay->step() == nullptr)
-          throw InputError(
-              fmt::format("the archive ends before post {}, which is the contract's anchor", post));
+          throw InputError(fmt::format(
+              "the archive ends before post {}, which is the contract's anchor; get a newer copy", post));
       }
       return replay;
     } catch (const Failure& failure) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "consensus/roster.hpp"
+#include "consensus/sumeragi/settings.hpp"
 #include "protocol/peer.hpp"
 #include "protocol/timing.hpp"
 
@@ -21,6 +22,15 @@ using Pending = std::vector<const ConsensusBlock*>;
 // `hopeless`: this voter will never support it, though its leader is not at fault.
 enum class Verdict : u8 { valid, invalid, waiting, hopeless };
 
+// What the final log has settled for the block after it.
+struct SlotTerms {
+  u64 period{};
+  Hash seed{};
+  NodeSet benched;  // they lead and collect only if no other can
+  u64 pacing_bps{};
+  Hash root{};  // the certified state root that was named last
+};
+
 // What an engine needs of its node. It asks again at every tick for whatever was not ready.
 class ConsensusHost : public Interface {
  public:
@@ -36,13 +46,35 @@ class ConsensusHost : public Interface {
 
   // The block after the anchor is final. False if the host cannot take it yet.
   virtual bool decide(const Decision& decision, Time now) = 0;
+  [[nodiscard]] virtual SlotTerms terms() const = 0;
+
+  // A block's data as one run of bytes, the same on every node. Empty unless this one holds it.
+  [[nodiscard]] virtual Bytes payload_of(const ConsensusBlock& block) const = 0;
+  // Any bytes. False unless they are that block's data, which the host then holds.
+  virtual bool take_payload(const ConsensusBlock& block, ByteView payload) = 0;
+  // For a block that a quorum has found valid: true once its data is on the disk by the next `sync`.
+  virtual bool secure(const ConsensusBlock& block, Time now) = 0;
+
+  // It has nothing to propose, but needs rounds to go by.
+  [[nodiscard]] virtual bool is_restless(Time now) const = 0;
+  // It could not take a final block now.
+  [[nodiscard]] virtual bool is_congested() const = 0;
+  [[nodiscard]] virtual bool is_heard(NodeId voter, Time now) const = 0;
+
   virtual void accuse(NodeId voter, ByteView proof) = 0;
 
   virtual void send(NodeId to, ByteView message) = 0;
+  // What was sent leaves now, and not after this tick.
+  virtual void flush() = 0;
   // The journal. A note is kept until a block of its round, or a later one, is final.
   virtual void note(u64 round, ByteView note) = 0;
   virtual void sync() = 0;
 };
+
+namespace sumeragi {
+struct Telemetry;
+struct Situation;
+}  // namespace sumeragi
 
 struct ConsensusSetup {
   const Venue& venue;
@@ -52,6 +84,10 @@ struct ConsensusSetup {
   Timing timing;
   Anchor anchor;
   u64 nonce{};  // random, and new in each process
+  VoteSecret vote_secret{};
+  SumeragiParameters parameters;
+  sumeragi::Tuning tuning;
+  sumeragi::Telemetry* telemetry = nullptr;  // Sumeragi needs one, which outlives it
 };
 
 // What the journal held at the start.
@@ -84,10 +120,18 @@ class Consensus : public Interface {
   // checked.
   [[nodiscard]] virtual std::optional<Bytes> endorsement(NodeId voter, u64 round) const = 0;
   [[nodiscard]] virtual ConsensusStatus status() const = 0;
+  virtual void describe(sumeragi::Situation& /*situation*/, Time /*now*/) const {}
 };
 
 std::unique_ptr<Consensus> make_consensus(const ConsensusSetup& setup, const Memory& memory,
                                           ConsensusHost& host, Drops& drops);
+
+// The round in which the block after one of that round is first tried.
+u64 round_after(Protocol protocol, u64 round);
+// As an operator counts: within the epoch under Simplex, and within the height under Sumeragi.
+u64 view_number(Protocol protocol, u64 round, u64 first_round);
+// A node's timing, with the gate and the bound on finality that this engine needs.
+Timing timing_under(Timing timing, Protocol protocol, const SumeragiParameters& parameters);
 
 // For a decision that was checked: a certificate for its parent, which then needs no check of its own.
 Bytes certificate_for_parent(const Venue& venue, const Decision& child);
@@ -100,14 +144,17 @@ Result<> check_certificate(const Venue& venue, const Roster& roster, const Hash&
 // What evidence needs to know of a signed vote.
 struct Cast {
   Epoch epoch;
-  std::optional<Hash> endorsed;  // a block that its signer says it has checked
+  u64 round{};
+  std::optional<Hash> endorsed;  // its signer has checked this block, if the round is the block's own
 };
 // Nothing unless that voter has signed it.
 std::optional<Cast> read_vote(const Venue& venue, NodeId voter, ByteView vote);
 // For two that could be read: whether one voter must not sign both.
 bool votes_conflict(ByteView first, ByteView second);
-// The two that a proof from `accuse` consists of.
-std::pair<Bytes, Bytes> votes_of(ByteView proof);
+// The two that a proof from `accuse` consists of, if it is of votes.
+std::optional<std::pair<Bytes, Bytes>> votes_of(ByteView proof);
+// Any bytes. Nothing unless they prove that against the voter.
+std::optional<Misdeed> read_misdeed(const Venue& venue, NodeId voter, ByteView proof);
 // Nothing for a message that is no vote.
 std::optional<Bytes> vote_in(ByteView message);
 

@@ -10,25 +10,31 @@ struct Roster {
   u8 instance{};                // which run within the epoch
   std::vector<NodeId> voters;   // ascending
   std::vector<NodeId> leaders;  // the voters that may propose
+  Protocol protocol{};
+  std::vector<u64> stakes;         // by voter; without them each weighs 1
+  std::vector<VoteKey> vote_keys;  // by voter; without them the venue's are taken
+  size_t least_voters = 1;         // in a quorum, whatever they weigh
 
-  static Roster of(const Venue& venue, Epoch epoch, const Crew& crew) {
-    std::vector<NodeId> voters = crew.members.list();
-    std::erase_if(voters, [&](NodeId node) { return !venue.has_role(node, Role::voter); });
-    return {.epoch = epoch, .voters = voters, .leaders = voters};
-  }
-  static Roster of(const Charter& charter) {
-    Roster roster{.epoch = charter.epoch};
-    for (const Charter::Member& member : charter.members) {
-      if (member.role == Role::voter) roster.voters.push_back(member.node);
-    }
-    roster.leaders = roster.voters;
-    return roster;
-  }
+  static Roster of(const Venue& venue, Epoch epoch, const Crew& crew);
+  static Roster of(const Charter& charter);
 
-  [[nodiscard]] size_t quorum() const { return 2 * voters.size() / 3 + 1; }
-  // How many voters may fail in any way.
-  [[nodiscard]] size_t faults() const { return voters.size() - quorum(); }
   [[nodiscard]] bool has(NodeId node) const { return std::ranges::binary_search(voters, node); }
+  // For a voter.
+  [[nodiscard]] size_t index_of(NodeId voter) const {
+    return static_cast<size_t>(std::ranges::lower_bound(voters, voter) - voters.begin());
+  }
+
+  // A node that is no voter weighs nothing.
+  [[nodiscard]] u64 weight(NodeId node) const;
+  [[nodiscard]] u64 weight(const NodeSet& nodes) const;
+  [[nodiscard]] u64 total() const;
+  // These two are weights: what decides, and what may fail in any way.
+  [[nodiscard]] u64 quorum() const { return 2 * total() / 3 + 1; }
+  [[nodiscard]] u64 faults() const { return total() - quorum(); }
+  // Whether the voters among them are a quorum.
+  [[nodiscard]] bool suffices(const NodeSet& nodes) const;
+  // Whether the other voters are.
+  [[nodiscard]] bool can_spare(const NodeSet& nodes) const;
 
   // Whether the `voter` fields name a quorum of distinct voters, in ascending order.
   [[nodiscard]] bool is_quorum(const std::ranges::sized_range auto& items) const {
@@ -37,7 +43,7 @@ struct Roster {
       if (!has(item.voter) || item.voter <= previous) return false;
       previous = item.voter;
     }
-    return items.size() >= quorum();
+    return suffices(NodeSet::of(items | std::views::transform([](const auto& item) { return item.voter; })));
   }
 
   template <class T>

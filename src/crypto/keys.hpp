@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "core/interface.hpp"
+#include "crypto/aggregate.hpp"
 #include "crypto/hash.hpp"
 
 namespace sunbook {
@@ -31,6 +32,9 @@ class SignatureScheme : public Interface {
   [[nodiscard]] virtual Signature sign(const SigningKey& key, ByteView message) const = 0;
   [[nodiscard]] virtual bool verify(const PublicKey& key, ByteView message,
                                     const Signature& signature) const = 0;
+
+  // What goes with it for votes that are added up.
+  [[nodiscard]] virtual const AggregateScheme& aggregates() const { return bls(); }
 
   // The same verdicts, for a key that is checked often. Any thread may call it.
   using Verifier = std::function<bool(ByteView message, const Signature& signature)>;

@@ -36,6 +36,25 @@ constexpr Limits chain_limits{.orders = 1U << 20U,
                               .sessions = most_chain_sessions / max_groups,
                               .messages_per_second = 10'000'000};
 
+// Short enough to watch. Its voters share a few cores, so a block takes longer the more there are.
+SumeragiParameters devnet_parameters(const DevnetShape& shape) {
+  const u64 block_time_ms = std::max<u64>(SumeragiParameters{}.block_time_ms, u64{shape.voters} * 25);
+  return {.block_time_ms = block_time_ms,
+          .period_ms = block_time_ms * 40,
+          .commit_window_ms = block_time_ms * 12,
+          .reveal_window_ms = block_time_ms * 12,
+          .evidence_horizon_ms = 600'000,
+          .slashing_delay_ms = 60'000};
+}
+
+std::string timing_lines(const DevnetShape& shape) {
+  const u64 silence_ms = u64{shape.voters} * shape.voters / 5;
+  if (millis(silence_ms) <= Timing{}.silence) return "";
+  return fmt::format("timing.silence_ms = {}\ntiming.gate_ms = {}\n", silence_ms, silence_ms * 5);
+}
+
+constexpr u64 devnet_stake = 10'000;  // bonded for each voter, and as much again free
+
 constexpr std::array home_names{"TYO", "LDN", "NYC"};
 
 }  // namespace
@@ -77,7 +96,9 @@ Genesis DevnetLayout::begin_genesis(const DevnetShape& shape) const {
                   .time = clock_now(),
                   .limits = shape.chain ? chain_limits : devnet_limits,
                   .epoch_seconds = shape.epoch_seconds,
-                  .group_count = static_cast<u16>(shape.groups)};
+                  .group_count = static_cast<u16>(shape.groups),
+                  .protocol = shape.protocol,
+                  .sumeragi = shape.parameters.value_or(devnet_parameters(shape))};
   genesis.homes.clear();
   for (const std::string_view home : home_names | std::views::take(shape.homes))
     genesis.homes.push_back(*Name::from(home));
@@ -120,6 +141,13 @@ void DevnetLayout::create(const DevnetShape& shape) const {
     const Seat seat{static_cast<u8>(shape.chain ? number % chain::seats : 0)};
     genesis.nodes.push_back(
         NodeKeys::from(key_at(node_file(name, "node.key"))).identity(name, role, home, group, seat));
+    if (role == Role::voter) {
+      const PublicKey owner = owner_key(name.view()).public_key;
+      genesis.stakes.push_back(
+          {.staker = owner, .amount = devnet_stake, .voter = {static_cast<u8>(genesis.nodes.size() - 1)}});
+      genesis.stakes.push_back({.staker = owner, .amount = devnet_stake});
+    }
+    own_settings += timing_lines(shape);
     if (shape.chain) own_settings += "passphrase_file = \"../passphrase\"\n";
     if (shape.chain && can_sequence(role)) own_settings += "trading.prefault = false\n";
     for (HomeId other; std::cmp_less(other.value, shape.homes); ++other.value) {

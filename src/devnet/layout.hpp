@@ -10,6 +10,8 @@ namespace sunbook {
 // What a new devnet is made of. One that exists keeps what it has.
 struct DevnetShape {
   bool chain = false;  // five operators, each with a voter and a sequencer in place of those below
+  Protocol protocol{};
+  std::optional<SumeragiParameters> parameters;  // in place of a devnet's usual
   u32 homes = 1;
   u32 epoch_seconds = usual_epoch_seconds;
   u32 groups = 1;

@@ -74,6 +74,7 @@ void DevnetWallet::post_bonds() {
     postings.push_back(one.item(chain::PostBond{.amount = {parameters.operator_bond}}));
   }
   std::vector<Grant> deposits;
+  deposits.reserve(operators.size());
   for (const Owner& one : operators)
     deposits.push_back(
         {&one, {chain::bond_asset, {u128{parameters.operator_bond} + parameters.sequencer_bond}}});

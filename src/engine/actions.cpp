@@ -43,6 +43,7 @@ class Actions {
   Outcome operator()(const CreateAccount& /*venue_wide*/) { return {Reason::not_allowed}; }
   Outcome operator()(const ConfigureEpoch& /*venue_wide*/) { return {Reason::not_allowed}; }
   Outcome operator()(const EnrolNode& /*venue_wide*/) { return {Reason::not_allowed}; }
+  Outcome operator()(const Decree& /*venue_wide*/) { return {Reason::not_allowed}; }
 
   Outcome operator()(const CreateAsset& create) {
     if (!is_in_bounds(create)) return {Reason::bad_value};

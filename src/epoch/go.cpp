@@ -28,18 +28,20 @@ Result<> check_go(const Venue& venue, const Schedule& schedule, Time time, const
     size_t members = 0;
     size_t ready = 0;
   };
-  Count voters;
+
   std::array<Count, max_groups> sequencers;
   for (const NodeId member : move.crew.members.list()) {
-    if (!ready.has(member) && !schedule.is_proven(member))
-      return refuse("a new member of the crew is not ready");
-    Count& count = venue.has_role(member, Role::voter) ? voters : sequencers[venue.node(member).group.value];
+    const bool votes = venue.has_role(member, Role::voter);
+    // Or one winner of an election could hold every handoff.
+    const bool is_excused = schedule.is_proven(member) || (votes && move.crew.protocol == Protocol::npos);
+    if (!ready.has(member) && !is_excused) return refuse("a new member of the crew is not ready");
+    if (votes) continue;
+    Count& count = sequencers[venue.node(member).group.value];
     ++count.members;
     count.ready += ready.has(member) ? 1U : 0U;
   }
   const auto is_short = [](const Count& count) { return count.ready < std::min<size_t>(2, count.members); };
-  if (voters.ready < Roster::of(venue, move.epoch, move.crew).quorum() ||
-      std::ranges::any_of(sequencers, is_short))
+  if (!Roster::of(venue, move.epoch, move.crew).suffices(ready) || std::ranges::any_of(sequencers, is_short))
     return refuse("too few of the next crew are ready");
   return {};
 }

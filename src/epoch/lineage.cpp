@@ -5,7 +5,11 @@
 namespace sunbook {
 
 Charter charter_of(const Venue& venue, Epoch epoch, const Crew& crew) {
-  Charter charter{.epoch = epoch, .home = crew.home, .version = crew.version};
+  Charter charter{.epoch = epoch,
+                  .home = crew.home,
+                  .version = crew.version,
+                  .protocol = crew.protocol,
+                  .stakes = crew.stakes};
   for (const NodeId member : crew.members.list()) {
     const NodeIdentity& node = venue.node(member);
     charter.members.push_back({.node = member,
@@ -13,19 +17,22 @@ Charter charter_of(const Venue& venue, Epoch epoch, const Crew& crew) {
                                .seat = node.seat,
                                .signing_key = node.signing_key,
                                .exchange_key = node.exchange_key});
+    if (node.role == Role::voter) charter.vote_keys.push_back(node.vote_key);
   }
   return charter;
 }
 
 Lineage::Lineage(const Venue& venue) : venue_(venue) {
-  const Plan first;
+  const Plan first = Plan::first(venue.genesis());
+  const Schedule schedule(venue.genesis(), first, {});
   for (HomeId home; std::cmp_less(home.value, venue.genesis().homes.size()); ++home.value)
-    homes_.push_back(charter_of(venue, {}, Schedule(venue.genesis(), first, {}).last_crew(home)));
+    homes_.push_back(charter_of(venue, {}, schedule.elected(schedule.last_crew(home))));
 }
 
 void Lineage::add(const Passage& passage) {
   const Charter& next = passage.destination();
-  if (homes_[next.home.value].members == next.members) return;
+  const auto powers = [](const Charter& one) { return std::tie(one.members, one.vote_keys, one.stakes); };
+  if (powers(homes_[next.home.value]) == powers(next)) return;
   homes_[next.home.value] = next;
   passages_.push_back(passage);
 }

@@ -8,7 +8,7 @@ namespace sunbook {
 Charter charter_of(const Venue& venue, Epoch epoch, const Crew& crew);
 
 // Whose keys speak for each home, as certificates alone can show it from the genesis on. Only a passage that
-// brings a home new keys is kept, since the others prove nothing more.
+// brings a home new keys or stakes is kept, since the others prove nothing more.
 class Lineage {
  public:
   explicit Lineage(const Venue& venue);

@@ -32,13 +32,17 @@ bool is_a_crew(const Genesis& genesis, const Plan& plan, HomeId home, const Node
 
 Outcome configure(Plan& plan, const Genesis& genesis, Epoch epoch, Time time, const ConfigureEpoch& config) {
   const Schedule schedule(genesis, plan, epoch);
-  if (config.home.value >= genesis.homes.size() || config.skip > 1 || config.leap_second > 1)
+  if (config.home.value >= genesis.homes.size() || config.skip > 1 || config.leap_second > 1 ||
+      config.protocol > Protocol::npos)
     return {Reason::bad_value};
   if (config.epoch <= epoch || time + schedule.leads().config > schedule.start_of(config.epoch))
     return {Reason::too_late};
   if (!config.members.empty() && !is_a_crew(genesis, plan, config.home, config.members))
     return {Reason::bad_crew};
 
+  const auto is_empty = [](const stake::Constituency& home) { return home.active.winners.empty(); };
+  if (config.protocol == Protocol::npos && std::ranges::any_of(plan.electorate->homes, is_empty))
+    return {Reason::too_few_candidates};
   const auto place = std::ranges::lower_bound(plan.configs, config.epoch, {}, &ConfigureEpoch::epoch);
   if (place != plan.configs.end() && place->epoch == config.epoch) {
     *place = config;
@@ -50,7 +54,8 @@ Outcome configure(Plan& plan, const Genesis& genesis, Epoch epoch, Time time, co
   return {};
 }
 
-Outcome enrol(Plan& plan, const Genesis& genesis, const Enrolment& enrolment) {
+Outcome enrol(Plan& plan, const Venue& venue, const Enrolment& enrolment) {
+  const Genesis& genesis = venue.genesis();
   const std::vector<NodeIdentity> nodes = nodes_of(genesis, plan);
   const auto& [node, addresses] = enrolment;
   const auto reachable = [](const Address& address) {
@@ -62,11 +67,19 @@ Outcome enrol(Plan& plan, const Genesis& genesis, const Enrolment& enrolment) {
       (addresses.second.known() && !reachable(addresses.second)) ||
       has_client_port(genesis, node.role) != reachable(addresses.orders))
     return {Reason::bad_value};
+  if (!has_proven_key(node, venue.scheme())) return {Reason::bad_key};
   plan.enrolled.push_back(enrolment);
   return {.created = static_cast<u32>(nodes.size())};
 }
 
 }  // namespace
+
+Plan Plan::first(const Genesis& genesis) {
+  Plan plan{.protocol = genesis.protocol, .electorate = stake::found(genesis)};
+  const Schedule schedule(genesis, plan, {});
+  plan.crew = schedule.elected(schedule.last_crew({}));
+  return plan;
+}
 
 Leads Leads::of(const Genesis& genesis) {
   const auto scaled = [&](u64 usual_seconds, u64 floor_ms) {
@@ -90,8 +103,11 @@ const ConfigureEpoch* Schedule::config_of(Epoch epoch) const {
 
 Crew Schedule::last_crew(HomeId home) const {
   const auto found = std::ranges::find(plan_.crews, home, &Crew::home);
-  if (found != plan_.crews.end()) return *found;
-  Crew crew{.home = home};
+  Crew crew{.home = home, .protocol = plan_.protocol};
+  if (found != plan_.crews.end()) {
+    crew.members = found->members;
+    return crew;
+  }
   for (NodeId number; const NodeIdentity& node : genesis_.nodes) {
     if (node.home == home && can_join_a_crew(node.role)) crew.members.add(number);
     ++number.value;
@@ -106,13 +122,44 @@ Crew Schedule::crew_for(Epoch epoch, HomeId home) const {
     if (config.epoch > epoch) break;
     if (config.home == home && !config.members.empty()) next.members = config.members;
     if (config.version != 0) next.version = config.version;
+    next.protocol = config.protocol.value_or(next.protocol);
   }
   return next;
+}
+
+// A chain's five keep their seats, and only weigh what they have won.
+Crew Schedule::elected(Crew crew) const {
+  if (crew.protocol != Protocol::npos) return crew;
+  const stake::Election& election = plan_.electorate->homes[crew.home.value].active;
+  NodeSet members;
+  std::vector<u64> stakes;
+  for (NodeId node; std::cmp_less(node.value, genesis_.nodes.size() + plan_.enrolled.size()); ++node.value) {
+    const size_t first = genesis_.nodes.size();
+    const bool votes =
+        (node.value < first ? genesis_.nodes[node.value] : plan_.enrolled[node.value - first].node).role ==
+        Role::voter;
+    if (votes && !genesis_.chain ? election.stake_of(node) == 0 : !crew.members.has(node)) continue;
+    members.add(node);
+    if (votes) stakes.push_back(election.stake_of(node));
+  }
+  // A seat without stake, such as a new node's, would leave the rest no fault to spare.
+  if (stakes.empty() || std::ranges::contains(stakes, 0U)) {
+    crew.protocol = Protocol::sumeragi;
+  } else {
+    crew.members = members;
+    crew.stakes = std::move(stakes);
+  }
+  return crew;
 }
 
 Crew Schedule::fallback_crew(HomeId home) const {
   Crew next = last_crew(home);
   next.version = crew().version;
+  Crew winners = elected(next);
+  if (std::ranges::all_of(winners.members.list(),
+                          [&](NodeId node) { return next.members.has(node) || is_proven(node); }))
+    return winners;
+  next.protocol = Protocol::sumeragi;
   return next;
 }
 
@@ -139,7 +186,7 @@ Move Schedule::next_move(Time time) const {
     const u64 holds = ((earliest - start).value + leads_.hold.value - 1) / leads_.hold.value;
     const Time at = start + leads_.hold * holds;
     if (holds > 0 && at + leads_.hold > start_of(epoch + 1) && start < start_of(epoch + 1)) continue;
-    return {.epoch = epoch, .at = at, .crew = crew_for(epoch, home_of(epoch))};
+    return {.epoch = epoch, .at = at, .crew = elected(crew_for(epoch, home_of(epoch)))};
   }
 }
 
@@ -172,22 +219,30 @@ Plan Schedule::after(const Move& move, u64 first_round) const {
   for (const ConfigureEpoch& config : plan_.configs) {
     if (config.epoch > move.epoch) break;
     next.leap_seconds += config.leap_second;
+    next.protocol = config.protocol.value_or(next.protocol);
     if (config.version != 0) next.version = config.version;
     if (!config.members.empty()) set_crew(next.crews, {.home = config.home, .members = config.members});
   }
+  // A reassignment would go on under the ending protocol.
+  stake::hand_over(next.electorate, plan_.protocol == Protocol::npos ? plan_.protocol : next.protocol,
+                   next.began);
+  next.pacing = {.factor_bps = plan_.pacing.factor_bps};
   std::erase_if(next.configs, [&](const ConfigureEpoch& config) { return config.epoch <= move.epoch; });
   return next;
 }
 
-std::optional<Outcome> amend(Plan& plan, const Genesis& genesis, Epoch epoch, Time time,
+std::optional<Outcome> amend(Plan& plan, const Venue& venue, const stake::Place& place,
                              const Action& action) {
   const auto* config = std::get_if<ConfigureEpoch>(&action);
   const auto* node = std::get_if<EnrolNode>(&action);
-  if (config == nullptr && node == nullptr) return std::nullopt;
+  const auto* decree = std::get_if<Decree>(&action);
+  if (config == nullptr && node == nullptr && decree == nullptr) return std::nullopt;
   // The next epoch has begun to build on the plan as it stood at the Go.
   if (plan.go) return Outcome{Reason::handoff_under_way};
-  return config != nullptr ? configure(plan, genesis, epoch, time, *config)
-                           : enrol(plan, genesis, node->enrolment);
+  if (decree != nullptr)
+    return Outcome{stake::enact(plan.electorate, nodes_of(venue.genesis(), plan), *decree, place.height)};
+  return config != nullptr ? configure(plan, venue.genesis(), place.epoch, place.time, *config)
+                           : enrol(plan, venue, node->enrolment);
 }
 
 }  // namespace sunbook

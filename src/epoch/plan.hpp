@@ -2,12 +2,13 @@
 #pragma once
 
 #include "protocol/transaction.hpp"
+#include "stake/electorate.hpp"
+#include "stake/pacing.hpp"
 
 namespace sunbook {
 
 inline constexpr size_t max_epoch_configs = 256;  // that wait for their epochs
 
-// The default is the genesis's.
 struct Plan {
   // A final Go.
   struct Departure {
@@ -26,6 +27,11 @@ struct Plan {
   std::vector<Enrolment> enrolled;
   std::vector<u64> journals;  // by node, from its last Ready in a Go
   std::optional<Departure> go;
+  Protocol protocol{};  // as last configured up to this epoch
+  stake::ElectoratePtr electorate = stake::no_electorate();
+  stake::Pacing pacing;
+
+  static Plan first(const Genesis& genesis);
 };
 
 // How long before a boundary each step is taken, in log time. They shrink with a test venue's short epochs,
@@ -51,11 +57,15 @@ class Schedule {
 
   [[nodiscard]] const Leads& leads() const { return leads_; }
   [[nodiscard]] Crew crew() const { return plan_.crew ? *plan_.crew : last_crew({}); }
-  // The one that the home would run that later epoch with.
+  [[nodiscard]] Protocol protocol() const { return plan_.crew ? plan_.crew->protocol : plan_.protocol; }
+  // The one that the home would run that later epoch with, before any election.
   [[nodiscard]] Crew crew_for(Epoch epoch, HomeId home) const;
   // The one that it had when it last held the book, or would have had.
   [[nodiscard]] Crew last_crew(HomeId home) const;
 
+  // Under NPoS, with the winners of its home's election for voters. If there are none, each voter has one
+  // vote.
+  [[nodiscard]] Crew elected(Crew crew) const;
   // For a reassignment, which no Ready goes before, and which so brings in nothing new.
   [[nodiscard]] Crew fallback_crew(HomeId home) const;
   // It is in the genesis, or has been ready for a handoff. On a chain all are, or one operator could hold
@@ -91,7 +101,6 @@ class Schedule {
 };
 
 // For a venue-wide transaction that is final at that log time. Nothing for one that is not the schedule's.
-std::optional<Outcome> amend(Plan& plan, const Genesis& genesis, Epoch epoch, Time time,
-                             const Action& action);
+std::optional<Outcome> amend(Plan& plan, const Venue& venue, const stake::Place& place, const Action& action);
 
 }  // namespace sunbook

@@ -6,8 +6,9 @@ namespace sunbook::ethereum {
 
 namespace {
 
-const std::string post_type = "(uint64,bytes32,bytes32,bytes32,uint64,bytes32,uint32,(address,uint128)[])";
-const std::string rotation_type = "(uint64,address[5],address[5])";
+constexpr std::string_view post_type =
+    "(uint64,bytes32,bytes32,bytes32,uint64,bytes32,uint32,(address,uint128)[])";
+constexpr std::string_view rotation_type = "(uint64,address[5],address[5])";
 
 Hash topic_of(std::string_view event) { return keccak({bytes_of(event)}); }
 
@@ -74,7 +75,7 @@ std::optional<decltype(chain::BridgeEvent::what)> event_in(const Log& log) {
   if (log.is("Paid(uint64,uint64)")) return chain::WithdrawalPaid{data.number(0)};
   if (log.is("Anchored(uint64,uint64,bytes32)")) return chain::PostAnchored{data.number(0), data.word(1)};
   if (log.is("Listed(uint64,address)")) return chain::TokenListing{data.address(0)};
-  if (log.is("Rotated(uint64," + rotation_type + ")"))
+  if (log.is(fmt::format("Rotated(uint64,{})", rotation_type)))
     return chain::Rotation{data.number(0), keys_in(data, 1)};
   if (log.is("Escaped(uint64,uint64)")) return chain::EscapeEntered{data.number(0)};
   return std::nullopt;
@@ -129,8 +130,8 @@ Json Contract::logs(u64 first_block, u64 last_block, const Json& topics) {
 }
 
 std::vector<chain::BadPost> Contract::signatures_on(const Proposal& post) {
-  const Json topics =
-      Json::array({hex_of(topic_of("PostProposed(bytes32," + post_type + ",bytes[])")), hex_of(post.id)});
+  const Json topics = Json::array(
+      {hex_of(topic_of(fmt::format("PostProposed(bytes32,{},bytes[])", post_type))), hex_of(post.id)});
   std::vector<chain::BadPost> all;
   for (const Log& log : logs_of(address_, logs(post.block, post.block, topics)) | std::views::keys) {
     const auto [count, signatures] = AbiView(log.data).list(1);
@@ -186,11 +187,11 @@ Call Contract::carry_out(const chain::Petition& petition, const chain::BridgeKey
   }
   return std::visit(
       Overloaded{[&](const chain::Post& post) {
-                   return call("proposePost(" + post_type + ",bytes[])",
+                   return call(fmt::format("proposePost({},bytes[])", post_type),
                                Abi().tuple(abi_of(post)).list(signatures));
                  },
                  [&](const chain::Rotation& rotation) {
-                   return call("rotateSigners(" + rotation_type + ",bytes[])",
+                   return call(fmt::format("rotateSigners({},bytes[])", rotation_type),
                                Abi().tuple(abi_of(rotation)).list(signatures));
                  },
                  [&](const chain::TokenListing& listing) {
@@ -201,7 +202,7 @@ Call Contract::carry_out(const chain::Petition& petition, const chain::BridgeKey
 }
 
 Call Contract::finish(const chain::Rotation& rotation) const {
-  return call("finishRotation(" + rotation_type + ")", abi_of(rotation));
+  return call(fmt::format("finishRotation({})", rotation_type), abi_of(rotation));
 }
 Call Contract::veto(std::span<const Hash> ids) const {
   return call("veto(bytes32[])", Abi().list(words_of(ids)));
@@ -211,12 +212,12 @@ Call Contract::vote_to_kill(std::span<const Hash> ids) const {
 }
 
 Call Contract::claim(const chain::Post& post, const chain::Proved<chain::Payout>& payout) const {
-  return call("claim(" + post_type + ",(uint64,uint64,address,uint128,address),bytes32[])",
+  return call(fmt::format("claim({},(uint64,uint64,address,uint128,address),bytes32[])", post_type),
               Abi().tuple(abi_of(post)).tuple(abi_of(payout.leaf)).list(words_of(payout.path)));
 }
 
 Call Contract::enter_escape(const chain::Post& post) const {
-  return call("enterEscape(" + post_type + ")", Abi().tuple(abi_of(post)));
+  return call(fmt::format("enterEscape({})", post_type), Abi().tuple(abi_of(post)));
 }
 
 Call Contract::escape_claim(const chain::Proved<chain::Stake>& stake) const {

@@ -39,8 +39,8 @@ struct Call {
   bool operator==(const Call&) const = default;
 };
 
-inline const std::string latest = "latest";
-inline const std::string finalized = "finalized";
+inline constexpr const char* latest = "latest";
+inline constexpr const char* finalized = "finalized";
 
 // Every call throws Failure. One that is not answered, or only told to slow down, is tried again, on each
 // provider in turn, for as long as the patience lasts.

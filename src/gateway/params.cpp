@@ -123,15 +123,6 @@ void Params::finish() const {
                                       values_.front().first.substr(0, 64)));
 }
 
-// The counts bound its nesting, and the members of an object, which take quadratic time to add.
-Json parse_json(std::string_view text) {
-  if (std::ranges::count(text, '[') + std::ranges::count(text, '{') > 32 ||
-      std::ranges::count(text, ':') > 256)
-    return {};
-  Json json = Json::parse(text, nullptr, false);
-  return json.is_discarded() ? Json() : json;
-}
-
 std::string to_text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 }  // namespace sunbook

@@ -1,15 +1,13 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
 #include <span>
 #include <vector>
 
 #include "core/decimal.hpp"
 #include "gateway/api_error.hpp"
+#include "node/json.hpp"
 
 namespace sunbook {
-
-using Json = nlohmann::ordered_json;
 
 // A request's parameters. Each is taken once, and every fault is an ApiError that names it.
 class Params {
@@ -41,8 +39,6 @@ class Params {
   std::string signed_text_;
 };
 
-// A client's JSON, within a limit of nesting. Null if it is not that.
-Json parse_json(std::string_view text);
 // Names are bytes, and need not be UTF-8.
 std::string to_text(const Json& json);
 

@@ -15,6 +15,7 @@ Duties::Duties(const PeerContext& context, Track& log, Disk& disk, const Options
       self_(context.membership.self),
       log_(log),
       seeds_(options.seed),
+      tuning_(options.tuning),
       store_(disk, venue_.id(), options.segment_size, ~options.journal.salt_seed) {
   if (venue_.has_role(self_, Role::voter)) memory_.emplace(disk, venue_.id(), options.journal);
   follow_log();
@@ -23,15 +24,27 @@ Duties::Duties(const PeerContext& context, Track& log, Disk& disk, const Options
 Duties::Post Duties::take_up(Track& track) {
   if (!track.tip().crew(venue_).members.has(self_)) return {};
   if (!memory_) return {.keeper = std::make_unique<Follower>(context_, track)};
-  auto voter = std::make_unique<Voter>(
-      context_, track, Voter::Start{.memory = *memory_, .accusations = accusations_, .seed = seeds_.next()});
+  auto voter = std::make_unique<Voter>(context_, track,
+                                       Voter::Start{.memory = *memory_,
+                                                    .accusations = accusations_,
+                                                    .registrar = registrar_,
+                                                    .log = log_,
+                                                    .tuning = tuning_,
+                                                    .telemetry = telemetry_,
+                                                    .seed = seeds_.next()});
   Voter* const same = voter.get();
   return {.keeper = std::move(voter), .voter = same};
 }
 
+void Duties::add_counts(Counters& counters, const Post& post) {
+  if (post.keeper) counters.repairs += post.keeper->repairs();
+  if (post.voter == nullptr) return;
+  counters.skipped_rounds += post.voter->status().skipped_rounds;
+  counters.consensus_messages += post.voter->messages_sent();
+}
+
 void Duties::lay_down(Post& post) {
-  if (post.keeper) past_.repairs += post.keeper->repairs();
-  if (post.voter != nullptr) past_.skipped_rounds += post.voter->status().skipped_rounds;
+  add_counts(past_, post);
   post = {};
 }
 
@@ -64,12 +77,13 @@ void Duties::begin_window(WindowStore::Saved saved) {
   lay_down(next_);
   window_ = std::make_unique<Window>(context_, tip, store_, std::move(saved), seeds_.next());
   next_ = take_up(window_->track());
-  armed_.clear();
+  armed_ = {};
   remind_at_ = {};
 }
 
 void Duties::receive(NodeId from, const PeerMessage& message, Time now) {
   if (now_.keeper) now_.keeper->receive(from, message, now);
+  if (const auto* filing = std::get_if<Filing>(&message)) registrar_.receive(*filing, log_.tip());
   if (const auto* head = std::get_if<SignedHeader>(&message); head != nullptr && follows_a_seal(head->header))
     context_.drops.count(Drop::fenced);
   if (const auto* head = std::get_if<SignedHeader>(&message); head != nullptr && context_.tribunal != nullptr)
@@ -87,8 +101,7 @@ void Duties::receive(NodeId from, const PeerMessage& message, Time now) {
                      log_.catch_up().hint(from, handoff.record.height, context_.timing.leisure() / 4, now);
                  },
                  [&](const Armed& armed) {
-                   if (armed.epoch == window_->epoch() && window_->crew().members.has(from))
-                     armed_.insert(from);
+                   if (armed.epoch == window_->epoch() && window_->crew().members.has(from)) armed_.add(from);
                  },
                  [](const auto&) {},
              },
@@ -131,7 +144,7 @@ Time Duties::tick(u64 durable_round, Time now) {
     if (window_) due = std::min(due, tick_window(now));
     if (!window_ || !window_->opened() || !certified() || !log_.has_room()) {
       release(durable_round);
-      return due;
+      return std::min(due, registrar_.tick(log_.tip(), now));
     }
     log_.commit(window_->opening(*desk_->certificate()), now);
   }
@@ -149,8 +162,7 @@ Time Duties::tick_window(Time now) {
 bool Duties::may_arm(Time now) const {
   if (const VoterMemory::Pledge pledge = memory_->pledge(window_->epoch()); pledge.stand == Stand::fenced) {
     // So many are armed that no quorum can be fenced, and this voter may be needed for the opening.
-    return !pledge.reassignment &&
-           armed_.size() > Roster::of(venue_, window_->epoch(), window_->crew()).faults();
+    return !pledge.reassignment && !next_roster().can_spare(armed_);
   }
   // With no one to open the epoch, arming would only rule out its reassignment.
   return std::ranges::any_of(sequencers_of(venue_, window_->crew()),
@@ -190,9 +202,7 @@ Stand Duties::stand() const {
   return memory_ && window_ ? memory_->pledge(window_->epoch()).stand : Stand::free;
 }
 
-bool Duties::may_open() const {
-  return certified() && armed_.size() >= Roster::of(venue_, window_->epoch(), window_->crew()).quorum();
-}
+bool Duties::may_open() const { return certified() && next_roster().suffices(armed_); }
 
 std::optional<SignedReady> Duties::ready(Time now) const {
   const Tip& tip = log_.tip();
@@ -200,6 +210,7 @@ std::optional<SignedReady> Duties::ready(Time now) const {
   const Move move = schedule.next_move(tip.time());
   if (tip.plan.go || tip.time() + schedule.leads().prepare < move.at || !move.crew.members.has(self_) ||
       move.crew.version > newest_engine_version ||
+      (!tuning_.mode_flip_enabled && move.crew.protocol != schedule.protocol()) ||
       (context_.tribunal != nullptr && !context_.tribunal->holds_keys(move.epoch)))
     return std::nullopt;
   const Ready ready{
@@ -258,8 +269,7 @@ Result<> Duties::reassign(const Detour& detour) {
 
 Duties::Counters Duties::counters() const {
   Counters counters = past_;
-  if (now_.keeper) counters.repairs += now_.keeper->repairs();
-  if (now_.voter != nullptr) counters.skipped_rounds += now_.voter->status().skipped_rounds;
+  add_counts(counters, now_);
   return counters;
 }
 

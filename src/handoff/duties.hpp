@@ -15,12 +15,14 @@ class Duties {
     Journal::Options journal;
     u64 segment_size{};
     u64 seed{};  // random, and new in each process
+    sumeragi::Tuning tuning;
   };
 
   // Of all epochs of this process.
   struct Counters {
     u64 skipped_rounds{};
     u64 repairs{};
+    u64 consensus_messages{};
   };
 
   Duties(const PeerContext& context, Track& log, Disk& disk, const Options& options);
@@ -53,6 +55,8 @@ class Duties {
 
   [[nodiscard]] const Accusations& accusations() const { return accusations_; }
   [[nodiscard]] Counters counters() const;
+  [[nodiscard]] const sumeragi::Telemetry& telemetry() const { return telemetry_; }
+  [[nodiscard]] Registrar& registrar() { return registrar_; }
   [[nodiscard]] const std::optional<VoterMemory>& memory() const { return memory_; }
 
  private:
@@ -72,6 +76,8 @@ class Duties {
   [[nodiscard]] bool may_arm(Time now) const;
   Time arm(Time now);
   void release(u64 durable_round);
+  static void add_counts(Counters& counters, const Post& post);
+  [[nodiscard]] Roster next_roster() const { return Roster::of(venue_, window_->epoch(), window_->crew()); }
 
   const PeerContext& context_;
   const Venue& venue_;
@@ -79,6 +85,9 @@ class Duties {
   Track& log_;
 
   Random seeds_;
+  sumeragi::Tuning tuning_;
+  sumeragi::Telemetry telemetry_;
+  Registrar registrar_{context_, telemetry_.counters};
   std::optional<VoterMemory> memory_;
   Accusations accusations_;
   WindowStore store_;
@@ -93,7 +102,7 @@ class Duties {
   std::optional<HandoffDesk> desk_;
   std::unique_ptr<Window> window_;
   Post next_;
-  std::set<NodeId> armed_;
+  NodeSet armed_;
   Time remind_at_;
 };
 

@@ -17,19 +17,22 @@ std::optional<std::string_view> after(std::string_view text, std::string_view pr
   return text.starts_with(prefix) ? std::optional(text.substr(prefix.size())) : std::nullopt;
 }
 
-std::optional<u64> query_number(std::string_view target, std::string_view name, u64 usual, u64 most) {
+std::optional<std::string_view> query_text(std::string_view target, std::string_view name) {
   const size_t mark = target.find('?');
-  if (mark == std::string_view::npos) return usual;
+  if (mark == std::string_view::npos) return std::nullopt;
   const std::string prefix = std::string(name) + '=';
-  u64 value = usual;
+  std::optional<std::string_view> last;
   for (const auto part : std::views::split(target.substr(mark + 1), '&')) {
-    const auto text = after(std::string_view(part), prefix);
-    if (!text) continue;
-    const auto number = number_from<u64>(*text);
-    if (!number || *number > most) return std::nullopt;
-    value = *number;
+    if (const auto text = after(std::string_view(part), prefix)) last = text;
   }
-  return value;
+  return last;
+}
+
+std::optional<u64> query_number(std::string_view target, std::string_view name, u64 usual, u64 most) {
+  const auto text = query_text(target, name);
+  if (!text) return usual;
+  const auto number = number_from<u64>(*text);
+  return number && *number <= most ? number : std::nullopt;
 }
 
 }  // namespace sunbook

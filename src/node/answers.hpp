@@ -24,6 +24,7 @@ std::optional<Number> number_from(std::string_view text) {
   return fault == std::errc{} && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
+std::optional<std::string_view> query_text(std::string_view target, std::string_view name);
 // The number that the target's query has under that name, or `usual` if it has none. Nothing for a bad one.
 std::optional<u64> query_number(std::string_view target, std::string_view name, u64 usual,
                                 u64 most = ~u64{0});

@@ -27,7 +27,7 @@ class ChainRoutes {
         chain_(*replica_.chain()),
         state_(chain_.state()),
         steward_(node.state().steward()),
-        door_(node.chain_door()),
+        door_(node.door()),
         target_(target),
         now_(now) {}
 
@@ -158,7 +158,7 @@ class ChainRoutes {
   ChainReplica& chain_;
   const State& state_;
   Steward* steward_;
-  ChainDoor& door_;
+  Door& door_;
   std::string_view target_;
   Time now_;
 };

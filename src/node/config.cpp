@@ -90,6 +90,19 @@ void read_tuning(Settings& settings, NodeConfig& config) {
   config.engine = *engine;
 }
 
+void read_sumeragi(Settings& settings, sumeragi::Tuning& tuning) {
+  for (const auto& [key, field] : sumeragi::tuning_switches)
+    tuning.*field = settings.flag(fmt::format("sumeragi.{}", key), tuning.*field);
+  for (const auto& [key, field, least, most] : sumeragi::tuning_knobs)
+    tuning.*field = settings.number(fmt::format("sumeragi.{}", key), least, most, tuning.*field);
+  const auto forbid = [&](std::string_view key) {
+    if (const std::string full = fmt::format("sumeragi.{}", key); settings.has(full))
+      settings.fail(full, "is the same for all nodes: the genesis sets it, and the log changes it");
+  };
+  forbid("consensus_mode");
+  for (const auto& knob : sumeragi_knobs()) forbid(knob.key);
+}
+
 std::vector<u32> read_set(Settings& settings, const std::string& key, u32 least, u32 most) {
   std::vector<u32> numbers;
   for (const u64 number : settings.numbers(key, least, most)) {
@@ -181,6 +194,7 @@ NodeConfig read_config(const std::filesystem::path& file) {
   }
   read_addresses(settings, config);
   read_tuning(settings, config);
+  read_sumeragi(settings, config.tuning);
   read_lanes(settings, config);
   read_gateway(settings, config);
   settings.finish();

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "consensus/sumeragi/settings.hpp"
 #include "core/address.hpp"
 #include "protocol/timing.hpp"
 #include "protocol/venue.hpp"
@@ -53,6 +54,7 @@ struct NodeConfig {
   Address http;
   Address quic;  // for a chain's items; blank for none
   Timing timing;
+  sumeragi::Tuning tuning;
   std::array<Duration, max_homes> wan_delays{};  // added to what goes to each home, for a test venue
   StorageConfig storage;
   EngineKind engine = EngineKind::fast;

@@ -19,6 +19,9 @@ struct HttpResponse {
   std::string type = "application/json";
 };
 
+// A response of this type is an event. The server asks again each second, and sends each on one connection.
+inline constexpr std::string_view event_stream = "text/event-stream";
+
 // May be called from any thread, once.
 using HttpReply = std::function<void(HttpResponse)>;
 

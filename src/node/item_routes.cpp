@@ -73,7 +73,7 @@ HttpResponse post_items(Node& node, ByteView body, Time now) {
   const auto posted = decode<std::vector<chain::Item>>(body);
   if (!posted) return error(400, "the body is not a list of items");
   if (posted->size() > most_items) return error(413, "at most 256 items at a time");
-  Throttle& checks = node.chain_door().items;
+  Throttle& checks = node.door().items;
   if (!checks.allows(now, millis(250))) return error(429, "too many items have come");
   const Venue& venue = node.shared().membership.venue;
   const State& state = node.state().replica().chain()->state();

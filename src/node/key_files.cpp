@@ -57,13 +57,21 @@ SealedSecret read_sealed(Settings& settings) {
 }  // namespace
 
 std::string key_lines(const NodeIdentity& keys) {
-  return fmt::format("signing_key = \"{}\"\nexchange_key = \"{}\"\n", to_hex(keys.signing_key),
-                     to_hex(keys.exchange_key));
+  std::string text = fmt::format("signing_key = \"{}\"\nexchange_key = \"{}\"\n", to_hex(keys.signing_key),
+                                 to_hex(keys.exchange_key));
+  if (keys.role == Role::voter)
+    text += fmt::format("vote_key = \"{}\"\npossession = \"{}\"\n", to_hex(keys.vote_key),
+                        to_hex(keys.possession));
+  return text;
 }
 
-NodeIdentity read_key_lines(Settings& settings, const std::string& prefix) {
-  return {.signing_key = settings.key_bytes(prefix + "signing_key"),
-          .exchange_key = settings.key_bytes(prefix + "exchange_key")};
+NodeIdentity read_key_lines(Settings& settings, const std::string& prefix, NodeIdentity node) {
+  node.signing_key = settings.key_bytes(prefix + "signing_key");
+  node.exchange_key = settings.key_bytes(prefix + "exchange_key");
+  if (node.role != Role::voter) return node;
+  node.vote_key = read_hex<VoteKey>(settings, prefix + "vote_key");
+  node.possession = read_hex<VoteSignature>(settings, prefix + "possession");
+  return node;
 }
 
 std::string read_passphrase(const fs::path& key_file, const fs::path& passphrase_file, bool is_new) {
@@ -112,7 +120,7 @@ std::string public_keys_text(const NodeIdentity& keys) {
 NodeIdentity read_public_keys(const fs::path& file) {
   Settings settings(file);
   settings.number("version", key_file_version, key_file_version);
-  const NodeIdentity keys = read_key_lines(settings, "");
+  const NodeIdentity keys = read_key_lines(settings, "", {.role = Role::voter});
   settings.finish();
   return keys;
 }

@@ -13,6 +13,7 @@ constexpr u64 most_backlog = u64{64} << 20U;
 // In commits. A node that has been current stays so through a short lag.
 constexpr u64 slack_at_first = 16;
 constexpr u64 slack_later = 1024;
+constexpr size_t recent_blocks = 4096;
 constexpr Duration hurry_lead = seconds(2);
 
 CatchUp::Options catch_up_options(const StorageConfig& storage, const Secret& entropy) {
@@ -20,12 +21,14 @@ CatchUp::Options catch_up_options(const StorageConfig& storage, const Secret& en
           .seed = draw(entropy, "requests")};
 }
 
-Duties::Options duty_options(const StorageConfig& storage, const Secret& entropy) {
+Duties::Options duty_options(const NodeConfig& config, const Secret& entropy) {
+  const StorageConfig& storage = config.storage;
   return {.journal = {.file_size = storage.journal_bytes,
                       .page_size = storage.page_bytes,
                       .salt_seed = draw(entropy, "journal")},
           .segment_size = storage.segment_bytes,
-          .seed = draw(entropy, "duties")};
+          .seed = draw(entropy, "duties"),
+          .tuning = config.tuning};
 }
 
 }  // namespace
@@ -44,7 +47,7 @@ LogPart::LogPart(Shared& shared, const Tip& tip, Disk& disk, DatagramSink& peers
                .drops = drops_,
                .tribunal = tribunal_.get()},
       track_(context_, tip, *this, catch_up_options(shared.config.storage, entropy)),
-      duties_(context_, track_, disk, duty_options(shared.config.storage, entropy)) {
+      duties_(context_, track_, disk, duty_options(shared.config, entropy)) {
   while (restorers_.size() < tip.groups.size()) {
     restorers_.emplace_back(
         context_, draw(entropy, "copies"),
@@ -218,6 +221,8 @@ bool LogPart::has_room() const { return !installing_ && shared_.backlog < most_b
 void LogPart::commit(CommitPtr commit, const Tip& reached, Time now) {
   const ConsensusBlock& decided = commit->decision.block;
   ++counters_.commits;
+  recent_.emplace_back(reached.decision, reached.height);
+  if (recent_.size() > recent_blocks) recent_.pop_front();
   last_commit_ = now;
   counters_.log_bytes += encoded_size(*commit);
   for (const Failover& failover : decided.failovers)
@@ -263,15 +268,16 @@ void LogPart::add_checkpoint(const Checkpoint& checkpoint) {
   note(roots_.add_own(checkpoint));
   if (!checkpoint.tip.roster(venue_).has(shared_.membership.self)) return;
   const CheckpointId id = id_of(context_.venue, checkpoint);
-  announced_.root = {.height = id.height,
-                     .checkpoint = id.digest,
-                     .signature = context_.venue.sign(shared_.membership.keys.signing, id)};
+  announced_.root = {.id = id, .signature = context_.venue.sign(shared_.membership.keys.signing, id)};
   if (shared_.current) announce_at_ = announce_far_at_ = {};
   note(roots_.add_vote(shared_.membership.self, *announced_.root));
 }
 
 void LogPart::note(const std::optional<CertifiedCheckpoint>& certificate) {
-  if (certificate) shared_.state([copy = *certificate](StatePart& state, Time) { state.certified(copy); });
+  if (!certificate) return;
+  duties_.registrar().offer(
+      {.id = id_of(venue_, certificate->checkpoint), .signatures = certificate->signatures});
+  shared_.state([copy = *certificate](StatePart& state, Time) { state.certified(copy); });
 }
 
 }  // namespace sunbook

@@ -29,6 +29,9 @@ class LogPart final : public Part, private PeerLink::Handler, private PeerSender
   void hand_over() { courier_.hand_over(); }
 
   void fill(NodeReport& report, Time now) const;
+  [[nodiscard]] SumeragiReport sumeragi_report(Time now) const;
+  // Of the last few thousand blocks.
+  [[nodiscard]] std::optional<Height> height_of(const Hash& block) const;
   // Null unless this is a chain's voter.
   [[nodiscard]] chain::Tribunal* tribunal() { return tribunal_.get(); }
   [[nodiscard]] const PeerLink& link() const { return link_; }
@@ -94,6 +97,7 @@ class LogPart final : public Part, private PeerLink::Handler, private PeerSender
   std::tuple<u64, Tenure, bool> window_passed_;  // its round and tenure, and whether it may open
   bool installing_ = false;
   LogCounters counters_;
+  std::deque<std::pair<Hash, Height>> recent_;
   FinalityLatency latency_;
   std::array<u64, max_nodes + 1> lags_{};
   std::set<std::string> warnings_;

@@ -10,7 +10,8 @@ void LogPart::fill(NodeReport& report, Time now) const {
   const ConsensusStatus consensus =
       voter != nullptr ? voter->status() : ConsensusStatus{.round = tip().round};
   report.gauges.certified_height = roots_.certified().value;
-  report.gauges.view = consensus.round - tip().plan.first_round;
+  report.gauges.view =
+      view_number(tip().schedule(venue_).protocol(), consensus.round, tip().plan.first_round);
   report.gauges.voting = consensus.voting ? 1 : 0;
   const bool does_its_part =
       voter != nullptr ? consensus.voting : !shared_.can_sequence() || shared_.office != Office::warming;
@@ -20,6 +21,7 @@ void LogPart::fill(NodeReport& report, Time now) const {
     report.gauges.stalled_ms = quiet.value / millis(1).value;
   report.log = counters_;
   report.log.skipped_views = duties_.counters().skipped_rounds;
+  report.log.consensus_messages = duties_.counters().consensus_messages;
   report.log.repairs = duties_.counters().repairs;
   report.log.catch_up_downloads = track_.catch_up().downloads();
   report.log.snapshots_installed = track_.snapshots_installed();
@@ -42,6 +44,20 @@ void LogPart::fill(NodeReport& report, Time now) const {
     if (duties_.accusations().contains(node))
       report.peers.back().evidence = encode(duties_.accusations().at(node));
   }
+}
+
+SumeragiReport LogPart::sumeragi_report(Time now) const {
+  SumeragiReport report{.tip = tip(), .telemetry = duties_.telemetry()};
+  // After a snapshot the last epoch's voter stays until the next tick.
+  if (duties_.voter() != nullptr && duties_.voter()->epoch() == tip().epoch &&
+      tip().schedule(venue_).protocol() != Protocol::simplex)
+    duties_.voter()->describe(report.situation.emplace(), now);
+  return report;
+}
+
+std::optional<Height> LogPart::height_of(const Hash& block) const {
+  const auto found = std::ranges::find(recent_, block, &std::pair<Hash, Height>::first);
+  return found == recent_.end() ? std::nullopt : std::optional(found->second);
 }
 
 void LogPart::fill_handoff(NodeReport& report, Time now) const {
@@ -76,6 +92,13 @@ void LogPart::warn_of_trouble(Time now) {
       warnings.insert(
           fmt::format("{} has signed contradictions; the proof is {}", name, to_hex(peer.evidence)));
   }
+  if (duties_.telemetry().counters.commit_conflict > 0)
+    warnings.insert(
+        "a quorum has certified a rival of a final block; a third of the voters, or more, have lied");
+  if (duties_.telemetry().counters.membership_mismatch > 0)
+    warnings.insert(
+        "a voter has advertised other voters, stakes or collectors than this node's; see: sunbook ops "
+        "sumeragi status");
   if (report.gauges.stalled_ms > 0 && report.gauges.window_ms == 0)
     warnings.insert("nothing becomes final; is a quorum of voters up, and a sequencer?");
   const Move& next = report.handoff.next;
@@ -83,6 +106,14 @@ void LogPart::warn_of_trouble(Time now) {
   if (report.gauges.handoff_held != 0)
     warnings.insert(
         fmt::format("a handoff is held, since too few nodes were ready; the next attempt is to {}", home));
+  const Protocol protocol = report.handoff.crew.protocol;
+  if (!shared_.config.tuning.mode_flip_enabled && next.crew.protocol != protocol)
+    warnings.insert(fmt::format(
+        "this node will not be ready for the switch to {}, since sumeragi.mode_flip_enabled is false",
+        name_of(next.crew.protocol)));
+  if (tip().plan.protocol == Protocol::npos && protocol != Protocol::npos)
+    warnings.insert(
+        "this epoch runs without stake, since too few voters were elected; see: sunbook stake show");
   shared_.stranded = millis(report.gauges.window_ms) > opening_alarm;
   if (shared_.stranded)
     warnings.insert(

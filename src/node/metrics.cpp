@@ -6,6 +6,7 @@
 
 #include <boost/pfr/core_name.hpp>
 #include <limits>
+#include "node/sumeragi_views.hpp"
 
 namespace sunbook {
 namespace {
@@ -19,7 +20,8 @@ class Families {
  public:
   ClientMetric& add(std::string_view name, MetricType type, u64 value,
                     std::vector<ClientMetric::Label> labels = {}) {
-    const std::string full = fmt::format("sunbook_{}{}", name, type == MetricType::Counter ? "_total" : "");
+    const std::string full =
+        fmt::format("{}_{}{}", family, name, type == MetricType::Counter ? "_total" : "");
     if (all.empty() || all.back().name != full) all.push_back({.name = full, .type = type});
     ClientMetric& metric = all.back().metric.emplace_back();
     metric.counter.value = metric.gauge.value = static_cast<double>(value);
@@ -37,8 +39,69 @@ class Families {
     });
   }
 
+  // `counts` has one more than `bounds`, for the rest.
+  void add_histogram(std::string_view name, std::vector<ClientMetric::Label> labels,
+                     std::span<const double> bounds, std::span<const u64> counts, double sum) {
+    auto& histogram = add(name, MetricType::Histogram, 0, std::move(labels)).histogram;
+    histogram.sample_sum = sum;
+    for (size_t i = 0; i < counts.size(); ++i) {
+      histogram.sample_count += counts[i];
+      histogram.bucket.push_back(
+          {.cumulative_count = histogram.sample_count,
+           .upper_bound = i < bounds.size() ? bounds[i] : std::numeric_limits<double>::infinity()});
+    }
+  }
+
+  std::string_view family = "sunbook";
   std::vector<prometheus::MetricFamily> all;
 };
+
+void add_electorate(Families& families, const Venue& venue, const Tip& tip) {
+  const stake::Electorate& electorate = tip.electorate();
+  const stake::Period& period = electorate.periods.back();
+  const stake::Period& before =
+      electorate.periods[electorate.periods.size() - std::min<size_t>(2, electorate.periods.size())];
+  const auto is_late = [](const stake::Period::Share& one) { return one.late != Height{}; };
+  for (const auto& [name, value] : std::initializer_list<std::pair<std::string_view, u64>>{
+           {"mode", std::to_underlying(tip.schedule(venue).protocol())},
+           {"mode_flip_staged", staged_switch(venue, tip) ? 1 : 0},
+           {"collectors_k", electorate.parameters.collectors},
+           {"redundant_send_r", electorate.parameters.redundant_collectors},
+           {"pacing_factor_bps", tip.slot_terms().pacing_bps},
+           {"prf_period", period.number},
+           {"vrf_reveals_late", std::ranges::count_if(period.shares, is_late)},
+           {"vrf_committed_no_reveal", before.unrevealed.list().size()},
+           {"vrf_no_participation", before.absent.list().size()}})
+    families.add(name, MetricType::Gauge, value);
+  families.add("evidence_records", MetricType::Counter, electorate.case_count);
+  families.add("stake_slashed", MetricType::Counter, electorate.burnt);
+}
+
+void add_sumeragi(Families& families, const Venue& venue, const SumeragiReport& report) {
+  using sumeragi::Stage;
+  const sumeragi::Telemetry& telemetry = report.telemetry;
+  const sumeragi::Situation situation = report.situation.value_or(sumeragi::Situation{});
+  families.family = "sumeragi";
+  add_electorate(families, venue, report.tip);
+  families.add_fields(telemetry.counters, MetricType::Counter);
+  families.add_fields(situation.gauges, MetricType::Gauge);
+  for (u8 cause = 0; cause < sumeragi::cause_count; ++cause)
+    families.add("view_change_cause", MetricType::Counter, telemetry.causes[cause],
+                 {{.name = "cause", .value = std::string(name_of(sumeragi::Cause{cause}))}});
+  for (const NodeId voter : situation.mismatched)
+    families.add("membership_mismatch_active", MetricType::Gauge, 1,
+                 {{.name = "peer", .value = std::string(venue.name_of(voter))}});
+  const auto label = [](u8 stage) {
+    return ClientMetric::Label{.name = "phase", .value = std::string(name_of(Stage{stage}))};
+  };
+  for (u8 stage = 0; stage < sumeragi::stage_count; ++stage)
+    families.add("phase_latency_ema_ms", MetricType::Gauge, 0, {label(stage)}).gauge.value =
+        in_seconds(telemetry.stages[stage].average) * 1000;
+  const std::vector<double> bounds(std::from_range, sumeragi::StageLatency::bounds_ms);
+  for (u8 stage = 0; stage < sumeragi::stage_count; ++stage)
+    families.add_histogram("phase_latency_ms", {label(stage)}, bounds, telemetry.stages[stage].counts,
+                           in_seconds(telemetry.stages[stage].sum) * 1000);
+}
 
 }  // namespace
 
@@ -60,7 +123,7 @@ ChainReport ChainReport::of(const chain::State& state) {
 }
 
 std::string metrics_text(const Venue& venue, const NodeReport& report,
-                         const std::optional<ChainReport>& chained) {
+                         const std::optional<ChainReport>& chained, const SumeragiReport& voting) {
   Families families;
   families.add_fields(report.gauges, MetricType::Gauge);
   families.add_fields(report.log, MetricType::Counter);
@@ -93,15 +156,10 @@ std::string metrics_text(const Venue& venue, const NodeReport& report,
   by_peer("peer_root_differs", [](const PeerReport& peer) { return peer.root_differs; });
   by_peer("peer_accused", [](const PeerReport& peer) { return !peer.evidence.empty(); });
 
-  auto& histogram = families.add("finality_latency_seconds", MetricType::Histogram, 0).histogram;
-  histogram.sample_sum = in_seconds(report.latency.sum);
-  for (size_t i = 0; i < report.latency.counts.size(); ++i) {
-    histogram.sample_count += report.latency.counts[i];
-    const bool last = i == FinalityLatency::bounds.size();
-    histogram.bucket.push_back({.cumulative_count = histogram.sample_count,
-                                .upper_bound = last ? std::numeric_limits<double>::infinity()
-                                                    : in_seconds(FinalityLatency::bounds[i])});
-  }
+  const std::vector bounds(std::from_range, FinalityLatency::bounds | std::views::transform(in_seconds));
+  families.add_histogram("finality_latency_seconds", {}, bounds, report.latency.counts,
+                         in_seconds(report.latency.sum));
+  add_sumeragi(families, venue, voting);
   return prometheus::TextSerializer().Serialize(families.all);
 }
 

@@ -30,6 +30,6 @@ struct ChainReport {
 
 // In Prometheus's text format.
 std::string metrics_text(const Venue& venue, const NodeReport& report,
-                         const std::optional<ChainReport>& chained);
+                         const std::optional<ChainReport>& chained, const SumeragiReport& voting);
 
 }  // namespace sunbook

@@ -24,12 +24,13 @@ struct NodePorts {
   std::function<bool(SessionId)> censors;  // see Sequencer::Ports
 };
 
-// What bounds the work that strangers can ask of a chain's state part, whose thread alone uses it.
-struct ChainDoor {
+// What bounds the work that strangers can ask of the state part, whose thread alone uses it.
+struct Door {
   Throttle evidence;
   Throttle disclosures;
   Throttle fairness;
   Throttle items;
+  Throttle filings;
   std::set<chain::Charge> charges;  // that were handed to the steward
 };
 
@@ -46,7 +47,7 @@ class Node {
   ArchivePart& archive() { return archive_; }
   TradePart& trade() { return trade_; }
   Shared& shared() { return shared_; }
-  ChainDoor& chain_door() { return chain_door_; }
+  Door& door() { return door_; }
 
  private:
   Node(const NodeConfig& config, const Membership& membership, const Secret& entropy, const NodePorts& ports,
@@ -57,7 +58,7 @@ class Node {
   StatePart state_;
   ArchivePart archive_;
   LogPart log_;
-  ChainDoor chain_door_;
+  Door door_;
 };
 
 // Asks each part in turn. May be called from any thread, and `reply` is called on another.

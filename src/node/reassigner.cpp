@@ -137,12 +137,13 @@ Attested<Reassignment> Reassigner::sign(const ReassignDraft& draft, const Answer
   const Roster roster = Roster::of(draft.so_far.passage.destination());
   const std::vector<Choice> all = choices(draft, fenced);
   const auto support = [&](const Choice& choice) {
-    return std::ranges::count_if(fenced | std::views::values, [&](const FenceAnswer& answer) {
-      return answer.reassignment.value_or(choice.record) == choice.record;
-    });
+    const auto agrees = [&](const auto& entry) {
+      return entry.second.reassignment.value_or(choice.record) == choice.record;
+    };
+    return NodeSet::of(fenced | std::views::filter(agrees) | std::views::keys);
   };
-  const auto chosen = std::ranges::find_if(
-      all, [&](const Choice& choice) { return std::cmp_greater_equal(support(choice), roster.quorum()); });
+  const auto chosen =
+      std::ranges::find_if(all, [&](const Choice& choice) { return roster.suffices(support(choice)); });
   if (chosen == all.end())
     fail(
         fmt::format("too few voters can sign this reassignment; run it again once more answer, with the home "
@@ -179,12 +180,11 @@ Reassigner::Done Reassigner::run(Epoch abandoned, HomeId home) {
   Detour detour = draft.so_far;
   if (draft.record.abandoned > abandoned) return deliver(detour);
 
-  const size_t quorum = Roster::of(detour.passage.destination()).quorum();
+  const Roster roster = Roster::of(detour.passage.destination());
   if (const Answers willing = order({.step = FenceStep::ask, .passage = detour.passage});
-      willing.size() < quorum)
-    fail(fmt::format(
-        "{} voters must be fenced, and too few can be, so nothing has changed. Those that can: {}", quorum,
-        describe(willing)));
+      !roster.suffices(NodeSet::of(willing | std::views::keys)))
+    fail(fmt::format("{} {} must be fenced, and too few can be, so nothing has changed. Those that can: {}",
+                     roster.quorum(), roster.stakes.empty() ? "voters" : "of the stake", describe(willing)));
   const Answers fenced = order({.step = FenceStep::fence, .passage = detour.passage});
   detour.passage.reassignments.push_back(sign(draft, fenced, detour.carried));
   return deliver(detour);

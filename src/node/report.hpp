@@ -1,6 +1,7 @@
 // What a node says of itself. In /metrics each field of a struct of numbers is a metric of the same name.
 #pragma once
 
+#include "consensus/sumeragi/telemetry.hpp"
 #include "data/data_node.hpp"
 #include "data/restorer.hpp"
 #include "node/part.hpp"
@@ -44,7 +45,8 @@ struct LogCounters {
   u64 failovers{};  // that this process has seen become final
   u64 handoffs{};   // likewise
   u64 skipped_views{};
-  u64 repairs{};  // asked for
+  u64 consensus_messages{};  // sent
+  u64 repairs{};             // asked for
   u64 catch_up_downloads{};
   u64 snapshots_installed{};
   Restorer::Counters data;
@@ -100,6 +102,13 @@ struct HandoffReport {
   std::string_view stage;  // "trading", "sealed", or "certified"
   std::string_view stand;  // a voter's, in the window: "armed" or "fenced"
   Duration left;
+};
+
+// The end of the log, and what this node has done and seen as a Sumeragi voter.
+struct SumeragiReport {
+  Tip tip;
+  sumeragi::Telemetry telemetry;
+  std::optional<sumeragi::Situation> situation;  // while it is one
 };
 
 struct NodeReport {

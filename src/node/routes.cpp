@@ -2,6 +2,7 @@
 
 #include "node/chain_routes.hpp"
 #include "node/metrics.hpp"
+#include "node/sumeragi_routes.hpp"
 
 namespace sunbook {
 namespace {
@@ -175,12 +176,13 @@ void serve_metrics(Node& node, HttpReply reply) {
     const ChainReplica* chain = state.replica().chain();
     shared.log([&shared, reply,
                 chained = chain != nullptr ? std::optional(ChainReport::of(chain->state())) : std::nullopt](
-                   LogPart& log, Time) mutable {
+                   LogPart& log, Time now) mutable {
       if (log.tribunal() != nullptr) chained->gauges.mempool_items = log.tribunal()->mempool.size();
-      collect_report(shared, [&shared, reply, chained](const NodeReport& report) {
-        reply({.body = metrics_text(shared.membership.venue, report, chained),
-               .type = "text/plain; version=0.0.4"});
-      });
+      collect_report(shared,
+                     [&shared, reply, chained, voting = log.sumeragi_report(now)](const NodeReport& report) {
+                       reply({.body = metrics_text(shared.membership.venue, report, chained, voting),
+                              .type = "text/plain; version=0.0.4"});
+                     });
     });
   });
 }
@@ -229,6 +231,8 @@ void serve_http(Node& node, HttpRequest request, HttpReply reply) {
     });
   } else if (request.method == "GET" && path.starts_with("/v1/log") && venue.genesis().chain) {
     serve_log(node, std::move(request.target), std::move(reply));
+  } else if (path == "/v1/configuration" || path.starts_with("/v1/sumeragi/")) {
+    serve_sumeragi(node, std::move(request), std::move(reply));
   } else if (request.method == "POST" && path == "/v1/reassignment/order") {
     serve_order(node, bytes_of(request.body), std::move(reply));
   } else if (request.method == "POST" && path == "/v1/reassignment/adopt") {

@@ -6,6 +6,7 @@
 
 #include "node/file_parts.hpp"
 #include "protocol/venue.hpp"
+#include "stake/electorate.hpp"
 
 namespace sunbook {
 namespace {
@@ -58,9 +59,9 @@ std::string genesis_text(const Genesis& genesis, const Endorsements& endorsement
       genesis.chain ? R"(mode = "chain")" : fmt::format(R"(admin_key = "{}")", to_hex(genesis.admin_key));
   std::string text = fmt::format(
       "version = {}\nname = \"{}\"\ntime = {}\n{}\nepoch_origin = {}\nepoch_seconds = "
-      "{}\ngroups = {}\n\n[limits]\n",
+      "{}\ngroups = {}\nconsensus = \"{}\"\n\n[limits]\n",
       genesis.version, genesis.name.view(), genesis.time.value, authority, genesis.epoch_origin.value,
-      genesis.epoch_seconds, genesis.group_count);
+      genesis.epoch_seconds, genesis.group_count, name_of(genesis.protocol));
   boost::pfr::for_each_field_with_name(genesis.limits, [&](std::string_view name, u32 value) {
     text += fmt::format("{} = {}\n", name, value);
   });
@@ -71,6 +72,7 @@ std::string genesis_text(const Genesis& genesis, const Endorsements& endorsement
     if (node.group != first_group) text += fmt::format("group = {}\n", node.group.value);
     if (genesis.chain) text += fmt::format("seat = {}\n", node.seat.value);
   }
+  text += consensus_text(genesis);
   if (!genesis.chain) return text;
   text += founding_text(*genesis.chain) + "\n[signatures]\n";
   for (const auto& [entry, signature] : std::views::zip(genesis.chain->operators, endorsements)) {
@@ -119,14 +121,25 @@ std::pair<Genesis, Endorsements> read_draft_genesis(const std::filesystem::path&
     endorsements = read_endorsements(settings, genesis.chain.emplace(read_founding(settings)));
   for (std::string prefix = "nodes.0."; settings.has(prefix + "name");
        prefix = fmt::format("nodes.{}.", genesis.nodes.size())) {
-    NodeIdentity node = read_key_lines(settings, prefix);
-    node.name = read_name(settings, prefix + "name");
-    genesis.nodes.push_back(read_placement(settings, prefix, genesis, node));
+    const NodeIdentity node =
+        read_placement(settings, prefix, genesis, {.name = read_name(settings, prefix + "name")});
+    genesis.nodes.push_back(read_key_lines(settings, prefix, node));
   }
+  read_consensus(settings, genesis);
   settings.finish();
   if (const auto fault = find_fault(genesis)) throw InputError(fmt::format("{}: {}", file.string(), *fault));
   if (genesis.chain) check_endorsements(settings, genesis, endorsements);
   return {genesis, endorsements};
+}
+
+void check_founders(const Genesis& genesis, std::string_view source) {
+  std::string fault;
+  stake::found(genesis, &fault);
+  for (const NodeIdentity& node : genesis.nodes) {
+    if (!has_proven_key(node, ed25519()))
+      fault = fmt::format("the possession of {} does not prove its vote_key", node.name.view());
+  }
+  if (!fault.empty()) throw InputError(fmt::format("{}: {}", source, fault));
 }
 
 Genesis read_genesis(const std::filesystem::path& file) {

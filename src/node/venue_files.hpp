@@ -28,6 +28,9 @@ Genesis read_genesis(const std::filesystem::path& file);
 // Refuses a false signature, but not a missing one.
 std::pair<Genesis, Endorsements> read_draft_genesis(const std::filesystem::path& file);
 
+// Refuses false vote keys and stakes, which takes too long to do whenever the file is read.
+void check_founders(const Genesis& genesis, std::string_view source);
+
 std::string secret_text(const Secret& secret);
 std::string secret_text(const SealedSecret& sealed);
 bool is_sealed(const std::filesystem::path& key_file);
@@ -42,7 +45,7 @@ std::string read_passphrase(const std::filesystem::path& key_file,
                             const std::filesystem::path& passphrase_file, bool is_new = false);
 
 std::string public_keys_text(const NodeIdentity& keys);
-// Leaves the name and role empty.
+// As a voter without a name, since it has a voter's keys.
 NodeIdentity read_public_keys(const std::filesystem::path& file);
 
 }  // namespace sunbook

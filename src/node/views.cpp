@@ -88,6 +88,7 @@ Json status_view(const NodeConfig& config, const Venue& venue, const NodeReport&
             {"book_home", config.genesis.name_of(report.handoff.crew.home)},
             {"handoff", handoff_view(config.genesis, report)},
             {"engine", name_of(config.engine)},
+            {"consensus", name_of(report.handoff.crew.protocol)},
             {"tenure", gauges.tenure},
             {"sequencer", sequencer_of(report.groups[config.identity.group.value])},
             {"view", gauges.view},
@@ -107,6 +108,7 @@ Json status_view(const NodeConfig& config, const Venue& venue, const NodeReport&
             {"references", report.sequencer.references},
             {"fallbacks", report.sequencer.fallbacks},
             {"failovers", report.log.failovers},
+            {"consensus_messages", report.log.consensus_messages},
             {"groups", Json::array()},
             {"peers", Json::array()},
             {"drops", Json::object()}};
@@ -140,6 +142,7 @@ Json schedule_view(const Venue& venue, const Tip& tip) {
     return Json{{"epoch", epoch.value},
                 {"home", genesis.name_of(crew.home)},
                 {"version", crew.version},
+                {"consensus", name_of(crew.protocol)},
                 {"nodes", names_of(venue, crew.members)}};
   };
   Json view{{"epoch_seconds", genesis.epoch_seconds},

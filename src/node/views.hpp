@@ -3,12 +3,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "node/json.hpp"
 #include "node/report.hpp"
 #include "peer/membership.hpp"
 
 namespace sunbook {
-
-using Json = nlohmann::ordered_json;
 
 std::string units_text(Amount amount);
 // The epoch's nodes that can sequence for that group, in the order in which they are asked.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "protocol/item.hpp"
+#include "protocol/minutes.hpp"
 #include "protocol/transaction.hpp"
 
 namespace sunbook {
@@ -101,6 +102,11 @@ bool is_grouped(const Venue& venue, const std::vector<Item>& items) {
          (items.empty() || group_of(items.back()).value < venue.genesis().group_count);
 }
 
+template <class Item>
+bool has_one_at_most(const Venue& venue, const std::vector<Item>& items) {
+  return is_grouped(venue, items) && std::ranges::adjacent_find(items, {}, by_group) == items.end();
+}
+
 // One group's part of such a list.
 template <class Item>
 std::span<const Item> of_group(const std::vector<Item>& items, GroupId group) {
@@ -140,10 +146,11 @@ struct ConsensusBlock {
   std::optional<Go> go;
   std::vector<Failover> failovers;    // at most one for each group; they take effect last
   std::optional<chain::Annex> annex;  // in chain mode
+  std::optional<Minutes> minutes;
 
   [[nodiscard]] bool empty() const {
     return ranges.empty() && transactions.empty() && !go && failovers.empty() &&
-           (!annex || annex->items.empty());
+           (!annex || annex->items.empty()) && (!minutes || minutes->filings.empty());
   }
 };
 

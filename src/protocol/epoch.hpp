@@ -11,6 +11,12 @@ inline constexpr u32 newest_engine_version = 1;
 struct NodeSet {
   std::array<u8, (max_nodes + 1) / 8> bits{};
 
+  static NodeSet of(std::ranges::input_range auto&& nodes) {
+    NodeSet set;
+    for (const NodeId node : nodes) set.add(node);
+    return set;
+  }
+
   [[nodiscard]] bool has(NodeId node) const {
     return ((bits[node.value / 8] >> (node.value % 8U)) & 1U) != 0;
   }
@@ -33,6 +39,8 @@ struct Crew {
   HomeId home;
   u32 version = 1;  // of the engine
   NodeSet members;
+  Protocol protocol{};
+  std::vector<u64> stakes;  // of its voters, ascending; under NPoS alone
   bool operator==(const Crew&) const = default;
 };
 
@@ -84,6 +92,9 @@ struct Charter {
   HomeId home;
   u32 version{};
   std::vector<Member> members;  // ascending
+  Protocol protocol{};
+  std::vector<VoteKey> vote_keys;  // of its voters
+  std::vector<u64> stakes;
   bool operator==(const Charter&) const = default;
 };
 

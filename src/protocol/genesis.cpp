@@ -105,6 +105,9 @@ Result<> check_newcomer(const Genesis& genesis, std::span<const NodeIdentity> ot
   if (node.signing_key == genesis.admin_key) return refuse("admin_key must not be a node's key");
   if (std::ranges::contains(others, node.signing_key, &NodeIdentity::signing_key))
     return refuse("nodes must differ in signing_key");
+  if (node.role == Role::voter ? std::ranges::contains(others, node.vote_key, &NodeIdentity::vote_key)
+                               : node.vote_key != VoteKey{} || node.possession != VoteSignature{})
+    return refuse("nodes must differ in vote_key, which only a voter has");
   if (!shared_secret(Secret{}, node.exchange_key))
     return refuse("nodes has an exchange_key that cannot be used");
   return {};
@@ -130,11 +133,15 @@ std::optional<std::string> find_fault(const Genesis& genesis) {
       return std::string(fit.error());
   }
   if (auto fault = genesis.chain ? find_fault(genesis, *genesis.chain) : std::nullopt) return fault;
+  if (auto fault = find_fault(genesis.sumeragi)) return fault;
   return find_fault(genesis.limits);
 }
 
 NodeKeys NodeKeys::from(const Secret& secret, const SignatureScheme& scheme) {
-  return {.signing = scheme.key_from(secret), .exchange = derive("sunbook v1 exchange key", {secret})};
+  return {.signing = scheme.key_from(secret),
+          .exchange = derive("sunbook v1 exchange key", {secret}),
+          .voting = scheme.aggregates().secret_from(derive("sunbook v1 vote key", {secret})),
+          .aggregates = &scheme.aggregates()};
 }
 
 NodeIdentity NodeKeys::identity(const Name& name, Role role, HomeId home, GroupId group, Seat seat) const {
@@ -144,7 +151,9 @@ NodeIdentity NodeKeys::identity(const Name& name, Role role, HomeId home, GroupI
           .group = group,
           .signing_key = signing.public_key,
           .exchange_key = exchange_public_key(exchange),
-          .seat = seat};
+          .seat = seat,
+          .vote_key = role == Role::voter ? aggregates->key_of(voting) : VoteKey{},
+          .possession = role == Role::voter ? aggregates->prove(voting) : VoteSignature{}};
 }
 
 }  // namespace sunbook

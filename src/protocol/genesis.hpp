@@ -8,6 +8,7 @@
 #include "core/result.hpp"
 #include "core/time.hpp"
 #include "crypto/keys.hpp"
+#include "protocol/consensus_terms.hpp"
 #include "protocol/founding.hpp"
 
 namespace sunbook {
@@ -66,7 +67,9 @@ struct NodeIdentity {
   GroupId group;  // of a node that hears clients; 0 for any other
   PublicKey signing_key{};
   PublicKey exchange_key{};
-  Seat seat;  // of its operator; 0 outside chain mode
+  Seat seat;           // of its operator; 0 outside chain mode
+  VoteKey vote_key{};  // these two are a voter's alone
+  VoteSignature possession{};
 
   bool operator==(const NodeIdentity&) const = default;
 };
@@ -85,6 +88,9 @@ struct Genesis {
   std::vector<Name> homes{Name::from("TYO").value()};  // in the order in which they hold the book
   std::vector<NodeIdentity> nodes;
   std::optional<chain::Founding> chain;  // a chain has no admin key
+  Protocol protocol{};                   // of the first epoch
+  SumeragiParameters sumeragi;
+  std::vector<StakeGrant> stakes;
 
   [[nodiscard]] auto groups() const {
     return std::views::iota(u16{}, group_count) |
@@ -100,15 +106,22 @@ std::optional<std::string> find_fault(const Genesis& genesis);
 Result<> check_newcomer(const Genesis& genesis, std::span<const NodeIdentity> others,
                         const NodeIdentity& node);
 
+// Whether it is no voter, or has proved that it holds its vote key. It takes a millisecond or two.
+inline bool has_proven_key(const NodeIdentity& node, const SignatureScheme& scheme) {
+  return node.role != Role::voter || scheme.aggregates().is_proven(node.vote_key, node.possession);
+}
+
 // In chain mode voters have a port for clients too.
 inline bool has_client_port(const Genesis& genesis, Role role) {
   return hears_clients(role) || (role == Role::voter && genesis.chain);
 }
 
-// A node's two keys, from the one secret in its key file.
+// A node's keys, from the one secret in its key file.
 struct NodeKeys {
   SigningKey signing;
   Secret exchange;
+  VoteSecret voting;
+  const AggregateScheme* aggregates;
 
   static NodeKeys from(const Secret& secret, const SignatureScheme& scheme = ed25519());
   [[nodiscard]] NodeIdentity identity(const Name& name, Role role, HomeId home = {}, GroupId group = {},

@@ -57,10 +57,16 @@ struct RotateBridgeKeys {
   EvmAddress guardian_key{};
 };
 
+struct SwitchConsensus {
+  Protocol protocol{};
+};
+
 SUNBOOK_ENUM(MotionKind, set_parameter, replace_operator, upgrade, add_asset, add_book, jail, unjail, halt,
-             resume, override_home, rotate_identity, reassign, rotate_bridge_keys, unpause_bridge)
+             resume, override_home, rotate_identity, reassign, rotate_bridge_keys, unpause_bridge,
+             switch_consensus, grant_stake, tune, pardon)
 using Motion = std::variant<SetParameter, ReplaceOperator, Upgrade, AssetTerms, BookTerms, Jail, Unjail, Halt,
-                            Resume, OverrideHome, RotateIdentity, Reassign, RotateBridgeKeys, Unpause>;
+                            Resume, OverrideHome, RotateIdentity, Reassign, RotateBridgeKeys, Unpause,
+                            SwitchConsensus, StakeGrant, Tune, Pardon>;
 
 struct Proposal {
   static constexpr std::string_view context = "sunbook v1 proposal";

@@ -90,7 +90,7 @@ SUNBOOK_ENUM(Reason, ok, bad_qty, bad_tick, bad_flags, auction_phase, duplicate_
              supply_overflow, not_halted, no_reference, too_late, bad_crew, nodes_full, schedule_full,
              handoff_under_way, fees_owed, fee_too_low, item_too_large, no_committee_key, bad_anchors,
              bond_too_small, already_done, too_old, too_soon, bad_evidence, too_few_signatures,
-             unknown_withdrawal, no_exit, escaped)
+             unknown_withdrawal, no_exit, escaped, not_a_candidate, stake_full, too_few_candidates)
 
 // As users see it, such as "BAD_QTY".
 std::string reason_text(Reason reason);

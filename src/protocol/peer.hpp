@@ -115,8 +115,7 @@ struct Claim {
 
 // A voter's signature on the checkpoint of a height.
 struct RootVote {
-  Height height;
-  Hash checkpoint{};
+  CheckpointId id;
   Signature signature{};
 };
 
@@ -174,7 +173,7 @@ struct TagFault {
 
 using PeerMessage = std::variant<Frame, SignedHeader, Repair, Decision, Fetch, Piece, Status, Transaction,
                                  ConsensusMessage, SignedReport, Equivocation, Fragment, Feed, SignedReady,
-                                 Handoff, Armed, ThinFrame, Copies, NoCopies, chain::Item, TagFault>;
+                                 Handoff, Armed, ThinFrame, Copies, NoCopies, chain::Item, TagFault, Filing>;
 
 inline constexpr size_t max_slice = 1344;  // of a frame, a piece, a feed or a fragment
 inline constexpr u16 max_burst_slices = 256;

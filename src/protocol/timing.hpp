@@ -29,6 +29,7 @@ struct Timing {
   Duration gate = millis(500);      // how far finality may lag before packets are turned away
   u64 gate_blocks = ~u64{0};        // the same in blocks
   Duration deadline = millis(100);  // how long a packet may have waited and still be taken
+  Duration finality = millis(10);   // the longest that a block usually takes
 
   // For isolated cores and a metro network.
   static Timing colo() { return {.silence = millis(2), .gate_blocks = 8, .deadline = micros(1)}; }
@@ -40,7 +41,7 @@ struct Timing {
   // For a packet's copy, which goes round by a data node.
   [[nodiscard]] Duration copy_wait() const { return std::max(grace(), micros(750)); }
   // After the boundary, until the voters seal the epoch themselves. It is longer than finality takes.
-  [[nodiscard]] Duration seal_timeout() const { return silence + millis(10); }
+  [[nodiscard]] Duration seal_timeout() const { return silence + finality; }
   // For work that is off the path of an order.
   [[nodiscard]] Duration leisure() const { return std::max(silence, millis(25)); }
 };

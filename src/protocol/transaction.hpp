@@ -61,10 +61,11 @@ struct LimitBook {
 struct ConfigureEpoch {
   Epoch epoch;
   HomeId home;
-  u8 skip{};         // the epoch before goes on through this one's time
-  u8 leap_second{};  // UTC has one just before this epoch begins
-  u32 version{};     // of the engine, from this epoch on; 0 for no change
-  NodeSet members;   // that home's crew, from this epoch on; empty for no change
+  u8 skip{};                         // the epoch before goes on through this one's time
+  u8 leap_second{};                  // UTC has one just before this epoch begins
+  u32 version{};                     // of the engine, from this epoch on; 0 for no change
+  NodeSet members;                   // that home's crew, from this epoch on; empty for no change
+  std::optional<Protocol> protocol;  // from this epoch on, in every home
 };
 
 // The node takes the next number, and may follow the log.
@@ -72,8 +73,14 @@ struct EnrolNode {
   Enrolment enrolment;
 };
 
-using Action = std::variant<OpenSession, CloseSession, CreateAccount, CreateAsset, CreateBook, Credit, Debit,
-                            Freeze, Unfreeze, HaltBook, ResumeBook, LimitBook, ConfigureEpoch, EnrolNode>;
+// About consensus and its stake.
+struct Decree {
+  std::variant<StakeGrant, Tune, Pardon> what;
+};
+
+using Action =
+    std::variant<OpenSession, CloseSession, CreateAccount, CreateAsset, CreateBook, Credit, Debit, Freeze,
+                 Unfreeze, HaltBook, ResumeBook, LimitBook, ConfigureEpoch, EnrolNode, Decree>;
 
 inline constexpr AccountId admin{0};  // as a signer
 
@@ -83,7 +90,7 @@ inline constexpr GroupId whole_venue{0xffff};  // for what goes in a consensus b
 inline GroupId scope_of(const Action& action, GroupId group) {
   const bool venue_wide = std::holds_alternative<CreateAccount>(action) ||
                           std::holds_alternative<ConfigureEpoch>(action) ||
-                          std::holds_alternative<EnrolNode>(action);
+                          std::holds_alternative<EnrolNode>(action) || std::holds_alternative<Decree>(action);
   return venue_wide ? whole_venue : group;
 }
 

@@ -50,6 +50,7 @@ struct Actor {
   // These belong to no group, so their envelopes never let them get this far.
   Outcome operator()(const ConfigureEpoch& /*action*/) const { return {Reason::not_allowed}; }
   Outcome operator()(const EnrolNode& /*action*/) const { return {Reason::not_allowed}; }
+  Outcome operator()(const Decree& /*action*/) const { return {Reason::not_allowed}; }
   Outcome operator()(const CreateAccount& /*action*/) const { return {Reason::not_allowed}; }
 
   Outcome operator()(const CreateAsset& action) const {

@@ -14,14 +14,6 @@ struct Checkpoint {
   std::optional<chain::StateCommit> commit;  // a chain's latest
 };
 
-// What a voter signs, which is small enough to go with every status.
-struct CheckpointId {
-  static constexpr std::string_view context = "sunbook v1 checkpoint vote";
-  Height height;
-  Hash digest{};
-  auto operator<=>(const CheckpointId&) const = default;
-};
-
 CheckpointId id_of(const Venue& venue, const Checkpoint& checkpoint);
 
 // A snapshot begins with one.

@@ -1,14 +1,10 @@
 #include "replica/commit_rules.hpp"
 
+#include <set>
 #include "epoch/go.hpp"
 
 namespace sunbook {
 namespace {
-
-template <class Item>
-bool has_one_at_most(const Venue& venue, const std::vector<Item>& items) {
-  return is_grouped(venue, items) && std::ranges::adjacent_find(items, {}, by_group) == items.end();
-}
 
 Phase phase_after(const GroupTip& tip, const ConsensusBlock& block) {
   const BlockRange* range = find_group(block.ranges, tip.group);
@@ -77,6 +73,23 @@ Result<> check_annex(const Venue& venue, const Tip& tip, const ConsensusBlock& b
   // The plan would refuse it, and the ledger counts on every enrolment.
   if (!block.transactions.empty() && (tip.plan.go || block.go))
     return refuse("the schedule is changed during a handoff");
+  return {};
+}
+
+Result<> check_minutes(const Venue& venue, const Tip& tip, const ConsensusBlock& block) {
+  if (!block.minutes) return {};
+  const auto& [filings, root] = *block.minutes;
+  if (root && (tip.phase() == Phase::window || root->id.height <= tip.named.height ||
+               root->id.height > tip.height || !tip.roster(venue).is_quorum(root->signatures)))
+    return refuse("a named root is out of order, or lacks a quorum");
+  if (filings.size() > max_block_filings || (!filings.empty() && (!tip.takes_filings() || block.go)))
+    return refuse("there are too many filings, or some during a handoff");
+  std::set<Hash> rivalries;
+  for (const Filing& filing : filings) {
+    if (!rivalries.insert(stake::rivalry_of(filing)).second ||
+        stake::screen(venue, tip.electorate(), filing, tip.place()) != Reason::ok)
+      return refuse("a filing cannot take effect");
+  }
   return {};
 }
 
@@ -163,6 +176,7 @@ Result<> check_shape(const Venue& venue, const Tip& tip, const ConsensusBlock& b
   if (block.transactions.size() > max_commit_transactions) return refuse("there are too many transactions");
   if (auto checked = check_venue_parts(venue, tip, block); !checked) return checked;
   if (auto checked = check_annex(venue, tip, block); !checked) return checked;
+  if (auto checked = check_minutes(venue, tip, block); !checked) return checked;
   for (const GroupTip& group : tip.groups) {
     auto checked =
         check_phase(group, block).and_then([&] { return check_failover(venue, tip, group.group, block); });
@@ -197,6 +211,9 @@ Result<> check_sources(const Venue& venue, const Tip& tip, const ConsensusBlock&
   };
   if (block.go && !std::ranges::all_of(block.go->readies, is_signed))
     return refuse("a ready has a bad signature");
+  if (const auto root = block.minutes ? block.minutes->root : std::nullopt;
+      root && !tip.roster(venue).certifies(venue, root->id, root->signatures))
+    return refuse("a named root has a bad signature");
   return {};
 }
 
@@ -264,6 +281,10 @@ Result<> audit_commit(const Venue& venue, const Tip& tip, const Commit& commit) 
     if (!venue.genesis().chain && !is_venue_transaction(venue, transaction, nonce++))
       return refuse("a consensus block holds a bad transaction");
   }
+  if (const auto& minutes = commit.decision.block.minutes;
+      minutes && !std::ranges::all_of(minutes->filings,
+                                      [&](const Filing& one) { return stake::is_authentic(venue, one); }))
+    return refuse("a consensus block holds a forged filing");
   return check_sources(venue, footing->tip, commit.decision.block);
 }
 

@@ -15,7 +15,7 @@ Result<> check_shape(const Venue& venue, const Tip& tip, const ConsensusBlock& b
 // Whether a window's blocks are sound, and are just those that the last of the reassignments carries over.
 bool is_carried(const Venue& venue, const Tip& tip, std::span<const Attested<Reassignment>> reassignments,
                 const Chain& blocks);
-// Those of the sequencers, the reports and the readies.
+// Those of the sequencers, the reports, the readies and a named root.
 Result<> check_sources(const Venue& venue, const Tip& tip, const ConsensusBlock& block);
 bool is_venue_transaction(const Venue& venue, const Transaction& transaction, u64 last_nonce);
 

@@ -158,7 +158,7 @@ u64 most_snapshot_bytes(const Genesis& genesis) {
   constexpr u64 large_row = 256;
   constexpr u64 records_at_the_ends = 128;
   const u64 records = limits.history_records + records_at_the_ends * limits.sessions;
-  constexpr u64 plan_and_lineage = u64{16} << 20U;
+  constexpr u64 plan_and_lineage = u64{256} << 20U;
   const u64 one_group =
       small_row * (limits.orders + u64{limits.accounts} * limits.assets + Receipts::capacity) +
       large_row * (u64{limits.accounts} + limits.sessions + limits.books + limits.assets + max_nodes) +

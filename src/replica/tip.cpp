@@ -13,7 +13,7 @@ std::optional<BlockHeight> none_settled(const Venue& venue) {
 }  // namespace
 
 Tip Tip::first(const Venue& venue) {
-  Tip tip;
+  Tip tip{.plan = Plan::first(venue.genesis())};
   for (const GroupId group : venue.groups())
     tip.groups.push_back({.group = group, .term = {.group = group}, .settled = none_settled(venue)});
   return tip;
@@ -40,11 +40,30 @@ std::vector<Seat> Tip::seats(const Venue& venue) const {
   return {std::from_range, groups | std::views::transform(seat_of)};
 }
 
+SlotTerms Tip::slot_terms() const {
+  const stake::Period& period = electorate().periods.back();
+  return {.period = period.number,
+          .seed = period.seed,
+          .benched = electorate().benched,
+          .pacing_bps = plan.pacing.factor(electorate().parameters),
+          .root = named.state_root};
+}
+
 void Tip::advance(const Venue& venue, const ConsensusBlock& next, const Amended& amended) {
+  const bool governs = takes_filings() && !next.go;
+  const stake::Place parent = place();
   for (const BlockRange& range : next.ranges) of(group_of(range)).advance(venue, range.last.header);
   height = next.height;
   round = next.round;
   decision = id_of(venue, next);
+  if (next.minutes && next.minutes->root) named = next.minutes->root->id;
+  if (governs) {
+    const auto filings = next.minutes ? std::span(next.minutes->filings) : std::span<const Filing>();
+    if (!filings.empty() || time() >= electorate().due)
+      stake::follow(plan.electorate, venue, roster(venue), filings, parent, time());
+    if (const Protocol protocol = schedule(venue).protocol(); protocol != Protocol::simplex)
+      plan.pacing.follow(electorate().parameters, view_number(protocol, round, 0), time());
+  }
   if (next.annex)
     exclusions = phase() == Phase::window ? next.annex->exclusions : std::vector<chain::Exclusion>{};
   if (next.opening) {
@@ -60,7 +79,7 @@ void Tip::advance(const Venue& venue, const ConsensusBlock& next, const Amended&
     }
   }
   for (const Transaction& transaction : next.transactions) {
-    const auto outcome = amend(plan, venue.genesis(), epoch, time(), transaction.body.action);
+    const auto outcome = amend(plan, venue, place(), transaction.body.action);
     if (outcome && amended) amended(transaction, *outcome);
   }
   venue_nonce += next.transactions.size();

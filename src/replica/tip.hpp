@@ -7,7 +7,7 @@
 namespace sunbook {
 
 // An epoch's rounds begin this far above the Go's, and so above any that the epoch before can reach.
-inline constexpr u64 rounds_apart = u64{1} << 32U;
+inline constexpr u64 rounds_apart = u64{1} << 40U;
 
 // The end of a log, or of a window: all that is needed to check what comes next.
 struct Tip {
@@ -22,6 +22,7 @@ struct Tip {
   std::vector<GroupTip> groups;
   Plan plan;
   std::vector<chain::Exclusion> exclusions;  // of a chain's window so far
+  CheckpointId named;                        // the last certified root that a block of this epoch has named
 
   // Of an empty log.
   static Tip first(const Venue& venue);
@@ -50,6 +51,19 @@ struct Tip {
   [[nodiscard]] Reassignment reassignment(const Venue& venue, Epoch abandoned, HomeId home) const;
 
   [[nodiscard]] Anchor anchor() const { return {.height = height, .round = round, .id = decision}; }
+  // From a Go until the next epoch has opened, the electorate stands still.
+  [[nodiscard]] bool takes_filings() const {
+    return !plan.go && phase() == Phase::trading && time() != Time{};
+  }
+  [[nodiscard]] stake::Place place() const {
+    return {.epoch = epoch, .height = height, .round = round, .time = time()};
+  }
+  [[nodiscard]] const stake::Electorate& electorate() const { return *plan.electorate; }
+  [[nodiscard]] SlotTerms slot_terms() const;
+  // A node's own, as this epoch's engine needs it.
+  [[nodiscard]] Timing timing(const Venue& venue, const Timing& own) const {
+    return timing_under(own, schedule(venue).protocol(), electorate().parameters);
+  }
   // It refers to this tip.
   [[nodiscard]] Schedule schedule(const Venue& venue) const { return {venue.genesis(), plan, epoch}; }
   [[nodiscard]] Crew crew(const Venue& venue) const { return schedule(venue).crew(); }

@@ -134,7 +134,7 @@ Time FailoverDesk::tick(Time now) {
 
 bool FailoverDesk::has_quorum(Tenure tenure, u64 attempt) const {
   const auto counts = [&](const auto& filed) { return is_for(filed.second.report.report, tenure, attempt); };
-  return std::cmp_greater_equal(std::ranges::count_if(reports_, counts), roster_.quorum());
+  return roster_.suffices(NodeSet::of(reports_ | std::views::filter(counts) | std::views::keys));
 }
 
 std::optional<Chain> FailoverDesk::holding(const GroupTip& parent, const Report& report, NodeId source,
@@ -153,7 +153,7 @@ std::optional<FailoverDesk::Plan> FailoverDesk::plan(const GroupTip& parent, u64
       !has_quorum(parent.term.tenure, attempt))
     return std::nullopt;
   Plan made;
-  std::vector<Chain> holdings;
+  std::vector<Holding> holdings;
   for (auto filed = reports_.begin(); filed != reports_.end();) {
     const auto& [voter, report, signature] = filed->second.report;
     if (is_for(report, parent.term.tenure, attempt)) {
@@ -165,12 +165,12 @@ std::optional<FailoverDesk::Plan> FailoverDesk::plan(const GroupTip& parent, u64
       }
       if (auto chain = holding(parent, report, voter, now)) {
         made.reports.push_back(filed->second.report);
-        holdings.push_back(std::move(*chain));
+        holdings.push_back({std::move(*chain), roster_.weight(voter)});
       }
     }
     ++filed;
   }
-  if (holdings.size() < roster_.quorum()) return std::nullopt;
+  if (!roster_.is_quorum(made.reports)) return std::nullopt;
   if (plan_at_.first != attempt) plan_at_ = {attempt, now + context_.timing.retry()};
   if (holdings.size() < roster_.voters.size() && now < plan_at_.second) return std::nullopt;
 
@@ -185,9 +185,10 @@ std::optional<FailoverDesk::Plan> FailoverDesk::plan(const GroupTip& parent, u64
 
 std::optional<Salvage> FailoverDesk::follow(const GroupTip& parent, std::span<const SignedReport> reports,
                                             NodeId source, Time now) {
-  std::vector<Chain> holdings;
+  std::vector<Holding> holdings;
   for (const SignedReport& one : reports) {
-    if (auto chain = holding(parent, one.report, source, now)) holdings.push_back(std::move(*chain));
+    if (auto chain = holding(parent, one.report, source, now))
+      holdings.push_back({std::move(*chain), roster_.weight(one.voter)});
   }
   if (holdings.size() < reports.size()) return std::nullopt;
   return salvage(context_.venue, parent, holdings, roster_.faults() + 1);

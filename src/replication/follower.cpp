@@ -13,17 +13,51 @@ void Follower::receive(NodeId from, const PeerMessage& message, Time now) {
   if (const auto* decision = std::get_if<Decision>(&message)) take(from, *decision, now);
 }
 
-// The usual way: the blocks came as frames, and only the decision is news.
+bool Follower::is_wanted(const ConsensusBlock& block) const {
+  return block.epoch == epoch_ && block.round > tip().round && !decisions_.contains(block.round);
+}
+
+// The usual way: the blocks came as frames, and only the decision is news. An aggregate takes a millisecond
+// to check, which is saved if more voters than can be lying send the very same.
 void Follower::take(NodeId from, const Decision& decision, Time now) {
-  const ConsensusBlock& block = decision.block;
-  if (block.epoch != epoch_ || block.round <= tip().round || decisions_.contains(block.round)) return;
-  if (!block.opening) track_->catch_up().hint(from, block.height, context_.timing.grace() * 2, now);
-  if (decisions_.size() == most_waiting) return;
-  if (check_certificate(venue_, roster_, decision)) {
-    decisions_.emplace(block.round, decision);
-  } else {
-    context_.drops.count(Drop::bad_signature);
-  }
+  if (!is_wanted(decision.block)) return;
+  if (roster_.protocol == Protocol::simplex) return check(from, decision, now);
+  if (const auto earlier = hearsay_.extract(from)) check(from, earlier.mapped().decision, now);
+  if (now < muted_until_[from.value]) return;
+  const Hash digest = hash({encode(decision)});
+  hearsay_[from] = {.decision = decision, .digest = digest, .check_at = now + context_.timing.retry() / 2};
+  const auto agrees = [&](const auto& entry) { return entry.second.digest == digest; };
+  const NodeSet vouching = NodeSet::of(hearsay_ | std::views::filter(agrees) | std::views::keys);
+  // On a chain no operator's word is enough, whatever its stake.
+  if (roster_.weight(vouching) > roster_.faults() && (!venue_.genesis().chain || vouching.list().size() > 1))
+    accept(from, decision, now);
+}
+
+void Follower::check(NodeId from, const Decision& decision, Time now) {
+  if (!is_wanted(decision.block)) return;
+  if (decisions_.size() == most_waiting || check_certificate(venue_, roster_, decision))
+    return accept(from, decision, now);
+  context_.drops.count(Drop::bad_signature);
+  muted_until_[from.value] = now + context_.timing.leisure() * 10;
+}
+
+// Without room it is only a hint.
+void Follower::accept(NodeId from, const Decision& decision, Time now) {
+  if (!decision.block.opening)
+    track_->catch_up().hint(from, decision.block.height, context_.timing.grace() * 2, now);
+  if (decisions_.size() < most_waiting) decisions_.emplace(decision.block.round, decision);
+}
+
+Time Follower::check_hearsay(Time now) {
+  Time due = never;
+  std::erase_if(hearsay_, [&](const auto& entry) {
+    const auto& [decision, digest, check_at] = entry.second;
+    if (now >= check_at) check(entry.first, decision, now);
+    const bool waits = now < check_at && is_wanted(decision.block);
+    if (waits) due = std::min(due, check_at);
+    return !waits;
+  });
+  return due;
 }
 
 std::optional<Chain> Follower::blocks_for(const ConsensusBlock& decided) const {
@@ -63,6 +97,7 @@ void Follower::rebase() {
 }
 
 Time Follower::tick(Time now) {
+  const Time due = check_hearsay(now);
   decisions_.erase(decisions_.begin(), decisions_.upper_bound(tip().round));
   rebase();
   while (!decisions_.empty() && check_shape(venue_, tip(), decisions_.begin()->second.block) &&
@@ -74,7 +109,7 @@ Time Follower::tick(Time now) {
         now);
     rebase();
   }
-  return ask_for_gaps(now);
+  return std::min(due, ask_for_gaps(now));
 }
 
 }  // namespace sunbook

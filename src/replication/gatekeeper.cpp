@@ -46,6 +46,9 @@ bool Gatekeeper::admit(NodeId from, const PeerMessage& message, Time now) {
                         micros(100) + Duration{4 * item.body.action.size()}};
           },
           [&](const TagFault&) { return Rule{from_voter && venue.can_sequence(self), micros(20)}; },
+          [&](const Filing& filing) {
+            return Rule{to_voter, std::holds_alternative<Indictment>(filing) ? millis(20) : micros(500)};
+          },
           [&](const Armed&) { return Rule{.allowed = from_voter}; },
           [](const auto&) { return Rule{.allowed = true}; },
       },

@@ -76,7 +76,7 @@ bool Proposals::has_cause_to_fail_over(const Place& place) const {
 bool Proposals::has_work(const Slot& slot) const {
   const Tip& parent = slot.parent;
   if (parent.phase() == Phase::trading && transactions_.contains(parent.venue_nonce + 1)) return true;
-  if (annexer_ && annexer_->has_work(parent, slot.pending)) return true;
+  if (registrar_.has_work(parent) || (annexer_ && annexer_->has_work(parent, slot.pending))) return true;
   const bool opens = may_open(slot);
   return std::ranges::any_of(parent.groups, [&](const GroupTip& group) {
     const Place place = place_of(slot, group, opens);
@@ -160,7 +160,8 @@ std::optional<ConsensusBlock> Proposals::without_failovers(const Slot& slot) {
 
 std::optional<ConsensusBlock> Proposals::build(const Slot& slot, bool even_empty) {
   const Tip& parent = slot.parent;
-  auto block = slot.round > parent.round + 1 && wardens_.size() > 1 ? without_failovers(slot) : std::nullopt;
+  const bool after_a_failure = slot.round > round_after(parent.schedule(venue_).protocol(), parent.round);
+  auto block = after_a_failure && wardens_.size() > 1 ? without_failovers(slot) : std::nullopt;
   if (!block) block = with_parts(slot, may_open(slot), !even_empty);
   if (!block) return std::nullopt;
   if (parent.phase() == Phase::trading) {
@@ -187,6 +188,7 @@ std::optional<ConsensusBlock> Proposals::build(const Slot& slot, bool even_empty
     annexer_->fill(parent, slot.pending, *block, saved_, slot.now);
   }
   saved_.clear();
+  if (block) registrar_.fill(parent, *block);
   if (!block || (block->empty() && !even_empty)) return std::nullopt;
   built_ = content_of(venue_, *block);
   return block;
@@ -221,9 +223,9 @@ Verdict Proposals::verify(const Slot& slot, const ConsensusBlock& block, NodeId 
       annexed != Verdict::valid)
     return annexed;
   // Signatures last, since all of the above is done again at each tick until the verdict is in.
-  const bool signed_well =
-      content_of(venue_, block) == built_ ||
-      (check_sources(venue_, slot.parent, block) && (annexer_ || transactions_hold(slot.parent, block)));
+  const bool signed_well = content_of(venue_, block) == built_ ||
+                           (check_sources(venue_, slot.parent, block) && registrar_.are_authentic(block) &&
+                            (annexer_ || transactions_hold(slot.parent, block)));
   return signed_well ? Verdict::valid : Verdict::invalid;
 }
 

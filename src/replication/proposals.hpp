@@ -2,6 +2,7 @@
 
 #include "epoch/go.hpp"
 #include "replication/annexer.hpp"
+#include "replication/registrar.hpp"
 #include "replication/warden.hpp"
 
 namespace sunbook {
@@ -28,8 +29,13 @@ class Proposals {
     Pending pending;  // that lead to the parent
   };
 
-  Proposals(const PeerContext& context, std::deque<Warden>& wardens, ChainFetcher& fetcher)
-      : context_(context), venue_(context.venue), wardens_(wardens), fetcher_(fetcher) {
+  Proposals(const PeerContext& context, std::deque<Warden>& wardens, ChainFetcher& fetcher,
+            const Registrar& registrar)
+      : context_(context),
+        venue_(context.venue),
+        wardens_(wardens),
+        fetcher_(fetcher),
+        registrar_(registrar) {
     if (context.tribunal != nullptr) annexer_.emplace(context, fetcher);
   }
 
@@ -79,6 +85,7 @@ class Proposals {
   const Venue& venue_;
   std::deque<Warden>& wardens_;  // by group
   ChainFetcher& fetcher_;
+  const Registrar& registrar_;
   std::map<u64, Transaction> transactions_;  // checked, by nonce
   ReadyBook readies_{venue_};
   std::optional<Threshold> threshold_;

@@ -19,30 +19,30 @@ std::optional<CertifiedCheckpoint> RootBook::add_own(const Checkpoint& checkpoin
 
 std::optional<CertifiedCheckpoint> RootBook::add_vote(NodeId voter, const RootVote& vote) {
   auto& votes = votes_[voter];
-  if (!votes.try_emplace(vote.height, vote).second) return std::nullopt;
+  if (!votes.try_emplace(vote.id.height, vote).second) return std::nullopt;
   if (votes.size() > kept) votes.erase(votes.begin());
-  return settle(vote.height);
+  return settle(vote.id.height);
 }
 
 std::optional<CertifiedCheckpoint> RootBook::settle(Height height) {
   const auto own = own_.find(height);
   if (own == own_.end() || height <= certified_) return std::nullopt;
   const Roster roster = own->second.tip.roster(venue_);
-  std::map<Hash, std::vector<VoterSignature>> camps;
+  std::map<CheckpointId, std::vector<VoterSignature>> camps;
   for (const auto& [voter, votes] : votes_) {
     if (const auto vote = votes.find(height); vote != votes.end() && roster.has(voter))
-      camps[vote->second.checkpoint].push_back({.voter = voter, .signature = vote->second.signature});
+      camps[vote->second.id].push_back({.voter = voter, .signature = vote->second.signature});
   }
-  for (auto& [digest, signatures] : camps) {
-    if (signatures.size() < roster.quorum()) continue;
-    const CheckpointId id{.height = height, .digest = digest};
+  for (auto& [id, signatures] : camps) {
+    if (!roster.is_quorum(signatures)) continue;
+    // NOLINTNEXTLINE(modernize-type-traits): there is no trait here
     std::erase_if(signatures, [&](const VoterSignature& one) {
       if (venue_.signed_by(one.voter, id, one.signature)) return false;
       drops_.count(Drop::bad_signature);
-      votes_[one.voter][height].checkpoint = {};
+      votes_[one.voter][height].id.digest = {};
       return true;
     });
-    if (signatures.size() < roster.quorum()) continue;
+    if (!roster.is_quorum(signatures)) continue;
     if (id != id_of(venue_, own->second)) {
       throw Failure(fmt::format(
           "this node's state at height {}, with root {}, differs from the one that a quorum of voters signed",
@@ -58,8 +58,7 @@ bool RootBook::differs(NodeId voter) const {
   const auto votes = votes_.find(voter);
   if (votes == votes_.end()) return false;
   for (const auto& [height, vote] : votes->second | std::views::reverse) {
-    if (const auto own = own_.find(height); own != own_.end())
-      return vote.checkpoint != venue_.digest(own->second);
+    if (const auto own = own_.find(height); own != own_.end()) return vote.id != id_of(venue_, own->second);
   }
   return false;
 }

@@ -9,9 +9,14 @@ struct Salvage {
   bool complete{};  // false if there is more than one commit can hold
 };
 
-// What a failover saves: the longest run of entries after `parent` that `support` of the holdings have. Each
-// holding is one voter's blocks from the height after the parent's, with their entries checked.
-Salvage salvage(const Venue& venue, GroupTip parent, const std::vector<Chain>& holdings, size_t support);
+// One voter's blocks from the height after the parent's, with their entries checked.
+struct Holding {
+  Chain blocks;
+  u64 weight = 1;
+};
+
+// What a failover saves: the longest run of entries after `parent` whose holders weigh `support`.
+Salvage salvage(const Venue& venue, GroupTip parent, const std::vector<Holding>& holdings, u64 support);
 
 // Of the last block that was saved, or else the parent's.
 inline Phase phase_after(const GroupTip& parent, const Chain& saved) {

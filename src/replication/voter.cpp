@@ -8,12 +8,15 @@ Voter::Voter(const PeerContext& context, Track& track, const Start& start)
     : Keeper(context, track),
       memory_(start.memory),
       accusations_(start.accusations),
+      registrar_(start.registrar),
+      log_(start.log),
       fetcher_(context, pool_, roster_.voters, start.seed) {
   for (BlockReceiver& receiver : receivers_)
     wardens_.emplace_back(
         context, roster_,
         Warden::Sources{
-            .receiver = receiver, .pool = pool_, .fetcher = fetcher_, .accusations = accusations_});
+            .receiver = receiver, .pool = pool_, .fetcher = fetcher_, .accusations = accusations_},
+        tip().timing(venue_, context.timing).seal_timeout());
   auto [remembered, blocks] = memory_.inherit(tip(), context.membership.self);
   for (auto& [round, block] : blocks) keep(round, std::move(block));
 
@@ -23,9 +26,13 @@ Voter::Voter(const PeerContext& context, Track& track, const Start& start)
                              .key = context.membership.keys.signing,
                              .timing = context.timing,
                              .anchor = tip().anchor(),
-                             .nonce = start.seed};
+                             .nonce = start.seed,
+                             .vote_secret = context.membership.keys.voting,
+                             .parameters = tip().electorate().parameters,
+                             .tuning = start.tuning,
+                             .telemetry = &start.telemetry};
   consensus_ = make_consensus(setup, remembered, *this, context.drops);
-  confirmed_ = consensus_->status().remembers && roster_.faults() > 0;
+  confirmed_ = consensus_->status().remembers && is_dispensable();
 }
 
 void Voter::keep(u64 round, Block block) {
@@ -156,7 +163,7 @@ bool Voter::log_is_confirmed() const {
     const CatchUp::Peer& peer = track_->catch_up().peer(node);
     if (peer.heard != Time{}) ++(peer.status.height > tip().height ? behind : level);
   }
-  return level > 0 && (behind == 0 || roster_.faults() > 0);
+  return level > 0 && (behind == 0 || is_dispensable());
 }
 
 bool Voter::suspects_a_sequencer(Time now) const {
@@ -214,30 +221,65 @@ Verdict Voter::verify(const Pending& pending, const ConsensusBlock& block, NodeI
   return verdict;
 }
 
+// The block is unchecked, and might name one range thousands of times.
 bool Voter::holds(const ConsensusBlock& block) const {
-  return std::ranges::none_of(block.ranges, [&](const BlockRange& range) {
-    return pool_.walk(blocks_of(venue_, range)).missing.has_value();
-  });
+  return has_one_at_most(venue_, block.ranges) &&
+         std::ranges::none_of(block.ranges, [&](const BlockRange& range) {
+           return pool_.walk(blocks_of(venue_, range)).missing.has_value();
+         });
 }
 
-bool Voter::decide(const Decision& decision, Time now) {
-  if (!can_commit()) return false;
+Bytes Voter::payload_of(const ConsensusBlock& block) const {
+  if (!holds(block)) return {};
+  Chain blocks;
+  for (const BlockRange& range : block.ranges)
+    blocks.append_range(pool_.walk(blocks_of(venue_, range)).found);
+  return blocks.empty() ? Bytes{} : encode(blocks);
+}
+
+bool Voter::take_payload(const ConsensusBlock& block, ByteView payload) {
+  Chain taken;
+  for (Block& one : decode<std::vector<Block>>(payload).value_or(std::vector<Block>{})) {
+    if (!knows(one.header.group) || !check_entries(one)) return false;
+    const Hash header = venue_.digest(one.header);
+    taken.push_back(pool_.add(header, std::move(one)));
+  }
+  if (!holds(block)) return false;
+  for (BlockPtr& one : taken) voted_for_.emplace(block.round, std::move(one));
+  return true;
+}
+
+// Every group is asked, so that their downloads go on side by side.
+std::optional<Chain> Voter::fetch(const ConsensusBlock& block, Time now) {
   Chain blocks;
   bool whole = true;
-  for (const BlockRange& range : decision.block.ranges) {
+  for (const BlockRange& range : block.ranges) {
     const auto chain =
         fetcher_.get(blocks_of(venue_, range), context_.membership.self, context_.timing.grace(), now);
     if (chain) blocks.append_range(*chain);
     whole = whole && chain;
   }
-  if (!whole) return false;
+  return whole ? std::optional(std::move(blocks)) : std::nullopt;
+}
+
+bool Voter::secure(const ConsensusBlock& block, Time now) {
+  const auto blocks = fetch(block, now);
+  if (!blocks) return false;
+  memory_.keep(block.round, *blocks);
+  for (const BlockPtr& one : *blocks) voted_for_.emplace(block.round, one);
+  return true;
+}
+
+bool Voter::decide(const Decision& decision, Time now) {
+  auto blocks = can_commit() ? fetch(decision.block, now) : std::nullopt;
+  if (!blocks) return false;
   // A voter whose own stream has forked may be too slow to vote, and yet holds the proof.
   for (const BlockRange& range : decision.block.ranges) {
     if (find_group(decision.block.reports, group_of(range)) == nullptr)
       warden_of(group_of(range)).compare(range);
   }
   context_.send_to(followers_, decision);
-  track_->commit({.decision = decision, .blocks = std::move(blocks)}, now);
+  track_->commit({.decision = decision, .blocks = std::move(*blocks)}, now);
   follow_tip();
   return true;
 }
@@ -249,8 +291,11 @@ void Voter::sync() {
 
 void Voter::accuse(NodeId voter, ByteView proof) {
   accusations_.try_emplace(voter, Accusation::Kind::votes, Bytes(std::from_range, proof));
-  if (context_.tribunal == nullptr) return;
-  auto [first, second] = votes_of(proof);
+  if (const auto misdeed = read_misdeed(venue_, voter, proof))
+    registrar_.file(Indictment{.misdeed = *misdeed, .proof = {std::from_range, proof}}, log_.tip());
+  auto votes = context_.tribunal != nullptr ? votes_of(proof) : std::nullopt;
+  if (!votes) return;
+  auto& [first, second] = *votes;
   context_.tribunal->charge(voter, epoch_,
                             chain::DoubleVote{{voter, std::move(first)}, {voter, std::move(second)}});
 }

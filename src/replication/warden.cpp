@@ -46,7 +46,7 @@ Time Warden::watch(bool armed, Time latest, Time now) {
 }
 
 Time Warden::seal_deadline() const {
-  return final_.seal_time != never ? final_.seal_time + context_.timing.seal_timeout() : never;
+  return final_.seal_time != never ? final_.seal_time + seal_timeout_ : never;
 }
 
 bool Warden::suspects(Time now) const {

@@ -26,13 +26,14 @@ class Warden {
     Accusations& accusations;
   };
 
-  Warden(const PeerContext& context, const Roster& roster, const Sources& sources)
+  Warden(const PeerContext& context, const Roster& roster, const Sources& sources, Duration seal_timeout)
       : context_(context),
         roster_(roster),
         receiver_(sources.receiver),
         accusations_(sources.accusations),
         failovers_(context, roster, sources.pool, sources.fetcher),
-        final_(receiver_.tip()) {
+        final_(receiver_.tip()),
+        seal_timeout_(seal_timeout) {
     if (context.tribunal != nullptr) pace_.emplace(context);
   }
 
@@ -67,6 +68,7 @@ class Warden {
   FailoverDesk failovers_;
   SequencerWatch watch_{context_.timing};
   GroupTip final_;
+  Duration seal_timeout_;
   Time first_time_ = final_.time;  // a window's is its boundary, which no later block can put off
   StreamPosition seen_block_;
   std::optional<PaceWatch> pace_;

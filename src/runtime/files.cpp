@@ -124,14 +124,16 @@ bool LockFile::try_lock(u32 number) {
   return false;
 }
 
-DirectoryDisk::DirectoryDisk(fs::path directory, Access access) : directory_(std::move(directory)) {
+DirectoryDisk::DirectoryDisk(fs::path directory, Access access)
+    : directory_(std::move(directory)),
+      readers_(access == Access::publisher ? Readers::anyone : Readers::owner) {
   if (access == Access::visitor) {
     if (!fs::is_directory(directory_))
       throw Failure(fmt::format("{}: there is no such directory", directory_.string()));
     return;
   }
   if (fs::create_directories(directory_)) {
-    fs::permissions(directory_, fs::perms::owner_all);
+    if (readers_ == Readers::owner) fs::permissions(directory_, fs::perms::owner_all);
     sync_parent(directory_);
   }
   if (!lock_.emplace(directory_ / "lock").try_lock()) {
@@ -155,7 +157,7 @@ std::unique_ptr<File> DirectoryDisk::open(const std::string& name) {
 }
 
 void DirectoryDisk::create(const std::string& name, ByteView content) {
-  replace_file(directory_ / name, content, Readers::owner);
+  replace_file(directory_ / name, content, readers_);
 }
 
 void DirectoryDisk::rename(const std::string& from, const std::string& to) {

@@ -42,8 +42,9 @@ class LockFile {
 // A node's data directory.
 class DirectoryDisk final : public Disk {
  public:
-  // An owner makes the directory if need be, and shuts other owners out. A visitor only reads.
-  enum class Access : u8 { owner, visitor };
+  // An owner makes the directory if need be, and shuts other owners out. A publisher is an owner whose files
+  // anyone may read. A visitor only reads.
+  enum class Access : u8 { owner, publisher, visitor };
   DirectoryDisk(std::filesystem::path directory, Access access);
 
   [[nodiscard]] std::vector<std::string> list() const override;
@@ -55,6 +56,7 @@ class DirectoryDisk final : public Disk {
 
  private:
   std::filesystem::path directory_;
+  Readers readers_;
   std::optional<LockFile> lock_;
 };
 

@@ -11,6 +11,8 @@
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
 
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/write.hpp>
 #include "core/result.hpp"
 #include "protocol/block.hpp"
 
@@ -74,12 +76,32 @@ class Connection : public std::enable_shared_from_this<Connection> {
     }
     if (error) return;
     auto request = parser_->release();
-    service_.handler(
-        {.method = request.method_string(), .target = request.target(), .body = std::move(request.body())},
-        [self = shared_from_this(), again = request.keep_alive()](HttpResponse response) {
-          asio::post(self->stream_.get_executor(),
-                     [self, again, answer = std::move(response)] { self->write(answer, again); });
-        });
+    ask({.method = request.method_string(), .target = request.target(), .body = std::move(request.body())},
+        request.keep_alive());
+  }
+
+  void ask(HttpRequest request, bool again) {
+    target_ = request.target;
+    service_.handler(std::move(request), [self = shared_from_this(), again](HttpResponse response) {
+      asio::post(self->stream_.get_executor(), [self, again, answer = std::move(response)] {
+        answer.type == event_stream ? self->write_event(answer.body) : self->write(answer, again);
+      });
+    });
+  }
+
+  // The stream ends with the connection, so it needs no length.
+  void write_event(const std::string& event) {
+    const std::string head = fmt::format(
+        "HTTP/1.1 200 OK\r\nContent-Type: {}\r\nCache-Control: no-cache\r\nConnection: close\r\n\r\n",
+        event_stream);
+    event_ = event_.empty() ? head + event : event;
+    stream_.expires_after(patience);
+    asio::async_write(stream_, asio::buffer(event_), Done([self = shared_from_this()](Error error, size_t) {
+                        if (error) return;
+                        self->pause_.expires_after(std::chrono::seconds(1));
+                        self->pause_.async_wait(
+                            [self](Error) { self->ask({.method = "GET", .target = self->target_}, false); });
+                      }));
   }
 
   void write(const HttpResponse& answer, bool again) {
@@ -100,6 +122,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
   beast::flat_buffer buffer_;
   std::optional<http::request_parser<http::string_body>> parser_;
   http::response<http::string_body> response_;
+  std::string target_;
+  std::string event_;
+  asio::steady_timer pause_{stream_.get_executor()};
 };
 
 }  // namespace

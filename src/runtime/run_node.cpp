@@ -68,6 +68,7 @@ void run_node(const NodeConfig& config, Companion* companion, const std::functio
   // Blocks come and go by the megabyte, and fresh pages cost more than filling them does.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 128 << 20);
+  check_founders(config.genesis, "the genesis");
   const Venue venue(config.genesis);
   const NodeKeys keys = read_keys(config);
   DirectoryDisk disk(config.data, DirectoryDisk::Access::owner);

@@ -25,7 +25,7 @@ std::string text(const Json& value) { return value.get<std::string>(); }
 Amount amount(const Json& value) { return {parse_decimal(text(value)).value().digits}; }
 PublicKey key(const Json& value) { return array_from_hex<PublicKey>(text(value)).value(); }
 
-HttpRequest post(std::string target, ByteView body) {
+HttpRequest posting(std::string target, ByteView body) {
   return {.method = "POST", .target = std::move(target), .body = std::string(text_of(body))};
 }
 
@@ -130,6 +130,10 @@ std::optional<std::string> NodeClient::download(const std::string& path) {
 
 Json NodeClient::get(const std::string& path) { return call({.method = "GET", .target = path}); }
 
+Json NodeClient::post(const std::string& path, const Json& body) {
+  return call(posting(path, bytes_of(body.dump())));
+}
+
 std::optional<AccountInfo> NodeClient::find_account(std::string_view name) {
   const Json account = get("/v1/accounts/" + percent_encode(name));
   if (account.is_null()) return std::nullopt;
@@ -152,7 +156,7 @@ std::optional<BookId> NodeClient::find_book(std::string_view symbol) {
 
 Json NodeClient::statement_json(AccountId account, const SigningKey& signing_key) {
   const StatementQuery query{.account = account, .time = clock_now()};
-  Json statement = call(post(
+  Json statement = call(posting(
       "/v1/statement", encode(SignedQuery{.query = query, .signature = venue_->sign(signing_key, query)})));
   if (statement.is_null()) throw Failure(fmt::format("there is no account {}", account.value));
   return statement;
@@ -230,7 +234,7 @@ std::vector<std::optional<Outcome>> NodeClient::settle(const std::string& route,
   try {
     size_t sendings = 0;
     for (const Time deadline = clock_now() + patience_;;) {
-      const Json results = call(post(route, encode(waiting)), &sendings);
+      const Json results = call(posting(route, encode(waiting)), &sendings);
       for (size_t i = waiting.size(); i-- > 0;) {
         if (text(results.at(i).at("status")) == "pending") continue;
         outcomes[places[i]] = outcome_in(results.at(i), sendings == 1);

@@ -109,6 +109,7 @@ class NodeClient {
   void try_another() { std::ranges::rotate(nodes_, nodes_.begin() + 1); }
   // Null if there is no such thing.
   nlohmann::ordered_json get(const std::string& path);
+  nlohmann::ordered_json post(const std::string& path, const nlohmann::ordered_json& body);
   // The same for what is large, and not JSON.
   std::optional<std::string> download(const std::string& path);
   std::optional<AccountInfo> find_account(std::string_view name);

@@ -28,6 +28,7 @@ bool Sequencer::finalize(const Commit& commit) {
   responder_.finalize(own_tip().block);
   const ConsensusBlock& decided = commit.decision.block;
   if (decided.go || !decided.transactions.empty()) herald_.reconsider();
+  timing_ = timing_at(tip_);
   seal_at_ = seal_due();
   if (own_tip().phase == Phase::sealed) {
     responder_.end();
@@ -50,7 +51,8 @@ bool Sequencer::follow(const FinalWindow& window) {
 }
 
 void Sequencer::collect(const FinalWindow& window) {
-  collector_.emplace(venue_, timing_, window, logs_[log_ == logs_.data() ? 1 : 0], responder_, state());
+  collector_.emplace(venue_, timing_at(window.tip), window, logs_[log_ == logs_.data() ? 1 : 0], responder_,
+                     state());
   responder_.flush();
 }
 

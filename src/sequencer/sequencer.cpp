@@ -33,7 +33,8 @@ Sequencer::Sequencer(const Membership& membership, const Start& start, const Opt
                      const Ports& ports)
     : venue_(membership.venue),
       group_(membership.group()),
-      timing_(within_the_gate(options.timing, venue_.genesis())),
+      own_timing_(options.timing),
+      timing_(timing_at(start.tip)),
       tip_(start.tip),
       directory_(start.directory),
       censors_(ports.censors),
@@ -57,6 +58,10 @@ Sequencer::Sequencer(const Membership& membership, const Start& start, const Opt
     porters_.emplace_back(house, lane);
   misdirected_.resize(porters_.size());
   stamps_.reserve(porters_.size() * most_lane_packets);
+}
+
+Timing Sequencer::timing_at(const Tip& tip) const {
+  return within_the_gate(tip.timing(venue_, own_timing_), venue_.genesis());
 }
 
 std::vector<DatagramSink*> Sequencer::guard(std::span<DatagramSink* const> clients) {

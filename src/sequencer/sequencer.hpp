@@ -116,6 +116,7 @@ class Sequencer {
   void take_idle(std::span<const Datagram> datagrams, Time now);
 
   // In sequencer.cpp.
+  [[nodiscard]] Timing timing_at(const Tip& tip) const;
   std::vector<DatagramSink*> guard(std::span<DatagramSink* const> clients);
   bool gate_open(Time now);
   Time log(const Control& control, Time now);
@@ -140,8 +141,9 @@ class Sequencer {
 
   const Venue& venue_;
   GroupId group_;
-  Timing timing_;
-  Tip tip_;  // of the final log
+  Timing own_timing_;
+  Timing timing_;  // with the gate of the epoch's engine
+  Tip tip_;        // of the final log
   Directory directory_;
   std::optional<chain::Inbox> inbox_;
   std::function<bool(SessionId)> censors_;

@@ -8,7 +8,6 @@ namespace sunbook::sim::plots {
 namespace {
 
 using chain::Offence;
-using simplex::VoteKind;
 
 // It logs that the gate is closed, and from then on closes empty blocks.
 class Idler final : public Traitor {
@@ -87,17 +86,17 @@ class FalseLister final : public Traitor {
   using Traitor::Traitor;
 
  private:
-  void outgoing_vote(NodeId to, const simplex::Message& message) override {
-    if (const auto* vote = std::get_if<simplex::SignedVote>(&message);
-        vote != nullptr && rounds_.contains(vote->vote.view))
-      return;
-    const auto* proposal = std::get_if<ConsensusBlock>(&message);
-    auto block = proposal != nullptr && !voted_.contains(proposal->round) ? falsify(*proposal) : std::nullopt;
-    if (const auto* vote = std::get_if<simplex::SignedVote>(&message)) voted_.insert(vote->vote.view);
-    if (!block) return send_vote(to, message);
+  void outgoing_vote(NodeId to, const Speech& speech) override {
+    if (speech.vote && rounds_.contains(speech.vote->round)) return;
+    auto block = speech.block && !voted_.contains(speech.round) && speech.round == speech.block->round
+                     ? falsify(*speech.block)
+                     : std::nullopt;
+    if (speech.vote) voted_.insert(speech.vote->round);
+    if (!block) return send_vote(to, speech);
     rounds_.insert(block->round);
-    send_vote(to, sign(VoteKind::notarize, *block));
-    send_vote(to, *block);
+    const Speech changed = instead(speech, *block);
+    send_vote(to, sign(Say::support, changed));
+    send_vote(to, changed);
   }
 
   [[nodiscard]] std::optional<ConsensusBlock> falsify(ConsensusBlock block) const {
@@ -122,28 +121,13 @@ class FalseLister final : public Traitor {
   std::set<u64> voted_;
 };
 
-class DoubleVoter final : public Traitor {
- public:
-  using Traitor::Traitor;
-
- private:
-  void outgoing_vote(NodeId to, const simplex::Message& message) override {
-    const auto* one = std::get_if<simplex::SignedVote>(&message);
-    if (one != nullptr && one->vote.kind != VoteKind::nullify) {
-      simplex::Vote other = one->vote;
-      other.block[0] ^= 1U;
-      if (other.kind == VoteKind::finalize && on_far_side({}, 0))
-        other = {.epoch = other.epoch, .kind = VoteKind::nullify, .view = other.view};
-      send_vote(to, simplex::SignedVote{.vote = other, .signature = venue_.sign(host_.keys.signing, other)});
-    }
-    send_vote(to, message);
-  }
-};
-
 class Stranger final : public Traitor {
  public:
   using Traitor::Traitor;
-  void vote_to(NodeId to) { send_vote(to, sign(VoteKind::nullify, {.round = 1000})); }
+  void vote_to(NodeId to) {
+    send_vote(to, cast(venue_, host_.keys, {.say = Say::give_up, .round = 1000},
+                       world_.shape.protocol != Protocol::simplex));
+  }
 };
 
 template <class Kind>
@@ -259,7 +243,7 @@ void leader_lists_wrongly(Director& d) {
 void member_votes_twice(Director& d) {
   Host& liar = any_member(d);
   const Amount before = state_of(d).free(state_of(d).operators[seat_of(liar).value].wallet);
-  turn<DoubleVoter>(d, liar);
+  d.betray(liar, Treason::double_votes);
   expect_slash(d, seat_of(liar), Offence::double_vote, 50'000, true);
   const AccountId reporter = await_conviction(d, seat_of(liar), Offence::double_vote).reporter;
   Director::expect(state_of(d).free(reporter) == before + Amount{2500}, "the reporter has a twentieth");

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "consensus/simplex/messages.hpp"
+#include "sim/speech.hpp"
 
 namespace sunbook::sim {
 
@@ -32,12 +32,13 @@ void HandoffChecker::see_signatures(const Host& sender, const Handoff& handoff) 
 
 void HandoffChecker::see_vote(const Host& sender, const ConsensusMessage& message) {
   if (message.epoch == Epoch{} || message.epoch <= oracle_.tip().epoch) return;
-  const auto decoded = decode<simplex::Message>(message.bytes).value();
-  if (const auto* block = std::get_if<ConsensusBlock>(&decoded); block != nullptr && block->opening)
-    openings_.insert(id_of(world_.venue, *block));
-  const auto* vote = std::get_if<simplex::SignedVote>(&decoded);
-  if (vote != nullptr && vote->vote.kind == simplex::VoteKind::notarize &&
-      openings_.contains(vote->vote.block) && !armed_[message.epoch].contains(sender.id()))
+  const Speech speech = overhear(message).value();
+  if (speech.block && speech.block->opening)
+    openings_.emplace(id_of(world_.venue, *speech.block), speech.block->round);
+  // In a later round it has a certificate, so a quorum is armed.
+  const auto& vote = speech.vote;
+  if (vote && vote->say == Say::support && openings_.contains({vote->block, vote->round}) &&
+      !armed_[message.epoch].contains(sender.id()))
     throw Violation(fmt::format("{} votes for an opening before it is armed", sender.name()));
 }
 

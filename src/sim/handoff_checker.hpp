@@ -33,7 +33,7 @@ class HandoffChecker {
   const World& world_;
   Oracle& oracle_;
   std::map<Epoch, std::set<NodeId>> armed_;
-  std::set<Hash> openings_;  // that were proposed
+  std::set<std::pair<Hash, u64>> openings_;  // that were proposed, with their own rounds
   std::set<std::pair<Epoch, NodeId>> signers_;
   std::map<Epoch, Time> opened_;
   std::map<Place, std::vector<Record>> answers_;

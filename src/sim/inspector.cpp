@@ -63,7 +63,8 @@ void Inspector::after_step(Host& host, Seen& seen) {
     }
   }
   if (world_.scheduler.now() < seen.report_at) return;
-  seen.report_at = world_.scheduler.now() + report_interval * world_.shape.homes;
+  seen.report_at =
+      world_.scheduler.now() + report_interval * world_.shape.homes * (1 + world_.shape.voters / 8);
   read_report(host);
 }
 
@@ -80,6 +81,13 @@ void Inspector::read_report(Host& host) {
   }
   if (report.drops.of(Drop::bad_signature) > 0 && std::ranges::all_of(world_.hosts, &Host::honest))
     throw Violation(fmt::format("{} blames an honest node for a bad signature", host.name()));
+  for (const stake::Case& one : host.node->log().tip().electorate().cases) {
+    if (world_.hosts[one.misdeed.voter.value].honest)
+      throw Violation("the log has evidence against an honest voter");
+  }
+  if (host.node->log().duties().telemetry().counters.membership_mismatch > 0 &&
+      std::ranges::all_of(world_.hosts, &Host::honest))
+    throw Violation(fmt::format("{} differs from an honest voter about who votes", host.name()));
   snapshots_ = std::max(snapshots_, report.log.snapshots_installed);
   halts_ = std::max(halts_, host.node->trade().counters().gate_halts);
 }
@@ -106,7 +114,14 @@ void Inspector::check_gate(const BlockHeader& header) {
   const auto oldest = closed_.find({header.group, epoch, header.tenure, first});
   const auto earlier = closed_.find({header.group, epoch, header.tenure, header.height - 2});
   if (oldest == closed_.end() || earlier == closed_.end() || header.height < first + 2) return;
-  const Timing& timing = world_.shape.timing;
+  // After a switch a sequencer keeps the old gate until it hears of the opening.
+  const auto has_left_simplex = [](const Commit& opening) {
+    return opening.passage->destination().protocol != Protocol::simplex;
+  };
+  const Timing timing = timing_under(
+      world_.shape.timing,
+      std::ranges::any_of(oracle_.openings(), has_left_simplex) ? Protocol::sumeragi : world_.shape.protocol,
+      world_.shape.sumeragi);
   if (earlier->second - oldest->second > timing.gate || header.height - first - 2 > timing.gate_blocks)
     throw Violation(fmt::format("block {} was closed though finality had stopped before block {}",
                                 header.height.value, first.value));

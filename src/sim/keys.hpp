@@ -5,6 +5,45 @@
 
 namespace sunbook::sim {
 
+// Like the signatures below, and they add up byte by byte.
+class CheapAggregates final : public AggregateScheme {
+ public:
+  [[nodiscard]] VoteSecret secret_from(ByteView seed) const override { return hash({seed}); }
+  [[nodiscard]] VoteKey key_of(const VoteSecret& secret) const override {
+    VoteKey key{};
+    std::ranges::copy(secret, key.begin());
+    return key;
+  }
+  [[nodiscard]] VoteSignature sign(const VoteSecret& secret, ByteView message) const override {
+    return sum_for(std::vector{key_of(secret)}, message);
+  }
+  [[nodiscard]] std::optional<VoteSignature> join(std::span<const VoteSignature> signatures) const override {
+    VoteSignature sum{};
+    for (const VoteSignature& one : signatures)
+      std::ranges::transform(sum, one, sum.begin(), std::plus<u8>{});
+    return sum;
+  }
+  [[nodiscard]] bool verify(std::span<const VoteKey> keys, ByteView message,
+                            const VoteSignature& signature) const override {
+    return !keys.empty() && signature == sum_for(keys, message);
+  }
+  [[nodiscard]] VoteSignature prove(const VoteSecret& secret) const override { return sign(secret, {}); }
+  [[nodiscard]] bool is_proven(const VoteKey& key, const VoteSignature& proof) const override {
+    return verify({&key, 1}, {}, proof);
+  }
+
+ private:
+  // One hash for all the keys, so that a hundred voters can be simulated.
+  static VoteSignature sum_for(std::span<const VoteKey> keys, ByteView message) {
+    const Hash digest = hash({message});
+    VoteSignature sum{};
+    for (const VoteKey& key : keys) {
+      for (size_t i = 0; i < digest.size(); ++i) sum[i] += static_cast<u8>(key[i] ^ digest[i]);
+    }
+    return sum;
+  }
+};
+
 // Anyone can forge these, but a wrong key, message or signature still fails, and they cost one hash.
 class CheapSignatures final : public SignatureScheme {
  public:
@@ -21,7 +60,11 @@ class CheapSignatures final : public SignatureScheme {
     return signature == signature_of(key, message);
   }
 
+  [[nodiscard]] const AggregateScheme& aggregates() const override { return aggregates_; }
+
  private:
+  CheapAggregates aggregates_;
+
   static Signature signature_of(const PublicKey& key, ByteView message) {
     Signature signature;
     expand({key, message}, signature);
@@ -42,6 +85,10 @@ inline SigningKey key_of(AccountId signer, const SignatureScheme& scheme = cheap
 // A chain's first operators have the numbers of their seats.
 inline SigningKey operator_key(u32 number, const SignatureScheme& scheme = cheap_signatures()) {
   return scheme.key_from(hash({bytes_of("operator"), encode(number)}));
+}
+
+inline SigningKey staker_key(u32 number, const SignatureScheme& scheme = cheap_signatures()) {
+  return scheme.key_from(hash({bytes_of("staker"), encode(number)}));
 }
 
 inline Secret bridge_key(u32 number) { return hash({bytes_of("bridge"), encode(number)}); }

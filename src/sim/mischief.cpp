@@ -46,8 +46,7 @@ void Mischief::begin(Fault fault) {
       break;
     case Fault::lost_votes:
       // Often enough that the voters come to disagree about which view they are in.
-      lose_votes([&random, chance = random.between(20, 60)](
-                     const simplex::Message&) { return random.percent(chance); },
+      lose_votes([&random, chance = random.between(20, 60)](const Speech&) { return random.percent(chance); },
                  some_time() * 3);
       break;
     case Fault::late_finality: delay_finality(); break;
@@ -177,13 +176,12 @@ void Mischief::falsify_copies() {
   for_a_while([&liar] { liar.tamper = nullptr; }, some_time() * 3);
 }
 
-void Mischief::lose_votes(const std::function<bool(const simplex::Message&)>& lost, Duration span) {
+void Mischief::lose_votes(const std::function<bool(const Speech&)>& lost, Duration span) {
   world_.network.blocks = [this, lost](const Packet& packet) {
     const auto sender = std::ranges::find(world_.hosts, packet.sender, &Host::machine);
     const auto message = sender == world_.hosts.end() ? std::nullopt : peer_message(*sender, packet);
-    const auto* consensus = message ? std::get_if<ConsensusMessage>(&*message) : nullptr;
-    const auto decoded = consensus != nullptr ? decode<simplex::Message>(consensus->bytes) : std::nullopt;
-    return decoded && lost(*decoded);
+    const auto speech = message.and_then(overhear);
+    return speech && lost(*speech);
   };
   for_a_while([this] { world_.network.blocks = nullptr; }, span);
 }
@@ -191,10 +189,9 @@ void Mischief::lose_votes(const std::function<bool(const simplex::Message&)>& lo
 // A run of blocks becomes final only through a descendant, and no one journal holds all of them.
 void Mischief::delay_finality() {
   lose_votes(
-      [this](const simplex::Message& message) {
-        const auto* vote = std::get_if<simplex::SignedVote>(&message);
-        if (vote != nullptr) return vote->vote.kind == simplex::VoteKind::finalize;
-        return std::holds_alternative<ConsensusBlock>(message) && world_.random.percent(30);
+      [this](const Speech& speech) {
+        if (speech.vote) return speech.vote->say == Say::confirm;
+        return speech.block && world_.random.percent(30);
       },
       world_.shape.timing.silence * 5);
 }

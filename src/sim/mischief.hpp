@@ -1,6 +1,6 @@
 #pragma once
 
-#include "consensus/simplex/messages.hpp"
+#include "sim/speech.hpp"
 #include "sim/world.hpp"
 
 namespace sunbook::sim {
@@ -37,7 +37,7 @@ class Mischief {
   void for_a_while(Undo undo, Duration span);
   void take_down(Host& host, bool power, Duration span);
   void lose_copies(u32 percent, Duration span);
-  void lose_votes(const std::function<bool(const simplex::Message&)>& lost, Duration span);
+  void lose_votes(const std::function<bool(const Speech&)>& lost, Duration span);
 
  private:
   Duration some_time();

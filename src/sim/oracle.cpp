@@ -12,6 +12,13 @@ bool agrees(std::map<Key, Value>& known, const Key& key, const Value& value) {
   return known.try_emplace(key, value).first->second == value;
 }
 
+void check_stake(const stake::Electorate& electorate) {
+  u64 sum = electorate.burnt;
+  for (const stake::Staker& one : electorate.stakers) sum += one.free;
+  for (const stake::Backing& one : electorate.backings) sum += one.amount;
+  if (sum != electorate.issued) throw Violation("the stake does not add up to what was issued");
+}
+
 void check_uncrossed(const std::vector<Row>& rows) {
   Ticks bid;
   Ticks ask{~u32{0}};
@@ -99,6 +106,7 @@ void Oracle::apply(const Commit& commit) {
   tip_.advance(world_.venue, commit, [&](const Transaction& transaction, const Outcome& outcome) {
     outcomes_[transaction.body.turn()] = outcome;
   });
+  check_stake(tip_.electorate());
   if (tip_.time() > tip_.seal_time()) throw Violation("a block from after the boundary is final");
   if (before.value / seconds(1).value != tip_.time().value / seconds(1).value) cut_root();
   if (tip_.phase() == Phase::sealed) {

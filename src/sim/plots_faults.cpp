@@ -189,9 +189,9 @@ void seal_is_seen_but_not_final(Director& d) {
   // The one voter that has it gets none of its proposals through.
   d.wait_until(d.boundary - millis(1));
   d.mischief.lose_votes(
-      [](const simplex::Message& message) {
-        const auto* block = std::get_if<ConsensusBlock>(&message);
-        return block != nullptr && block->reports.empty() && !block->ranges.empty() &&
+      [](const Speech& speech) {
+        const auto& block = speech.block;
+        return block && block->reports.empty() && !block->ranges.empty() &&
                block->ranges.front().last.header.phase == Phase::sealed;
       },
       Director::for_good);
@@ -203,10 +203,8 @@ void seal_is_final_through_a_child(Director& d) {
   d.rush_at(d.boundary);
   d.wait_until(d.boundary - micros(20));
   d.mischief.lose_votes(
-      [](const simplex::Message& message) {
-        const auto* vote = std::get_if<simplex::SignedVote>(&message);
-        return vote != nullptr && vote->vote.epoch == Epoch{} &&
-               vote->vote.kind == simplex::VoteKind::finalize;
+      [](const Speech& speech) {
+        return speech.vote && speech.vote->epoch == Epoch{} && speech.vote->say == Say::confirm;
       },
       d.silence() * 2 + millis(2));
   d.await_seal();

@@ -94,9 +94,9 @@ void one_group_never_opens(Director& d) {
 void one_groups_failover_keeps_failing(Director& d) {
   const GroupId group = d.world.any_group();
   d.mischief.lose_votes(
-      [](const simplex::Message& message) {
-        const auto* block = std::get_if<ConsensusBlock>(&message);
-        return block != nullptr && !block->failovers.empty();
+      [](const Speech& speech) {
+        const auto& block = speech.block;
+        return block && !block->failovers.empty();
       },
       Director::for_good);
   d.kill(d.sequencer(old_home, group));

@@ -36,7 +36,32 @@ void shape_for_a_chain(Shape& shape, const Scenario& scenario) {
   shape.first_boundary = seconds(shape.epoch_seconds);
 }
 
-Shape draw_shape(const Scenario& scenario, u64 seed) {
+// Large venues take long, so they come seldom.
+void shape_for_sumeragi(Shape& shape, u64 seed, u32 voters) {
+  const u32 drawn = seed % 100 == 99 ? 100 : (seed % 10 == 9 ? 22 : static_cast<u32>(4 + seed % 10 % 4));
+  shape.voters = voters != 0 ? voters : drawn;
+  shape.homes = 1;
+  shape.first_boundary = seconds(shape.epoch_seconds = usual_epoch_seconds);
+  if (shape.voters <= 7) return;
+  shape.timing = {};
+  shape.scheme = &cheap_signatures();
+  shape.groups = 1;
+}
+
+void pace_sumeragi(Shape& shape, Random& random) {
+  const u64 leisure_ms = shape.timing.leisure().value / millis(1).value;
+  SumeragiParameters& parameters = shape.sumeragi;
+  parameters.block_time_ms = shape.timing.silence.value * 5 / 2 / millis(1).value;
+  parameters.min_finality_ms = 1;
+  parameters.collectors = one_of<u64>(random, {1, 1, 2, 3});
+  parameters.commit_window_ms = parameters.reveal_window_ms = leisure_ms * 4;
+  parameters.period_ms = leisure_ms * 14;
+  parameters.activation_lag_ms = leisure_ms;
+  shape.tuning.chunk_bytes = one_of<u64>(random, {1280, 65'536});
+  shape.tuning.adaptive = random.percent(25);
+}
+
+Shape draw_shape(const Scenario& scenario, u64 seed, const Staging& staging) {
   Random random(~seed);
   std::vector<u32> voters = scenario.voters;
   if (std::ranges::any_of(scenario.treasons, is_a_voters))
@@ -67,18 +92,21 @@ Shape draw_shape(const Scenario& scenario, u64 seed) {
   }
   if (scenario.plot != nullptr) shape_for_handoffs(shape, seed);
   if (scenario.chain) shape_for_a_chain(shape, scenario);
+  shape.protocol = scenario.protocol.value_or(staging.protocol);
+  if (scenario.protocol) shape_for_sumeragi(shape, seed & ~u32{0}, staging.voters);
   if (scenario.adjust != nullptr) scenario.adjust(shape);
   if (scenario.lazy_log) {
     shape.timing = quick;
     shape.storage = {.segment_bytes = 1U << 20U, .journal_bytes = 2U << 20U, .page_bytes = 512};
   }
+  pace_sumeragi(shape, random);
   return shape;
 }
 
 class Run {
  public:
-  Run(const Scenario& scenario, u64 seed, const Mischief::Narrator& narrator)
-      : scenario_(scenario), narrator_(narrator), world_(seed, draw_shape(scenario, seed)) {}
+  Run(const Scenario& scenario, u64 seed, const Staging& staging, const Mischief::Narrator& narrator)
+      : scenario_(scenario), narrator_(narrator), world_(seed, draw_shape(scenario, seed, staging)) {}
 
   void play() {
     traffic_.crowd = scenario_.crowd;
@@ -132,7 +160,8 @@ class Run {
                                  .handoffs = inspector_.oracle().openings().size(),
                                  .forced_seals = inspector_.oracle().forced_seals(),
                                  .forced_openings = inspector_.oracle().forced_openings(),
-                                 .queued = inspector_.handoffs().queued()}};
+                                 .queued = inspector_.handoffs().queued(),
+                                 .evidence = tip.electorate().case_count}};
     for (const Trader& trader : world_.traders) {
       result.figures.messages += trader.sent.size();
       result.figures.voided += trader.voided;
@@ -147,6 +176,11 @@ class Run {
                                                       .busy = counters.busy,
                                                       .references = counters.references,
                                                       .fallbacks = counters.fallbacks});
+      const sumeragi::Counters voting =
+          host.node ? host.node->log().duties().telemetry().counters : sumeragi::Counters{};
+      result.figures.view_changes = std::max(result.figures.view_changes, voting.view_change_install);
+      result.figures.redundant_sends += voting.redundant_sends;
+      result.figures.payloads_fetched += voting.rbc_chunks_received;
     }
     for (const NodeId node : world_.venue.all_nodes())
       result.figures.convictions += inspector_.has_accused(node) ? 1U : 0U;
@@ -192,6 +226,12 @@ class Run {
         "suspects {}, leads {}",
         host.name(), tip.epoch.value, report.handoff.stage, tip.height.value, gauges.certified_height,
         ends_of(tip), gauges.view, gauges.voting, gauges.suspects_sequencer, host.leading()));
+    if (const auto now = host.node->log().sumeragi_report(host.clock()).situation) {
+      narrate(fmt::format("  slot {}, awaits {}, locked in view {}, backoff {}",
+                          sumeragi::slot_of(now->round), now->awaited ? name_of(*now->awaited) : "nothing",
+                          now->locked ? std::to_string(sumeragi::view_of(now->locked->round)) : "none",
+                          now->gauges.pacemaker_backoff));
+    }
     if (const Window* window = host.node->log().duties().window()) {
       const Tip& end = window->track().tip();
       narrate(fmt::format("  window of epoch {}: height {}, {}collects {} {}", end.epoch.value,
@@ -214,8 +254,9 @@ class Run {
     traffic_.open_for_business();
     // Until a voter has voted once, its empty disk could as well be a lost one, and it counts as a fault.
     world_.run_until("a new voter does not begin to vote", [&] {
-      return std::ranges::all_of(world_.voters(), [](Host* voter) {
-        return voter->home() != HomeId{} || (voter->node && report_of(*voter).gauges.voting != 0);
+      return std::ranges::all_of(world_.voters(), [this](Host* voter) {
+        return !inspector_.oracle().tip().roster(world_.venue).has(voter->id()) ||
+               (voter->node && report_of(*voter).gauges.voting != 0);
       });
     });
   }
@@ -274,10 +315,11 @@ class Run {
 
 }  // namespace
 
-RunResult run_scenario(const Scenario& scenario, u64 seed, const Mischief::Narrator& narrator) {
+RunResult run_scenario(const Scenario& scenario, u64 seed, const Staging& staging,
+                       const Mischief::Narrator& narrator) {
   // Or the scenarios would all draw the same shapes.
   const u64 own_seed = (draw(hash({bytes_of(scenario.name)}), "seed") << 32U) + seed;
-  Run run(scenario, own_seed, narrator);
+  Run run(scenario, own_seed, staging, narrator);
   try {
     run.play();
     return run.result({});

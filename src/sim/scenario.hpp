@@ -33,6 +33,12 @@ struct Scenario {
   // For a scenario about lanes.
   Crowd* crowd = nullptr;
   bool chain = false;  // its plot is played in one home, unless `adjust` says otherwise
+
+  // A scenario about Sumeragi has its own engine, and plays its plot in one home without a handoff.
+  std::optional<Protocol> protocol;
+  Protocol runs_up_to = Protocol::npos;  // any other makes no sense under the engines after this one
+
+  [[nodiscard]] bool runs_under(Protocol engine) const { return protocol || engine <= runs_up_to; }
 };
 
 std::vector<Scenario> replication_scenarios();
@@ -41,6 +47,7 @@ std::vector<Scenario> lane_scenarios();
 std::vector<Scenario> data_scenarios();
 std::vector<Scenario> group_scenarios();
 std::vector<Scenario> chain_scenarios();
+std::vector<Scenario> sumeragi_scenarios();
 // All of those.
 const std::vector<Scenario>& scenarios();
 
@@ -68,7 +75,11 @@ struct RunFigures {
   u64 exclusions{};
   u64 slashings{};
   u64 forced_packets{};
-  u64 flagged{};  // sequencers, for front-running
+  u64 flagged{};       // sequencers, for front-running
+  u64 view_changes{};  // these four are Sumeragi's
+  u64 redundant_sends{};
+  u64 payloads_fetched{};
+  u64 evidence{};
 };
 
 struct RunResult {
@@ -77,7 +88,13 @@ struct RunResult {
   RunFigures figures;
 };
 
+struct Staging {
+  Protocol protocol{};  // for a scenario that has none of its own
+  u32 voters = 0;       // for one that has, in place of those that the seed draws
+};
+
 // `narrator` is told of each fault as it happens, and of each node's state at a failure.
-RunResult run_scenario(const Scenario& scenario, u64 seed, const Mischief::Narrator& narrator = {});
+RunResult run_scenario(const Scenario& scenario, u64 seed, const Staging& staging = {},
+                       const Mischief::Narrator& narrator = {});
 
 }  // namespace sunbook::sim

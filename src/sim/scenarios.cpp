@@ -149,6 +149,7 @@ const std::vector<Scenario>& scenarios() {
     found.append_range(data_scenarios());
     found.append_range(group_scenarios());
     found.append_range(chain_scenarios());
+    found.append_range(sumeragi_scenarios());
     return found;
   }();
   return all;

@@ -41,7 +41,7 @@ Traitor::Traitor(World& world, Host& host)
     const NodeId to{static_cast<u8>(packet.to.port % 1000)};
     if (const auto* consensus = std::get_if<ConsensusMessage>(&*message)) {
       epoch_ = consensus->epoch;
-      outgoing_vote(to, decode<simplex::Message>(consensus->bytes).value());
+      outgoing_vote(to, overhear(*message).value());
     } else {
       outgoing(to, *message);
     }
@@ -49,11 +49,9 @@ Traitor::Traitor(World& world, Host& host)
   };
   host.on_receive = [this](const Packet& packet) {
     const auto message = peer_message(host_, packet);
-    const auto* consensus = message ? std::get_if<ConsensusMessage>(&*message) : nullptr;
-    if (const auto decoded =
-            consensus != nullptr ? decode<simplex::Message>(consensus->bytes) : std::nullopt) {
-      epoch_ = consensus->epoch;
-      incoming_vote(*decoded);
+    if (const auto speech = message.and_then(overhear)) {
+      epoch_ = std::get<ConsensusMessage>(*message).epoch;
+      incoming_vote(*speech);
     }
   };
 }
@@ -67,13 +65,17 @@ void Traitor::send(NodeId to, const PeerMessage& message) {
   outlet_.flush();
 }
 
-simplex::SignedVote Traitor::sign(simplex::VoteKind kind, const ConsensusBlock& block) const {
-  simplex::Vote vote{.epoch = block.epoch, .kind = kind, .view = block.round};
-  if (kind != simplex::VoteKind::nullify) {
-    vote.height = block.height;
-    vote.block = id_of(venue_, block);
-  }
-  return {.vote = vote, .signature = venue_.sign(host_.keys.signing, vote)};
+Speech Traitor::sign(Say say, const Speech& proposal) const {
+  const ConsensusBlock& block = proposal.block.value();
+  const CheckpointId& named =
+      block.minutes && block.minutes->root ? block.minutes->root->id : host_.node->log().tip().named;
+  const Voice voice{.epoch = block.epoch,
+                    .say = say,
+                    .round = proposal.round,
+                    .height = block.height,
+                    .block = id_of(venue_, block),
+                    .root = named.state_root};
+  return cast(venue_, host_.keys, voice, proposal.is_sumeragi);
 }
 
 std::unique_ptr<Traitor> corrupt(World& world, Host& host, Treason treason) {

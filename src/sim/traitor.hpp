@@ -1,6 +1,6 @@
 #pragma once
 
-#include "consensus/simplex/messages.hpp"
+#include "sim/speech.hpp"
 #include "sim/world.hpp"
 
 namespace sunbook::sim {
@@ -8,7 +8,8 @@ namespace sunbook::sim {
 SUNBOOK_ENUM(Treason,
              // Voters.
              equivocating_leader, voter_without_data, twins, forged_certificates, retired_key, false_reports,
-             false_archive, garbage, two_records, no_go, old_votes,
+             false_archive, garbage, two_records, no_go, old_votes, double_votes, lying_collector,
+             false_slices,
              // The first sequencer.
              equivocating_sequencer, mute_sequencer, two_seals, withheld_seal, lone_seal, trading_on,
              stuffed_window, endless_window)
@@ -21,17 +22,19 @@ class Traitor : public Interface {
  protected:
   // What the node would send, and what it is sent.
   virtual void outgoing(NodeId to, const PeerMessage& message) { send(to, message); }
-  virtual void outgoing_vote(NodeId to, const simplex::Message& message) { send_vote(to, message); }
-  virtual void incoming_vote(const simplex::Message& /*message*/) {}
+  virtual void outgoing_vote(NodeId to, const Speech& speech) { send_vote(to, speech); }
+  virtual void incoming_vote(const Speech& /*speech*/) {}
 
   void send(NodeId to, const PeerMessage& message);
-  void send_vote(NodeId to, const simplex::Message& message) {
-    send(to, ConsensusMessage{epoch_, encode(message)});
+  void send_vote(NodeId to, const Speech& speech) { send(to, ConsensusMessage{epoch_, speech.bytes}); }
+  // A vote for that proposal, and the proposal with another block.
+  [[nodiscard]] Speech sign(Say say, const Speech& proposal) const;
+  [[nodiscard]] Speech instead(const Speech& proposal, const ConsensusBlock& block) const {
+    return swap_block(venue_, host_.keys, proposal, block);
   }
-  [[nodiscard]] simplex::SignedVote sign(simplex::VoteKind kind, const ConsensusBlock& block) const;
   // Splits the other nodes in two, differently for each number.
   [[nodiscard]] bool on_far_side(NodeId node, u64 number) const {
-    return ((scramble(number ^ salt_) >> node.value) & 1U) != 0;
+    return ((scramble(number ^ salt_) >> (node.value % 64U)) & 1U) != 0;
   }
 
   World& world_;

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "consensus/simplex/messages.hpp"
 #include "sim/host.hpp"
+#include "sim/speech.hpp"
 
 namespace sunbook::sim {
 
-// Reads the Simplex votes of honest voters off the wire. None may contradict an earlier one, whatever has
+// Reads the votes of honest voters off the wire. None may contradict an earlier one, whatever has
 // happened to its voter's disk, and each must be synced, with the data that it is for, before it leaves.
 class VoteChecker {
  public:
@@ -15,11 +15,11 @@ class VoteChecker {
   void see(const Host& sender, const ConsensusMessage& message);
 
  private:
-  void see(const Host& sender, const simplex::SignedVote& vote);
+  void see_vote(const Host& sender, const Speech& speech);
 
   const Venue& venue_;
-  std::map<std::pair<NodeId, simplex::View>, std::vector<simplex::Vote>> votes_;
-  std::map<Hash, std::vector<BlockRange>> ranges_;  // by proposal
+  std::map<std::pair<NodeId, u64>, std::vector<Voice>> votes_;  // by round
+  std::map<Hash, std::vector<BlockRange>> ranges_;              // by proposal
   Bytes last_seen_;
 };
 

@@ -45,7 +45,9 @@ Genesis genesis_of(const Shape& shape) {
                   .limits = shape.limits,
                   .epoch_origin = shape.start + shape.first_boundary - seconds(shape.epoch_seconds),
                   .epoch_seconds = shape.epoch_seconds,
-                  .group_count = static_cast<u16>(shape.groups)};
+                  .group_count = static_cast<u16>(shape.groups),
+                  .protocol = shape.protocol,
+                  .sumeragi = shape.sumeragi};
   if (shape.chain) {
     genesis.chain = founding_of(shape);
     genesis.admin_key = {};
@@ -66,6 +68,11 @@ Genesis genesis_of(const Shape& shape) {
                           group != first_group ? fmt::format("g{}-", group.value) : "", name_of(role), i);
           const Seat seat{
               static_cast<u8>(shape.chain ? (i + (role == Role::data ? 1 : 0)) % chain::seats : 0)};
+          const NodeId node{static_cast<u8>(genesis.nodes.size())};
+          if (const u64 stake = i < shape.stakes.size() ? shape.stakes[i] : 10'000;
+              role == Role::voter && stake > 0)
+            genesis.stakes.push_back(
+                {.staker = staker_key(node.value, *shape.scheme).public_key, .amount = stake, .voter = node});
           genesis.nodes.push_back(keys.identity(*Name::from(name), role, home, group, seat));
         }
       }
@@ -100,6 +107,7 @@ Host& World::add_host(NodeId number, const NodeIdentity& identity) {
                     .own = addresses_of(number),
                     .listen = addresses_of(number),
                     .timing = shape.timing,
+                    .tuning = shape.tuning,
                     .storage = shape.storage,
                     .prefault = false};
   for (NodeId node; std::cmp_less(node.value, venue.genesis().nodes.size()); ++node.value)

@@ -28,6 +28,10 @@ struct Shape {
                 .history_records = 16'384};
   std::optional<chain::Parameters>
       chain;  // a chain has five voters, and a sequencer of each operator for each group
+  Protocol protocol{};
+  SumeragiParameters sumeragi;
+  sumeragi::Tuning tuning;
+  std::vector<u64> stakes;  // of each home's voters, if not 10,000 each. A voter's owner has its number.
   Timing timing;
   StorageConfig storage{
       .segment_bytes = 32'768, .snapshot_bytes = 16'384, .journal_bytes = 65'536, .page_bytes = 512};

@@ -1,5 +1,6 @@
 add_library(fuzz_targets STATIC chain.cpp chain_targets.cpp client_targets.cpp copies_target.cpp file_targets.cpp link_target.cpp
-            log_targets.cpp node_target.cpp proof_target.cpp reassignment_target.cpp recording.cpp targets.cpp world.cpp)
+            log_targets.cpp node_target.cpp proof_target.cpp reassignment_target.cpp recording.cpp
+            sumeragi_target.cpp targets.cpp world.cpp)
 target_link_libraries(fuzz_targets PUBLIC test_support sunbook_script sunbook_sim)
 
 sunbook_unite(fuzz_targets)

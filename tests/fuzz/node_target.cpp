@@ -48,8 +48,7 @@ void sign_again(Bytes& datagram) {
                      signature = venue.sign(key, handoff.record);
                  },
                  [&](Status& status) {
-                   if (auto& root = status.root)
-                     root->signature = venue.sign(key, CheckpointId{root->height, root->checkpoint});
+                   if (auto& root = status.root) root->signature = venue.sign(key, root->id);
                  },
                  [&](Equivocation& evidence) {
                    for (SignedHeader* head : {&evidence.first, &evidence.second})
@@ -161,7 +160,7 @@ std::vector<Arrival> rare_arrivals() {
            Fetch{.request = 1, .item = CommitsFrom{{1}}, .offset = 100, .slices = 2},
            Fetch{.request = 2, .item = LatestSnapshot{{1}}, .slices = 2},
            Fetch{.request = 3, .item = BlocksUpTo{.first = {1}, .last = {3}}, .slices = 2},
-           Status{.height = {90}, .first = {1}, .snapshot = {80}, .root = RootVote{.height = {2}}},
+           Status{.height = {90}, .first = {1}, .snapshot = {80}, .root = RootVote{.id = {.height = {2}}}},
            ConsensusMessage{.bytes = need}, ConsensusMessage{.bytes = recall}, Equivocation{head, other},
            Fetch{.request = 4, .item = WindowFrom{.epoch = {1}, .height = {1}}, .slices = 2},
            Status{.window =

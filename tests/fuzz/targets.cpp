@@ -6,10 +6,10 @@ namespace sunbook::test {
 
 std::span<const FuzzTarget* const> fuzz_targets() {
   static constexpr std::array all{
-      &packet_target,      &response_target,        &transaction_target,  &entries_target, &commit_target,
-      &certificate_target, &snapshot_target,        &link_target,         &node_target,    &segment_target,
-      &journal_target,     &script_target,          &reassignment_target, &copies_target,  &ledger_target,
-      &inquiry_target,     &ledger_snapshot_target, &proof_target};
+      &packet_target,      &response_target,        &transaction_target,  &entries_target,  &commit_target,
+      &certificate_target, &snapshot_target,        &link_target,         &node_target,     &segment_target,
+      &journal_target,     &script_target,          &reassignment_target, &copies_target,   &ledger_target,
+      &inquiry_target,     &ledger_snapshot_target, &proof_target,        &sumeragi_target, &filing_target};
   return all;
 }
 

@@ -16,6 +16,7 @@ extern const FuzzTarget entries_target, commit_target, certificate_target, snaps
 extern const FuzzTarget link_target, node_target, reassignment_target, copies_target;
 extern const FuzzTarget segment_target, journal_target, script_target;
 extern const FuzzTarget ledger_target, inquiry_target, ledger_snapshot_target, proof_target;
+extern const FuzzTarget sumeragi_target, filing_target;
 
 std::span<const FuzzTarget* const> fuzz_targets();
 

@@ -148,6 +148,7 @@ TEST_F(Bridge, GovernanceRotatesKeysListsATokenAndEndsAPause) {
     return split(
         fmt::format("bridge {} --config {}", words, layout().bridge_file({seat}, "bridge.toml").string()));
   };
+  fail(2, "no post or rotation with that id", guardian(4, "veto " + to_hex(Hash{1})));
   succeed(guardian(4, "pause"));
   fail(1, "paused the bridge", on_devnet("wallet deposit USDT 1 --account dora"));
   for (u8 seat = 0; seat < 4; ++seat) succeed(guardian(seat, "expel 4"));

@@ -9,9 +9,9 @@ namespace {
 
 constexpr u64 seeds = 4;
 
-RunResult run_quietly(const Scenario& scenario, u64 seed) {
+RunResult run_quietly(const Scenario& scenario, u64 seed, const Staging& staging = {}) {
   spdlog::set_level(spdlog::level::off);
-  return run_scenario(scenario, seed);
+  return run_scenario(scenario, seed, staging);
 }
 
 // What must happen in a scenario, or it would pass without testing what it is named for.
@@ -51,6 +51,9 @@ constexpr std::array aims{
     Aim{"CHN-snapshots", "snapshots installed", &RunFigures::snapshots_installed},
     Aim{"CHN-two-versions", "fallbacks", &RunFigures::fallbacks},
     Aim{"CHN-everything", "failovers", &RunFigures::failovers},
+    Aim{"SUM-everything", "view changes", &RunFigures::view_changes},
+    Aim{"SUM-liars", "evidence", &RunFigures::evidence},
+    Aim{"SUM-dead-collectors", "redundant sends", &RunFigures::redundant_sends},
     Aim{"EPO-T10", "fallbacks", &RunFigures::fallbacks},
     Aim{"EPO-T1", "queued packets", &RunFigures::queued},
     Aim{"EPO-T2", "forced seals", &RunFigures::forced_seals},
@@ -68,7 +71,7 @@ TEST_P(EachScenario, PassesAndDoesWhatItClaims) {
   RunFigures sum;
   const auto is_met = [&](const Aim& aim) { return aim.scenario != scenario.name || sum.*aim.figure > 0; };
   // A handoff's three are its three transitions.
-  const u64 least = scenario.chain ? 2 : (scenario.plot != nullptr ? 3 : seeds);
+  const u64 least = scenario.chain ? 2 : (scenario.plot != nullptr && !scenario.protocol ? 3 : seeds);
   for (u64 seed = 0; seed < (std::ranges::all_of(aims, is_met) ? least : 4 * seeds); ++seed) {
     const RunResult result = run_quietly(scenario, seed);
     EXPECT_EQ(result.violation, "") << "seed " << seed;
@@ -80,6 +83,30 @@ TEST_P(EachScenario, PassesAndDoesWhatItClaims) {
   }
 }
 
+// The lanes, the data tier and the groups are no different under it.
+class UnderSumeragi : public EachScenario {};
+
+TEST_P(UnderSumeragi, Passes) {
+  const Scenario& scenario = scenarios()[GetParam()];
+  const Protocol protocol =
+      GetParam() % 3 == 0 && scenario.runs_under(Protocol::npos) ? Protocol::npos : Protocol::sumeragi;
+  const RunResult result = run_quietly(scenario, 0, {.protocol = protocol});
+  EXPECT_EQ(result.violation, "") << name_of(protocol);
+  EXPECT_GT(result.figures.messages, 0U);
+}
+
+std::vector<size_t> shared_scenarios() {
+  std::vector<size_t> chosen;
+  for (size_t index = 0; const Scenario& scenario : scenarios()) {
+    if (std::ranges::contains(std::array<std::string_view, 3>{"REP", "EPO", "CHN"},
+                              scenario.name.substr(0, 3)) &&
+        scenario.runs_under(Protocol::sumeragi))
+      chosen.push_back(index);
+    ++index;
+  }
+  return chosen;
+}
+
 std::string test_name(const testing::TestParamInfo<size_t>& parameter) {
   std::string name(scenarios()[parameter.param].name);
   std::ranges::replace(name, '-', '_');
@@ -88,14 +115,25 @@ std::string test_name(const testing::TestParamInfo<size_t>& parameter) {
 
 INSTANTIATE_TEST_SUITE_P(Simulator, EachScenario, testing::Range(size_t{0}, scenarios().size()), test_name);
 
+INSTANTIATE_TEST_SUITE_P(Simulator, UnderSumeragi, testing::ValuesIn(shared_scenarios()), test_name);
+
+TEST(Simulator, SumeragiRunsWithManyVoters) {
+  for (const auto& [name, voters] :
+       {std::pair{"SUM-liars", 22U}, {"SUM-stake-edge", 22U}, {"SUM-fork", 100U}})
+    EXPECT_EQ(
+        run_quietly(*std::ranges::find(scenarios(), name, &Scenario::name), 1, {.voters = voters}).violation,
+        "")
+        << name;
+}
+
 TEST(Simulator, EveryAimNamesAScenario) {
   for (const Aim& aim : aims)
     EXPECT_TRUE(std::ranges::contains(scenarios(), aim.scenario, &Scenario::name)) << aim.scenario;
 }
 
 TEST(Simulator, ASeedDecidesTheWholeRun) {
-  for (const std::string_view name :
-       {"REP-everything", "REP-garbage", "EPO-everything", "LANE-failover", "CHN-everything"}) {
+  for (const std::string_view name : {"REP-everything", "REP-garbage", "EPO-everything", "LANE-failover",
+                                      "CHN-everything", "SUM-everything"}) {
     const auto scenario = std::ranges::find(scenarios(), name, &Scenario::name);
     ASSERT_NE(scenario, scenarios().end());
     const RunResult first = run_quietly(*scenario, 1);

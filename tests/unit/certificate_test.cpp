@@ -79,7 +79,7 @@ class Roots : public testing::Test {
   std::optional<CertifiedCheckpoint> vote(u8 voter, const Checkpoint& checkpoint, bool forged = false) {
     const CheckpointId id = id_of(venue, checkpoint);
     const Signature signature = venue.sign(keys_of({forged ? u8{0} : voter}).signing, id);
-    return book.add_vote({voter}, {.height = id.height, .checkpoint = id.digest, .signature = signature});
+    return book.add_vote({voter}, {.id = id, .signature = signature});
   }
 
   Venue venue = venue_with_voters(4);

@@ -93,6 +93,25 @@ TEST_F(Config, TheLeastThatWillDoGetsDefaults) {
   EXPECT_EQ(config.engine, EngineKind::fast);
 }
 
+TEST_F(Config, ABadSumeragiSettingIsRefusedByItsKey) {
+  for (const auto& [key, value] : Changes{{"sumeragi.advanced.npos.timeouts.propose_ms", "0"},
+                                          {"sumeragi.advanced.rbc.chunk_max_bytes", "0"},
+                                          {"sumeragi.mode_flip_enabled", "1"},
+                                          {"sumeragi.collectors.k", "2"},
+                                          {"sumeragi.colectors.k", "2"}})
+    expect_config_error(with(node_text, key, value), key);
+  for (const auto& [key, value] : Changes{{"collectors.k", "0"},
+                                          {"npos.election.seat_band_pct", "101"},
+                                          {"npos.period_ms", "5000"},
+                                          {"block_time_ms", ""}})
+    expect_genesis_error(with(genesis_text(genesis), key, value), "sumeragi." + key);
+  genesis.nodes[1].possession = NodeKeys::from({3}).identity({}, Role::voter).possession;
+  EXPECT_TRUE(fails_with<InputError>("file: the possession of vote", [&] {
+    check_founders(genesis, "file");
+    return 0;
+  }));
+}
+
 TEST_F(Config, ValuesAreReadInTheirUnits) {
   const std::string tuning =
       "replay.cpus = [0]\n[timing]\ngate_ms = 7\ndeadline_us = 9\n[storage]\nsegment_mb = 2\nkeep_log_mb = "
@@ -272,7 +291,8 @@ TEST_F(Config, ABadGenesisNamesTheFileAndKey) {
   expect_named(
       "nodes.0.",
       {{"role", "'king'"}, {"signing_key", "'xy'"}, {"exchange_key", ""}, {"home", "'LDN'"}, {"home", ""}});
-  expect_genesis_error(with(text, "role", "'voter'"),
+  expect_genesis_error(with(text, "role", "'voter'"), "nodes.0.vote_key is missing");
+  expect_genesis_error(with(text, "role", "'observer'"),
                        "nodes must include one sequencer and at least one voter");
   expect_genesis_error(with(text, "exchange_key", '"' + to_hex(PublicKey{}) + '"'),
                        "nodes has an exchange_key");
@@ -293,9 +313,10 @@ TEST_F(Config, ASecretIsReadOnlyIfNobodyElseCanReadIt) {
 }
 
 TEST_F(Config, PublicKeysRoundTripAndAreNoSecret) {
-  const fs::path path = file("node.pub", public_keys_text(genesis.nodes[0]));
-  EXPECT_EQ(read_public_keys(path).signing_key, genesis.nodes[0].signing_key);
-  EXPECT_EQ(read_public_keys(path).exchange_key, genesis.nodes[0].exchange_key);
+  const fs::path path = file("node.pub", public_keys_text(genesis.nodes[1]));
+  EXPECT_EQ(read_public_keys(path).signing_key, genesis.nodes[1].signing_key);
+  EXPECT_EQ(read_public_keys(path).exchange_key, genesis.nodes[1].exchange_key);
+  EXPECT_EQ(read_public_keys(path).vote_key, genesis.nodes[1].vote_key);
   EXPECT_TRUE(
       fails_with<InputError>(path.string() + ": secret is missing", [&] { return read_secret(path); }));
 }

@@ -171,10 +171,11 @@ TEST_F(Custody, Ruling34ADepositThatNoAccountCanTakeIsPaidBack) {
   EXPECT_TRUE(is_sound());
 }
 
-TEST_F(Custody, NothingCanBeSentToTheContractItself) {
-  const EvmAddress bridge = venue().genesis().chain->bridge;
-  EXPECT_EQ(outcome(owner, chain::SetExit{bridge}), Reason::bad_value);
-  EXPECT_EQ(outcome(owner, chain::Withdraw{base, {1}, bridge}), Reason::bad_value);
+TEST_F(Custody, NothingCanBeSentToTheBridgeOrAToken) {
+  for (const EvmAddress& contract : {venue().genesis().chain->bridge, sim::token_of(base)}) {
+    EXPECT_EQ(outcome(owner, chain::SetExit{contract}), Reason::bad_value);
+    EXPECT_EQ(outcome(owner, chain::Withdraw{base, {1}, contract}), Reason::bad_value);
+  }
 }
 
 TEST_F(Custody, OnlyKeysThatTheContractHeedsCanCountersign) {

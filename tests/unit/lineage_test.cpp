@@ -57,6 +57,18 @@ TEST_F(Lineages, RetiredKeysProveNothing) {
   EXPECT_FALSE(lineage.extends(fork));
 }
 
+TEST_F(Lineages, AChangeOfStakeAloneChangesWhoSpeaks) {
+  Charter staked = charter(1, london, {6, 7, 8, 9, 10, 11});
+  staked.stakes = {60, 10, 10, 10};
+  ASSERT_EQ(prove(passage(tokyo, {1, 2, 3}, staked)), "valid");
+  EXPECT_EQ(lineage.passages().size(), 1U);
+  EXPECT_TRUE(speak_for(london, {7, 10}));
+  EXPECT_FALSE(speak_for(london, {7}) || speak_for(london, {8, 9, 10}));
+  const Charter next = charter(2, new_york, {12, 21});
+  EXPECT_EQ(prove(passage(london, {8, 9, 10}, next)), unsigned_handoff);
+  EXPECT_EQ(prove(passage(london, {7, 8}, next)), "valid");
+}
+
 TEST_F(Lineages, AForgedHandoffChangesNothing) {
   const Charter next = renew_london().destination();
   for (const Bytes& signers : {Bytes{}, {1, 2}, {1, 2, 2}, {0, 1, 2}, {7, 8, 9}, {18, 19, 20}})

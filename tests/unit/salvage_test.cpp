@@ -31,9 +31,9 @@ class Salvaging : public testing::Test {
 
   // The entries that are saved, which must be in blocks that a voter would take.
   [[nodiscard]] std::string saved(const std::vector<std::string>& streams, size_t support) const {
-    std::vector<Chain> holdings;
+    std::vector<Holding> holdings;
     holdings.reserve(streams.size());
-    for (const std::string& stream : streams) holdings.push_back(holding(stream));
+    for (const std::string& stream : streams) holdings.push_back({holding(stream)});
     const Salvage result = salvage(venue, parent, holdings, support);
     EXPECT_TRUE(result.complete);
     std::string text;
@@ -85,7 +85,7 @@ TEST_F(Salvaging, StopsWhereTheHoldingsPart) {
 TEST_F(Salvaging, IgnoresBlocksThatFollowAnotherParent) {
   const Chain chain = holding("a|b|");
   parent.header = {1};
-  EXPECT_TRUE(salvage(venue, parent, {chain, chain}, 2).blocks.empty());
+  EXPECT_TRUE(salvage(venue, parent, {Holding{chain}, Holding{chain}}, 2).blocks.empty());
 }
 
 TEST_F(Salvaging, VotersThatAreEquallyFarBehindDoNotShortenIt) {
@@ -103,12 +103,12 @@ TEST_F(Salvaging, LeavesForALaterCommitWhatOneCannotHold) {
       add_entry(entries, {.stamp = tip.time + Duration{i}, .payload = Bytes(512)});
     add_block(venue, tip, chain, entries);
   }
-  const Salvage first = salvage(venue, parent, {chain, chain}, 2);
+  const Salvage first = salvage(venue, parent, {Holding{chain}, Holding{chain}}, 2);
   EXPECT_FALSE(first.complete);
   ASSERT_EQ(first.blocks.size(), 6U);
   parent.advance(venue, first.blocks.back()->header);
   chain.erase(chain.begin(), chain.begin() + 6);
-  const Salvage second = salvage(venue, parent, {chain, chain}, 2);
+  const Salvage second = salvage(venue, parent, {Holding{chain}, Holding{chain}}, 2);
   EXPECT_TRUE(second.complete);
   EXPECT_EQ(second.blocks, chain);
 }

@@ -14,7 +14,7 @@ class Schedules : public testing::Test {
 
   [[nodiscard]] Schedule schedule() const { return {genesis, plan, epoch}; }
   Outcome submit(const Action& action, Time time = start_time) {
-    return amend(plan, genesis, epoch, time, action).value();
+    return amend(plan, venue, {.epoch = epoch, .time = time}, action).value();
   }
   void configure(const ConfigureEpoch& config) { EXPECT_EQ(submit(config).reason, Reason::ok); }
 
@@ -33,9 +33,30 @@ class Schedules : public testing::Test {
   }
 
   Genesis genesis = three_homes();
-  Plan plan;
+  Venue venue{genesis, cheap_signatures()};
+  Plan plan = Plan::first(genesis);
   Epoch epoch;
 };
+
+TEST_F(Schedules, AnEngineHoldsFromItsEpochOnInEveryHome) {
+  EXPECT_EQ(submit(ConfigureEpoch{.epoch = {2}, .protocol = Protocol::npos}).reason,
+            Reason::too_few_candidates);
+  configure({.epoch = {2}, .home = new_york, .protocol = Protocol::sumeragi});
+  for (const Protocol protocol : {Protocol::simplex, Protocol::sumeragi, Protocol::sumeragi})
+    EXPECT_EQ(hand_over().protocol, protocol);
+}
+
+TEST_F(Schedules, AVoterMustProveItsVoteKey) {
+  const Enrolment voter{.node = keys_of({99}).identity(*Name::from("new"), Role::voter),
+                        .addresses = {.peer = Address::loopback(1)}};
+  Enrolment rogue = voter;
+  rogue.node.vote_key[0] ^= 1U;
+  EXPECT_EQ(submit(EnrolNode{rogue}).reason, Reason::bad_key);
+  std::tie(rogue.node.vote_key, rogue.node.possession) =
+      std::tie(genesis.nodes[1].vote_key, genesis.nodes[1].possession);
+  EXPECT_EQ(submit(EnrolNode{rogue}).reason, Reason::bad_value);
+  EXPECT_EQ(submit(EnrolNode{voter}).reason, Reason::ok);
+}
 
 TEST_F(Schedules, WithoutAConfigurationTheHomesTakeTurns) {
   EXPECT_EQ(schedule().crew().members, set_of({0, 1, 2, 3, 4, 5}));
@@ -65,7 +86,7 @@ TEST_F(Schedules, AFinalGoFixesTheMoveAndThePlan) {
   expect_move(slot(9), 1, slot(1), london);
   EXPECT_EQ(submit(ConfigureEpoch{.epoch = {9}}).reason, Reason::handoff_under_way);
   EXPECT_EQ(submit(EnrolNode{newcomer(18, tokyo)}).reason, Reason::handoff_under_way);
-  EXPECT_FALSE(amend(plan, genesis, epoch, start_time, CreateAccount{}));
+  EXPECT_FALSE(amend(plan, venue, {}, CreateAccount{}));
 }
 
 TEST_F(Schedules, SkipsAndOverridesChangeOnlyTheirOwnEpochs) {

@@ -1,5 +1,6 @@
 // A later version must read what this one left on a disk.
 #include "chain.hpp"
+#include "consensus/sumeragi/messages.hpp"
 #include "hex.hpp"
 #include "replica/checkpoint.hpp"
 #include "sim/memory_disk.hpp"
@@ -94,8 +95,24 @@ TEST(FixedBytes, CommitWithItsCertificate) {
   const std::string certificate = "7a000000 00 0f00000000000000 1400000000000000 01000000" +
                                   repeated("ee", 32) + "01000000 10" + repeated("ff", 64);
   const std::string blocks = "01000000" + to_hex(encode(header)) + "02000000 1112";
-  expect_hex(encode(commit),
-             place + ranges + "00000000" + reports + "00 00" + failover + "00" + certificate + blocks + "00");
+  expect_hex(encode(commit), place + ranges + "00000000" + reports + "00 00" + failover + "00 00" +
+                                 certificate + blocks + "00");
+}
+
+TEST(FixedBytes, SumeragiCertificateAndNote) {
+  const sumeragi::Finality proof{
+      .round = 1, .root = filled<Hash>(0xaa), .signers = {{2}}, .signature = filled<VoteSignature>(0xbb)};
+  expect_hex(encode(proof), "80 0100000000000000" + repeated("aa", 32) + "00000000 02" + repeated("00", 31) +
+                                repeated("bb", 96));
+  const sumeragi::Vote vote{.epoch = {1},
+                            .instance = 2,
+                            .step = sumeragi::Step::commit,
+                            .round = 3,
+                            .block = filled<Hash>(0xcc),
+                            .root = filled<Hash>(0xdd)};
+  expect_hex(
+      encode(sumeragi::Note{sumeragi::SignedVote{.vote = vote}}),
+      "01 01000000 02 01 0300000000000000" + repeated("cc", 32) + repeated("dd", 32) + repeated("00", 96));
 }
 
 // Stored signatures are over these.
@@ -103,11 +120,11 @@ TEST(FixedBytes, SignedDigests) {
   const Venue venue = venue_with_voters(1);
   const ConsensusBlock block{.height = {1}, .round = 2};
   const Checkpoint checkpoint{.tip = {.height = {1}, .round = 2}, .state_root = {3}, .answers = {4}};
-  expect_hex(venue.id(), "af7b6ca6313c69a7de590765317d103b2c812d3281a0ec0209a16f69fa27d922");
+  expect_hex(venue.id(), "0faa3d882f62b69f7d373eb209295fea90dd652f8c95b29bc7f7434ca4e5494e");
   expect_hex(venue.digest(finalize_vote(venue, block)),
-             "765032cd406c6744854632bde27d0560b8b269e7e44b21640223fa788770c4fc");
+             "761cd85e9ee286fb8f7b2f6b5d5ef03fdf7a03342cc76ec11ca8e11eb6ec12f8");
   expect_hex(venue.digest(id_of(venue, checkpoint)),
-             "44867c0f68d9a7b53ecd9c6991bc91ec7eba9e225913b835e28da44481ef4aed");
+             "248466401a56d26a0dc2ed90814fad0ad5fa4d67acbc5580aada555ce5520621");
 }
 
 }  // namespace
