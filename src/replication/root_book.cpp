@@ -7,20 +7,20 @@
 namespace sunbook {
 namespace {
 
-constexpr size_t kept = 128;  // seconds by which one node's replay may lag behind another's
+constexpr size_t heights_kept = 128;  // seconds by which one node's replay may lag behind another's
 
 }  // namespace
 
 std::optional<CertifiedCheckpoint> RootBook::add_own(const Checkpoint& checkpoint) {
   own_[checkpoint.tip.height] = checkpoint;
-  if (own_.size() > kept) own_.erase(own_.begin());
+  if (own_.size() > heights_kept) own_.erase(own_.begin());
   return settle(checkpoint.tip.height);
 }
 
 std::optional<CertifiedCheckpoint> RootBook::add_vote(NodeId voter, const RootVote& vote) {
   auto& votes = votes_[voter];
   if (!votes.try_emplace(vote.id.height, vote).second) return std::nullopt;
-  if (votes.size() > kept) votes.erase(votes.begin());
+  if (votes.size() > heights_kept) votes.erase(votes.begin());
   return settle(vote.id.height);
 }
 
@@ -35,8 +35,8 @@ std::optional<CertifiedCheckpoint> RootBook::settle(Height height) {
   }
   for (auto& [id, signatures] : camps) {
     if (!roster.is_quorum(signatures)) continue;
-    // NOLINTNEXTLINE(modernize-type-traits): there is no trait here
     std::erase_if(signatures, [&](const VoterSignature& one) {
+      // NOLINTNEXTLINE(modernize-type-traits): there is no trait here
       if (venue_.signed_by(one.voter, id, one.signature)) return false;
       drops_.count(Drop::bad_signature);
       votes_[one.voter][height].id.digest = {};

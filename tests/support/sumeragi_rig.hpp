@@ -46,10 +46,10 @@ class SumeragiRig final : public ConsensusHost {
         .vote = vote,
         .signature = venue().scheme().aggregates().sign(sim::keys_of(voter).voting, venue().digest(vote))};
   }
-  static sumeragi::Certificate certificate(const sumeragi::Vote& vote, const Bytes& signers = {0, 1, 2}) {
+  static sumeragi::Certificate certificate(const sumeragi::Vote& vote, const Bytes& voters = {0, 1, 2}) {
     sumeragi::Certificate made{.vote = vote};
     std::vector<VoteSignature> signatures;
-    for (const u8 signer : signers) {
+    for (const u8 signer : voters) {
       made.signers.add({signer});
       signatures.push_back(vote_of({signer}, vote).signature);
     }
