@@ -67,8 +67,14 @@ Key& Broker::add_key(SessionId session, const Secret& secret, bool read_only) {
     throw ApiError(-2015, "No open session has that id and key.", 404);
   Key& key = keys_[session];
   // X25519 ignores a few bits of a secret, and the first that was given stays.
-  if (key.name.empty()) {
-    key = {.row = {.session = session, .secret = secret},
+  if (key.name.empty() || exchange_public_key(key.row.secret) != row->key) {
+    // Another's key had this number in a log that is lost. Its orders' ids stay used.
+    fail_all(key, ApiError::unknown_key());
+    for (Observer* observer : observers_) observer->on_revoked(key);
+    key = {.row = {.session = session,
+                   .secret = secret,
+                   .last_id = key.row.last_id,
+                   .last_answer = key.row.last_id},
            .name = api_key_of(group_, session, row->key),
            .secret = api_secret_of(secret),
            .account = row->account,
@@ -228,7 +234,8 @@ std::optional<OrderPlace> Broker::locate(AccountId account, std::string_view nam
   if (!place) {
     const auto naming = names_.find(account, name);
     if (naming && is_lost(*naming)) throw ApiError::outcome_unknown();
-    return naming ? std::optional(naming->place) : std::nullopt;
+    const auto named = naming ? history_->order(naming->place) : std::nullopt;
+    return naming && (!named || named->account == account) ? std::optional(naming->place) : std::nullopt;
   }
   const auto order = history_->order(*place);
   return order && order->account == account ? place : std::nullopt;

@@ -65,7 +65,9 @@ void Broker::add(const Chronicle& chronicle) {
 
 void Broker::follow_session(Key& key) {
   const SessionRow* session = mirror_.session(key.row.session);
-  const bool was_open = std::exchange(key.open, session != nullptr);
+  // A log that is restored from a backup gives the numbers of the sessions that it lost to others.
+  const bool was_open =
+      std::exchange(key.open, session != nullptr && session->key == exchange_public_key(key.row.secret));
   if (key.open) {
     key.account = session->account;
     for (Observer* observer : observers_) observer->on_opened(key);
