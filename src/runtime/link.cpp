@@ -204,6 +204,10 @@ LinkPtr connect_link(Loop& loop, const Url& url) {
   if (url.tls) {
     tls = tls_context(ssl::context::tls_client);
     tls->set_default_verify_paths();
+    // The bundled OpenSSL does not know where the system keeps its authorities.
+    tls->add_verify_path("/etc/ssl/certs");
+    boost::system::error_code absent;
+    std::ignore = tls->load_verify_file("/etc/ssl/cert.pem", absent);
     tls->set_verify_mode(ssl::verify_peer);
   }
   const auto link = std::make_shared<TcpLink>(loop, tcp::socket(loop.inside().context), tls);
