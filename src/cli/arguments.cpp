@@ -8,6 +8,37 @@
 #include "core/result.hpp"
 
 namespace sunbook {
+namespace {
+
+// What may stand as the last of these words. Nothing where that is a file, or a value of the user's own.
+std::vector<std::string> completions(const CLI::App& program, std::span<char*> words) {
+  const CLI::App* command = &program;
+  const CLI::Option* awaited = nullptr;
+  for (const std::string word : words.first(words.size() - 1)) {
+    if (std::exchange(awaited, nullptr) != nullptr) continue;
+    if (const CLI::App* inner = command->get_subcommand_no_throw(word)) command = inner;
+    const CLI::Option* option = word.starts_with("--") ? command->get_option_no_throw(word) : nullptr;
+    if (option != nullptr && option->get_items_expected_min() > 0) awaited = option;
+  }
+  const std::string_view begun = words.back();
+  std::vector<std::string> found;
+  for (const CLI::Option* option : command->get_options()) {
+    if (awaited == nullptr && begun.starts_with('-')) {
+      for (const std::string& name : option->get_lnames()) found.push_back("--" + name);
+    } else if (const std::string type = option->get_type_name();
+               (awaited != nullptr ? option == awaited : !option->nonpositional()) && type.ends_with('}')) {
+      const size_t first = type.find('{') + 1;
+      found.append_range(CLI::detail::split(type.substr(first, type.size() - first - 1), ','));
+    }
+  }
+  for (const CLI::App* inner : command->get_subcommands({})) {
+    if (awaited == nullptr) found.push_back(inner->get_name());
+  }
+  std::erase_if(found, [&](const std::string& word) { return !word.starts_with(begun); });
+  return found;
+}
+
+}  // namespace
 
 Arguments Arguments::command(const std::string& name, const std::string& about, const std::string& example) {
   return Arguments(*app_->add_subcommand(name, about)->footer("Example:\n  " + example));
@@ -63,6 +94,10 @@ int run_command_line(int argc, char** argv, const std::function<void(Arguments)>
   app.get_formatter()->enable_footer_formatting(false);
   app.set_version_flag("--version", "sunbook " SUNBOOK_VERSION);
   declare(Arguments(app));
+  if (argc > 2 && std::string_view(argv[1]) == "__complete") {
+    for (const std::string& word : completions(app, {argv + 2, argv + argc})) fmt::println("{}", word);
+    return 0;
+  }
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) {

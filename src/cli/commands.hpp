@@ -13,6 +13,7 @@ void add_archive(Arguments program);
 void add_audit(Arguments program);
 void add_bench(Arguments program);
 void add_bridge(Arguments program);
+void add_completion(Arguments program);
 void add_devnet(Arguments program);
 void add_export(Arguments program);
 void add_genesis(Arguments program);

@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/consensus_argument.hpp"
 #include "cli/genesis_chain.hpp"
+#include "cli/genesis_hosts.hpp"
 #include "cli/node_argument.hpp"
 #include "cli/terminal.hpp"
 #include "node/venue_files.hpp"
@@ -25,13 +26,9 @@ struct GenesisFlags {
   ProtocolOptions protocol;
   std::vector<std::string> tunes;
   std::vector<std::string> stakes;
-  std::vector<std::string> sequencers;
+  std::string hosts;
+  std::map<Role, std::vector<std::string>> nodes;
   u64 epoch_seconds = usual_epoch_seconds;
-  std::vector<std::string> voters;
-  std::vector<std::string> standbys;
-  std::vector<std::string> observers;
-  std::vector<std::string> data_nodes;
-  std::vector<std::string> gateways;
   std::array<u64, boost::pfr::tuple_size_v<Limits>> limits{};
   bool json = false;
 };
@@ -57,7 +54,26 @@ void add_consensus(const GenesisFlags& options, Genesis& genesis) {
   check_founders(genesis, options.file);
 }
 
-void run(const GenesisFlags& options) {
+// The genesis comes last, so that a run that fails leaves none.
+void write_founding_files(const std::filesystem::path& file, const Genesis& genesis,
+                          std::span<const HostedNode> hosts) {
+  const auto files = hosts.empty() ? std::map<std::filesystem::path, std::string>()
+                                   : files_for(genesis, file.filename(), hosts);
+  const auto beside = [&](const std::filesystem::path& path) {
+    return std::filesystem::absolute(file).parent_path() / path;
+  };
+  for (const auto& path : files | std::views::keys) {
+    if (std::filesystem::exists(beside(path)))
+      throw InputError(beside(path).string() + " exists, and is not overwritten");
+  }
+  for (const auto& [path, text] : files) {
+    std::filesystem::create_directories(beside(path).parent_path());
+    create_file(beside(path), bytes_of(text), Readers::anyone);
+  }
+  create_file(file, bytes_of(genesis_text(genesis)), Readers::anyone);
+}
+
+void run(GenesisFlags options) {
   const auto name = plain_name(options.name);
   if (!name) throw InputError("--name must be 1 to 64 letters, digits, hyphens and underscores");
   if (std::filesystem::exists(options.file))
@@ -81,25 +97,28 @@ void run(const GenesisFlags& options) {
     parsed.node.seat = seat;
     return parsed;
   };
-  if (options.sequencers.empty()) throw InputError("--sequencer is needed, once for each home");
+  std::vector<HostedNode> hosts;
+  if (!options.hosts.empty()) {
+    if (std::ranges::distance(options.nodes | std::views::values | std::views::join) > 0)
+      throw InputError("list the nodes either in --hosts or as options, and not both");
+    hosts = read_hosts(options.hosts, genesis.chain.has_value());
+    for (const HostedNode& node : hosts) options.nodes[node.role].push_back(node.argument);
+  }
+  if (options.nodes[Role::sequencer].empty())
+    throw InputError("each home needs a sequencer, as --sequencer or in --hosts");
   // The sequencers name the groups, and the homes in the order in which those hold the book.
   genesis.homes.clear();
-  for (const std::string& node : options.sequencers) {
+  for (const std::string& node : options.nodes[Role::sequencer]) {
     const auto [home, identity] = parse_node(node, Role::sequencer);
     const Name place = home.empty() ? Genesis{}.homes.front() : *plain_name(home);
     if (!std::ranges::contains(genesis.homes, place)) genesis.homes.push_back(place);
     genesis.group_count = std::max(genesis.group_count, static_cast<u16>(identity.group.value + 1));
   }
-  const auto read_node = [&](const std::string& argument, Role role) {
-    return parse_node(argument, role).in(genesis);
-  };
-  for (const std::string& node : options.sequencers)
-    genesis.nodes.push_back(read_node(node, Role::sequencer));
-  for (const std::string& node : options.voters) genesis.nodes.push_back(read_node(node, Role::voter));
-  for (const std::string& node : options.standbys) genesis.nodes.push_back(read_node(node, Role::standby));
-  for (const std::string& node : options.observers) genesis.nodes.push_back(read_node(node, Role::observer));
-  for (const std::string& node : options.data_nodes) genesis.nodes.push_back(read_node(node, Role::data));
-  for (const std::string& node : options.gateways) genesis.nodes.push_back(read_node(node, Role::gateway));
+  for (const Role role :
+       {Role::sequencer, Role::voter, Role::standby, Role::observer, Role::data, Role::gateway}) {
+    for (const std::string& node : options.nodes[role])
+      genesis.nodes.push_back(parse_node(node, role).in(genesis));
+  }
   boost::pfr::for_each_field(
       genesis.limits, [&](u32& limit, size_t index) { limit = static_cast<u32>(options.limits[index]); });
   // Enough that an uncross of every order fits, twice over.
@@ -108,7 +127,15 @@ void run(const GenesisFlags& options) {
         std::clamp<u64>(u64{4} * genesis.limits.orders, history, highest_limits.history_records));
   add_consensus(options, genesis);
   if (genesis.chain) check_listings(genesis);
-  create_file(options.file, bytes_of(genesis_text(genesis)), Readers::anyone);
+  write_founding_files(options.file, genesis, hosts);
+  for (HomeId home; std::cmp_less(home.value, genesis.homes.size()); ++home.value) {
+    const auto votes = [&](const NodeIdentity& node) {
+      return node.role == Role::voter && node.home == home;
+    };
+    if (std::ranges::count_if(genesis.nodes, votes) < 4)
+      fmt::println(stderr, "sunbook: {} has fewer than four voters, so it cannot spare one",
+                   genesis.name_of(home));
+  }
   print_report({{"file", options.file}, {"venue_id", to_hex(Venue(genesis).id())}}, options.json);
 }
 
@@ -124,17 +151,20 @@ void add_genesis(Arguments program) {
   command.choice("--mode", options->mode, {"base", "chain"},
                  "One firm runs it, or five operators, who each sign the file");
   command.text("--admin", options->admin_key, "The admin's public key file; a chain has none");
+  command.text("--hosts", options->hosts,
+               "A TOML list of the nodes and their machines, for which it also writes configurations");
   command.list(
-      "--sequencer", options->sequencers,
+      "--sequencer", options->nodes[Role::sequencer],
       "NAME=FILE.pub; with several homes, HOME/NAME=FILE.pub for every node, and one sequencer for each. "
       "With several groups, NAME@GROUP for their sequencers, standbys and data nodes");
   command.number("--epoch-seconds", options->epoch_seconds, shortest_epoch_seconds, longest_epoch_seconds,
                  "Between handoffs, counted from the last midnight UTC");
-  command.list("--voter", options->voters, "NAME=FILE.pub, once for each; four tolerate one faulty voter");
-  command.list("--standby", options->standbys, "NAME=FILE.pub, once for each");
-  command.list("--observer", options->observers, "NAME=FILE.pub, once for each");
-  command.list("--gateway", options->gateways, "NAME=FILE.pub, once for each");
-  command.list("--data-node", options->data_nodes,
+  command.list("--voter", options->nodes[Role::voter],
+               "NAME=FILE.pub, once for each; four tolerate one faulty voter");
+  command.list("--standby", options->nodes[Role::standby], "NAME=FILE.pub, once for each");
+  command.list("--observer", options->nodes[Role::observer], "NAME=FILE.pub, once for each");
+  command.list("--gateway", options->nodes[Role::gateway], "NAME=FILE.pub, once for each");
+  command.list("--data-node", options->nodes[Role::data],
                "NAME=FILE.pub, once for each; a home with any has a data tier");
   options->protocol.declare(command, "How the voters agree at first; simplex unless given");
   command.list("--sumeragi", options->tunes, "KEY=VALUE, in place of one of Sumeragi's defaults");

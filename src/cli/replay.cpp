@@ -11,6 +11,7 @@ namespace {
 
 struct ReplayFlags {
   std::string config;
+  std::string data;
   u64 height = 0;
   u64 lanes = 0;
   bool json = false;
@@ -18,6 +19,7 @@ struct ReplayFlags {
 
 AuditReport replay(const ReplayFlags& options) {
   NodeConfig config = read_config(options.config);
+  if (!options.data.empty()) config.data = options.data;
   if (options.lanes > 1 && config.engine == EngineKind::reference)
     throw InputError("--lanes is for the fast engine, and this node has the reference");
   if (options.lanes != 0) config.replay_lanes = static_cast<u32>(options.lanes);
@@ -40,6 +42,7 @@ void add_replay(Arguments program) {
       "replay", "Check a node's stored log and certificates, replay it, and print the state root",
       "sunbook replay --config demo/tyo-voter-0/node.toml");
   command.required("--config", options->config, "The node's TOML file");
+  command.text("--data", options->data, "A copy of its files, such as a backup, in place of its own");
   command.number("--height", options->height, 1, ~u64{0},
                  "Stop at this final height, such as a status's root_height");
   command.number("--lanes", options->lanes, 1, max_lanes, "Lanes to run on, if not the node's own");

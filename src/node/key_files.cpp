@@ -120,6 +120,8 @@ std::string public_keys_text(const NodeIdentity& keys) {
 NodeIdentity read_public_keys(const fs::path& file) {
   Settings settings(file);
   settings.number("version", key_file_version, key_file_version);
+  if (!settings.has("signing_key") && std::filesystem::exists(file.string() + ".pub"))
+    throw InputError(fmt::format("{0} is the secret; its public keys are in {0}.pub", file.string()));
   const NodeIdentity keys = read_key_lines(settings, "", {.role = Role::voter});
   settings.finish();
   return keys;

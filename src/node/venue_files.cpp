@@ -81,15 +81,18 @@ std::string genesis_text(const Genesis& genesis, const Endorsements& endorsement
   return text;
 }
 
+Role read_role(Settings& settings, const std::string& key) {
+  const auto role = enum_named<Role>(settings.text(key));
+  if (!role)
+    settings.fail(key, R"(must be "sequencer", "standby", "voter", "observer", "data" or "gateway")");
+  return *role;
+}
+
 NodeIdentity read_placement(Settings& settings, const std::string& prefix, const Genesis& genesis,
                             NodeIdentity node) {
-  const auto role = enum_named<Role>(settings.text(prefix + "role"));
-  if (!role)
-    settings.fail(prefix + "role",
-                  R"(must be "sequencer", "standby", "voter", "observer", "data" or "gateway")");
+  node.role = read_role(settings, prefix + "role");
   const auto home = genesis.find_home(settings.text(prefix + "home"));
   if (!home) settings.fail(prefix + "home", "must be one of the genesis's homes");
-  node.role = *role;
   node.home = *home;
   if (hears_clients(node.role))
     node.group = {static_cast<u16>(settings.number(prefix + "group", 0, genesis.group_count - 1U, 0))};

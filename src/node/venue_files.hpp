@@ -13,6 +13,8 @@ std::optional<Name> plain_name(std::string_view text);
 
 class Settings;
 
+Role read_role(Settings& settings, const std::string& key);
+
 // Fills in the role, the home, the group and the seat from the keys that begin with `prefix`.
 NodeIdentity read_placement(Settings& settings, const std::string& prefix, const Genesis& genesis,
                             NodeIdentity node = {});
