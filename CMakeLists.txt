@@ -84,8 +84,11 @@ sunbook_unite(sunbook)
 target_precompile_headers(sunbook REUSE_FROM source_headers)
 set_source_files_properties(src/cli/arguments.cpp PROPERTIES COMPILE_DEFINITIONS SUNBOOK_VERSION="${PROJECT_VERSION}")
 
-add_executable(example_trade examples/trade.cpp)
-target_link_libraries(example_trade PRIVATE sunbook_devnet)
+# The examples' own project builds them against a package.
+foreach(example backtest market_maker)
+  add_executable(${example} examples/${example}.cpp)
+  target_link_libraries(${example} PRIVATE sunbook_sdk sunbook_script)
+endforeach()
 
 enable_testing()
 add_subdirectory(tests)

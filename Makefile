@@ -19,7 +19,7 @@ export CCACHE_SLOPPINESS := pch_defines,time_macros
 export CCACHE_PCH_EXTSUM := 1
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell nproc)
 
-.PHONY: build run test soak mutants lint format fuzz lock clean configure
+.PHONY: build run test package chaos soak mutants lint format fuzz lock clean configure
 
 build: configure
 	cmake --build --preset $(PRESET) --target sunbook
@@ -30,6 +30,12 @@ run: build
 test: configure
 	cmake --build --preset $(PRESET)
 	ctest --preset $(PRESET)
+
+package: build
+	tools/package build/$(PRESET) build/package
+
+chaos: package
+	tools/chaos build/package
 
 soak: build
 	build/$(PRESET)/sunbook sim --seeds $(FIRST_SEED)..4294967295 --seconds $$(($(MINUTES) * 60))

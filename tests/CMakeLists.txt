@@ -33,9 +33,9 @@ sunbook_tests(allocation sunbook_bench)
 sunbook_tests(threads sunbook_bench)
 sunbook_tests(process sunbook_bench sunbook_bridge)
 target_compile_definitions(test_process PRIVATE SUNBOOK_PROGRAM="$<TARGET_FILE:sunbook>"
-                                                SUNBOOK_EXAMPLE="$<TARGET_FILE:example_trade>"
+                                                SUNBOOK_EXAMPLE="$<TARGET_FILE:market_maker>"
                                                 SUNBOOK_TOOLS="${CMAKE_PREFIX_PATH}")
-add_dependencies(test_process sunbook example_trade)
+add_dependencies(test_process sunbook market_maker)
 gtest_discover_tests(test_process DISCOVERY_MODE PRE_TEST TEST_FILTER "${alone}" PROPERTIES RUN_SERIAL TRUE)
 
 # The gateway, through the clients that its users have.
@@ -46,7 +46,14 @@ endforeach()
 set_tests_properties(Web.ccxt PROPERTIES RUN_SERIAL TRUE)
 add_subdirectory(fuzz)
 
+add_test(NAME Examples.backtest COMMAND backtest)
+set_tests_properties(Examples.backtest PROPERTIES PASS_REGULAR_EXPRESSION "maker: 3 lots at 100")
+
 # No sanitizer bears on these.
 if(NOT CMAKE_CXX_FLAGS MATCHES sanitize)
   add_test(NAME Contracts COMMAND ${forge} test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/contracts)
+  foreach(name alerts package)
+    add_test(NAME Deploy.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/deploy/${name}.sh ${PROJECT_BINARY_DIR})
+    set_tests_properties(Deploy.${name} PROPERTIES SKIP_RETURN_CODE 77)
+  endforeach()
 endif()

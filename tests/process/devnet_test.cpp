@@ -86,12 +86,22 @@ TEST_F(DevnetRuns, OrdersOutliveAKilledDevnetWhosePortWasTaken) {
   EXPECT_EQ(send("cancel,=alice/é,1\n"), "out,'=alice/é,1,101,6,cancel\n");
 }
 
-TEST_F(DevnetRuns, TheExampleClientHearsExecutedAndThenFinal) {
+TEST_F(DevnetRuns, TheExampleMarketMakerCountsItsFills) {
   start_devnet();
-  Child example(scratch.path(), {dir}, SUNBOOK_EXAMPLE);
-  EXPECT_EQ(example.finish(), 0) << example.errors();
-  EXPECT_TRUE(example.out().ends_with("executed 2: ack\nexecuted 3: out\nfinal 2: ack\nfinal 3: out\n"))
-      << example.out();
+  const std::string key = scratch.path() / "maker.key";
+  succeed({"keygen", "--out", key});
+  succeed({"admin", "create-account", "maker", "--owner", key + ".pub", "--dir", dir});
+  for (const char* asset : {"TEST", "USD"})
+    succeed({"admin", "credit", "maker", asset, "100000", "--dir", dir});
+  send("new,alice,1,sell,50,3\n");
+  Child maker(scratch.path(), {"maker", key, "TEST/USD", "100", DevnetLayout(dir).urls().front().text()},
+              SUNBOOK_EXAMPLE);
+  NodeClient venue = DevnetLayout(dir).client(seconds(30));
+  eventually([&] { return !venue.get("/v1/books/2").at("trades").empty(); });
+  kill(maker.process().pid(), SIGINT);
+  EXPECT_EQ(maker.finish(), 0) << maker.errors();
+  EXPECT_EQ(maker.out(), "fills 1 lots 3 cash -150\n");
+  EXPECT_TRUE(venue.get("/v1/books/2").at("bids").empty());
 }
 
 TEST_F(DevnetRuns, AnyDatagramLeavesTheVenueRunning) {

@@ -1,0 +1,30 @@
+# Sunbook::book is the matching engine, and Sunbook::client trades on a venue.
+if(TARGET Sunbook::book)
+  return()
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 15)
+  set(Sunbook_FOUND FALSE)
+  set(Sunbook_NOT_FOUND_MESSAGE "Sunbook needs GCC 15 or later, and this is ${CMAKE_CXX_COMPILER_VERSION}.")
+  return()
+endif()
+
+block()
+  file(REAL_PATH ${CMAKE_CURRENT_LIST_DIR}/../../.. prefix)
+  file(GLOB archives ${prefix}/lib/sunbook/static/*.a)
+  list(JOIN archives , archives)
+
+  # The other arguments are the bundled libraries that it needs.
+  function(sunbook_import name)
+    list(TRANSFORM ARGN REPLACE .+ "${prefix}/lib/sunbook/lib\\0.so*" OUTPUT_VARIABLE patterns)
+    file(GLOB bundled ${patterns})
+    add_library(Sunbook::${name} INTERFACE IMPORTED)
+    target_compile_features(Sunbook::${name} INTERFACE cxx_std_23)
+    target_compile_definitions(Sunbook::${name} INTERFACE BOOST_PFR_USE_CPP26=0 FMT_SHARED)
+    target_include_directories(Sunbook::${name} INTERFACE ${prefix}/include/sunbook)
+    target_link_libraries(Sunbook::${name} INTERFACE $<LINK_GROUP:RESCAN,${archives}> ${bundled})
+  endfunction()
+
+  set(common blst crypto fmt hwy secp256k1 sodium)
+  sunbook_import(book ${common})
+  sunbook_import(client ${common} prometheus-cpp-core spdlog ssl)
+endblock()

@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.25)
+project(sunbook_examples LANGUAGES CXX)
+
+find_package(Sunbook 0.1 REQUIRED)
+
+add_executable(market_maker market_maker.cpp)
+target_link_libraries(market_maker PRIVATE Sunbook::client)
+
+add_executable(backtest backtest.cpp)
+target_link_libraries(backtest PRIVATE Sunbook::book)
