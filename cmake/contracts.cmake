@@ -4,15 +4,16 @@ set(forge ${foundry}/forge-linux-amd64/bin/forge)
 file(CREATE_LINK ${foundry}/anvil-linux-amd64/bin/anvil ${PROJECT_BINARY_DIR}/anvil SYMBOLIC)
 
 set(compiled ${PROJECT_BINARY_DIR}/contracts)
-set(bytecode ${compiled}/Bridge.inc ${compiled}/TestToken.inc)
+foreach(name Bridge TestFaucet TestToken)
+  list(APPEND bytecode ${compiled}/${name}.inc)
+  list(APPEND extractions COMMAND node -p
+       "JSON.stringify(require('${compiled}/${name}.sol/${name}.json').bytecode.object.slice(2))" >
+       ${compiled}/${name}.inc)
+endforeach()
 file(GLOB contract_sources CONFIGURE_DEPENDS contracts/src/*.sol)
 add_custom_command(
   OUTPUT ${bytecode}
-  COMMAND ${forge} build --quiet --skip test --out ${compiled} --cache-path ${compiled}/cache
-  COMMAND node -p "JSON.stringify(require('${compiled}/Bridge.sol/Bridge.json').bytecode.object.slice(2))"
-          > ${compiled}/Bridge.inc
-  COMMAND node -p "JSON.stringify(require('${compiled}/TestToken.sol/TestToken.json').bytecode.object.slice(2))"
-          > ${compiled}/TestToken.inc
+  COMMAND ${forge} build --quiet --skip test --out ${compiled} --cache-path ${compiled}/cache ${extractions}
   DEPENDS ${contract_sources} contracts/foundry.toml contracts/package-lock.json
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/contracts
   VERBATIM)

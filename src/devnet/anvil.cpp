@@ -39,10 +39,13 @@ void deploy_contracts(const DevnetLayout& layout, TestEthereum& network) {
   }
   calls.push_back(
       ethereum::deploy_bridge(chain::BridgeKeys::of(founding.operators), tokens, devnet_challenge_seconds));
+  calls.push_back(ethereum::deploy_test_faucet());
+  std::vector<ethereum::Call> filling;
   for (const EvmAddress& token : tokens) {
-    calls.push_back(ethereum::token_call(token, "mint", faucet.address(), faucet_tokens));
-    calls.push_back(ethereum::token_call(token, "approve", founding.bridge, faucet_tokens));
+    filling.push_back(ethereum::token_call(token, "mint", network.faucet, faucet_tokens));
+    filling.push_back(ethereum::token_call(token, "approve", founding.bridge, faucet_tokens));
   }
+  calls.push_back(ethereum::through_faucet(network.faucet, filling));
   const u64 done = ethereum::number_in(network.rpc.call(
       "eth_getTransactionCount", Json::array({ethereum::hex_of(faucet.address()), "pending"})));
   if (done >= calls.size()) return;
@@ -59,6 +62,7 @@ void deploy_contracts(const DevnetLayout& layout, TestEthereum& network) {
 
 TestEthereum::TestEthereum(const DevnetLayout& layout)
     : founding(layout.genesis().chain.value()),
+      faucet(ethereum::created_address(founding.treasury, founding.assets.size() + 1)),
       rpc({ethereum::Provider::parse(layout.ethereum().text()).value()}, founding.l1_chain_id, seconds(10)) {}
 
 void TestEthereum::give_gas(const EvmAddress& address) {

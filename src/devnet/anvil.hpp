@@ -23,6 +23,7 @@ class TestEthereum {
   void hasten();
 
   const chain::Founding founding;
+  const EvmAddress faucet;  // a contract, made next after the bridge
   ethereum::Rpc rpc;
   ethereum::Contract contract{rpc, founding.bridge};
 };

@@ -10,6 +10,7 @@ namespace sunbook {
 namespace {
 
 constexpr Duration credit_timeout = seconds(60);
+constexpr size_t deposits_at_once = 128;  // about a fifth of a block's gas
 
 void expect_all_ok(std::span<const ItemResult> results, std::string_view what) {
   for (const ItemResult& result : results) expect_ok(result.outcome, what);
@@ -25,6 +26,14 @@ Owner DevnetWallet::operator_account(Seat seat) const {
 void DevnetWallet::deposit(std::span<const Grant> grants) {
   if (grants.empty()) return;
   TestEthereum network(layout_);
+  std::vector<ethereum::Call> calls;
+  calls.reserve(grants.size());
+  for (const auto& [to, funds] : grants) {
+    calls.push_back(network.contract.deposit({.owner = to->key.public_key,
+                                              .token = venue_.proved_asset(funds.asset).value().token,
+                                              .amount = funds.amount,
+                                              .name = Name::from(to->name).value_or(Name{})}));
+  }
   u64 last = 0;
   {
     LockFile lock(layout_.ethereum_file("faucet.lock"));
@@ -32,16 +41,10 @@ void DevnetWallet::deposit(std::span<const Grant> grants) {
       if (stop_requested()) throw Failure("stopped while another process was depositing");
       sleep_for(millis(5));
     }
-    ethereum::Sender faucet(network.rpc, layout_.faucet_key(), {});
-    for (const auto& [to, funds] : grants) {
-      const chain::Deposit one{.owner = to->key.public_key,
-                               .token = venue_.proved_asset(funds.asset).value().token,
-                               .amount = funds.amount,
-                               .name = Name::from(to->name).value_or(Name{})};
-      last = network.contract
-                 .events_in(faucet.transact(network.contract.deposit(one), credit_timeout).at("logs"))
-                 .at(0)
-                 .number;
+    ethereum::Sender payer(network.rpc, layout_.faucet_key(), {});
+    for (const auto batch : calls | std::views::chunk(deposits_at_once)) {
+      const Json receipt = payer.transact(ethereum::through_faucet(network.faucet, batch), credit_timeout);
+      last = network.contract.events_in(receipt.at("logs")).back().number;
     }
   }
   network.hasten();

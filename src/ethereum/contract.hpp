@@ -82,6 +82,9 @@ class Contract {
 std::string explain(const Reverted& reverted);
 
 Call deploy_bridge(const chain::BridgeKeys& keys, std::span<const EvmAddress> tokens, u64 challenge_seconds);
+// It makes the calls as its own, in one transaction.
+Call deploy_test_faucet();
+Call through_faucet(const EvmAddress& faucet, std::span<const Call> calls);
 // Anyone can mint it.
 Call deploy_test_token(std::string_view symbol, u8 decimals);
 

@@ -8,6 +8,9 @@ namespace {
 constexpr std::string_view bridge_code =
 #include "Bridge.inc"
     ;
+constexpr std::string_view test_faucet_code =
+#include "TestFaucet.inc"
+    ;
 constexpr std::string_view test_token_code =
 #include "TestToken.inc"
     ;
@@ -24,6 +27,14 @@ Call deploy_bridge(const chain::BridgeKeys& keys, std::span<const EvmAddress> to
   Abi listed;
   for (const EvmAddress& token : tokens) listed.address(token);
   return creation(bridge_code, Abi().tuple(abi_of(keys)).list(listed).number(challenge_seconds));
+}
+
+Call deploy_test_faucet() { return creation(test_faucet_code, {}); }
+
+Call through_faucet(const EvmAddress& faucet, std::span<const Call> calls) {
+  Abi list;
+  for (const Call& call : calls) list.tuple(Abi().address(call.to).bytes(call.data));
+  return {.to = faucet, .data = Abi().list(list).call("relay((address,bytes)[])")};
 }
 
 Call deploy_test_token(std::string_view symbol, u8 decimals) {

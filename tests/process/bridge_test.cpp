@@ -74,7 +74,8 @@ TEST_F(Bridge, ADepositThatIsReorganizedAwayIsNeverCredited) {
   const u64 before = contract().number("events()");
   const chain::Deposit lost{
       .owner = layout().owner_key("dora").public_key, .token = asset("USDT").token, .amount = {700'000'000}};
-  ethereum::Sender(network->rpc, layout().faucet_key(), {}).transact(contract().deposit(lost), seconds(60));
+  ethereum::Sender(network->rpc, layout().faucet_key(), {})
+      .transact(ethereum::through_faucet(network->faucet, std::array{contract().deposit(lost)}), seconds(60));
   ASSERT_EQ(contract().number("events()"), before + 1);
   sleep_for(seconds(2));  // ten turns of each watcher
   network->rpc.call("anvil_reorg", Json::array({1, Json::array()}));
