@@ -2,15 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <boost/algorithm/string/case_conv.hpp>
-
 #include "chain/screen.hpp"
 #include "cli/node_argument.hpp"
 #include "cli/terminal.hpp"
 #include "devnet/wallet.hpp"
 #include "node/venue_files.hpp"
 #include "runtime/clock.hpp"
-#include "runtime/quic.hpp"
 
 namespace sunbook {
 namespace {
@@ -178,11 +175,14 @@ std::optional<ChainHeader> ChainDesk::prove_final(const Hash& item) {
 
 void ChainDesk::confirm(const ItemResult& result) {
   expect_ok(result.outcome, "item " + to_hex(result.id));
-  // Another node than the one that answered may be a moment behind.
-  for (const Time deadline = clock_now() + seconds(target_.timeout); !prove_final(result.id);
-       sleep_for(millis(50))) {
-    if (clock_now() >= deadline)
-      throw OutcomeUnknown(result.id, "the node says that it is final, and gives no proof");
+  try {
+    // Another node than the one that answered may be a moment behind.
+    for (const Time deadline = clock_now() + seconds(target_.timeout); !prove_final(result.id);
+         sleep_for(millis(50))) {
+      if (clock_now() >= deadline) throw Failure("the node says that it is final, and gives no proof");
+    }
+  } catch (const Failure& failure) {
+    throw OutcomeUnknown(result.id, failure.what());
   }
 }
 
@@ -231,33 +231,10 @@ ItemResult ChainDesk::transact(const chain::Action& action, bool only_as_first) 
   }
 }
 
-// Posting it again is harmless, and is how its outcome is asked for.
-Outcome ChainDesk::settle(const chain::Item& item) {
-  const HttpRequest request = post_request("/v1/items", encode(std::vector{item}));
-  const auto port = quic_port();
-  try {
-    for (const Time deadline = clock_now() + seconds(target_.timeout); clock_now() < deadline;
-         sleep_for(millis(50))) {
-      const auto response = port ? quic_call(port->first, port->second, bytes_of(request.body), call_timeout)
-                                 : HttpResponse{.body = call_any(request).second};
-      if (!response) throw Failure(response.error());
-      if (response->status == 503) continue;
-      const Json result = Json::parse(body_of(urls_.front(), *response)).at(0);
-      if (result.at("status") == "pending") continue;
-      const std::string reason = result.at("reason");
-      if (result.at("status") == "unknown") throw Failure(reason);
-      return {enum_named<Reason>(boost::to_lower_copy(reason)).value(), result.value("created", 0U)};
-    }
-    throw Failure("it is not final yet; is every node running?");
-  } catch (const Failure& failure) {
-    throw OutcomeUnknown(venue_.venue().digest(item.body), failure.what());
-  }
-}
-
 void ChainDesk::submit(const chain::Item& item, const Json& extra) {
   check_fee(account(), chain::kind_of(item.body));
   try {
-    const ItemResult result{.id = venue_.venue().digest(item.body), .outcome = settle(item)};
+    const ItemResult result = venue_.submit(item);
     confirm(result);
     report(result, extra);
   } catch (const OutcomeUnknown& unknown) {

@@ -54,7 +54,7 @@ class ChainDesk {
  private:
   [[nodiscard]] std::filesystem::path light_client_file() const;
   [[nodiscard]] std::optional<std::pair<Address, PublicKey>> quic_port() const;
-  Outcome settle(const chain::Item& item);
+
   void check_fee(const Json& payer, chain::ActionKind kind);
   void anchor();
   void confirm(const ItemResult& result);

@@ -165,6 +165,8 @@ class NodeClient {
   // time, so that a refusal strands none behind an unused nonce.
   std::vector<ItemResult> submit(std::span<const ItemIntent> intents);
   ItemResult submit(const ItemIntent& intent) { return submit({&intent, 1}).front(); }
+  // One that is signed already, and so is never signed again.
+  ItemResult submit(const chain::Item& item);
   // Items are posted to that node's QUIC port from now on. The key is its signing key.
   void use_quic(const Address& address, const PublicKey& node_key) { quic_ = {address, node_key}; }
 

@@ -150,6 +150,11 @@ std::vector<ItemResult> NodeClient::submit(std::span<const ItemIntent> intents) 
   return {std::from_range, results | std::views::transform([](const auto& result) { return *result; })};
 }
 
+ItemResult NodeClient::submit(const chain::Item& item) {
+  return {.id = venue_->digest(item.body),
+          .outcome = settle("/v1/items", std::vector{item}).front().value_or(Outcome{Reason::bad_nonce})};
+}
+
 // A node that says that the nonce was another's may have passed the item on, to have it signed a second time.
 std::optional<Outcome> NodeClient::second_opinion(const chain::Item& item) {
   NodeClient other = *this;

@@ -138,6 +138,7 @@ TEST_F(Wallet, AFalseProofIsCaught) {
   const std::string allocate = "wallet allocate USDT 1 --key " + path("dora.key");
   lying(allocate, "not in the block", +[](chain::ItemProof& proof) { proof.path.emplace_back(); });
   lying(allocate, "quorum", +[](chain::ItemProof& proof) { ++proof.header.height; });
+  lying(allocate, "Before you repeat it", +[](chain::ItemProof& proof) { ++proof.header.height; });
   fail(1, "another venue",
        split(fmt::format("{} --url {} --genesis-id {}", balance, url(voters().front()).text(),
                          to_hex(Hash{}))));
