@@ -202,6 +202,7 @@
       <value enum="0" description="NEW"/>
       <value enum="1" description="PARTIALLY_FILLED"/>
       <value enum="2" description="FILLED"/>
+      <value enum="3" description="DONE_FOR_DAY"/>
       <value enum="4" description="CANCELED"/>
       <value enum="8" description="REJECTED"/>
       <value enum="A" description="PENDING_NEW"/>

@@ -133,6 +133,7 @@ std::string side_text(Side side) { return {sides[static_cast<size_t>(side)]}; }
 char status_of(const OrderInfo& order) {
   if (!order.open.zero()) return order.filled.zero() ? FIX::OrdStatus_NEW : FIX::OrdStatus_PARTIALLY_FILLED;
   if (order.filled == order.total) return FIX::OrdStatus_FILLED;
+  if (order.ended_in_gap()) return FIX::OrdStatus_DONE_FOR_DAY;
   return order.ending == Cause::expired ? FIX::OrdStatus_EXPIRED : FIX::OrdStatus_CANCELED;
 }
 
@@ -151,6 +152,9 @@ Draft order_report(const Instrument& book, const OrderInfo& order, const Label& 
   report.add(tag::TimeInForce, times_in_force[static_cast<size_t>(order.flags.tif())]);
   report.add_time(tag::TransactTime, order.updated_us);
   report.add(tag::LeavesQty, book.quantity(order.open.value));
+  if (order.ended_in_gap())
+    report.add(tag::Text,
+               "It ended in a part of the log that the gateway skipped, and may have filled further.");
   return report;
 }
 

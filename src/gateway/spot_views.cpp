@@ -6,7 +6,7 @@ namespace {
 std::string_view status_of(const OrderInfo& order) {
   if (!order.open.zero()) return order.filled.zero() ? "NEW" : "PARTIALLY_FILLED";
   switch (order.ending) {
-    case Cause::none: return order.filled == order.total ? "FILLED" : "UNKNOWN";
+    case Cause::none: return order.ended_in_gap() ? "UNKNOWN" : "FILLED";
     case Cause::stp: return "EXPIRED_IN_MATCH";
     case Cause::ioc:
     case Cause::auction:

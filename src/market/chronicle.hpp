@@ -30,6 +30,8 @@ struct OrderInfo {
   u64 created_us{};
   u64 updated_us{};
 
+  // It may have filled, or been cancelled.
+  [[nodiscard]] bool ended_in_gap() const { return open.zero() && ending == Cause::none && filled != total; }
   bool operator==(const OrderInfo&) const = default;
 };
 

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "gateway/fix_draft.hpp"
+#include "gateway/fix_messages.hpp"
 #include "gateway/json_text.hpp"
 
 namespace sunbook::test {
@@ -15,6 +16,12 @@ TEST(Text, StaysAStringInJson) {
     EXPECT_EQ(nlohmann::json::parse(JsonText().add("name", name).add("n", -1).add("b", true).text()),
               (nlohmann::json{{"name", name}, {"n", -1}, {"b", true}}));
   }
+}
+
+TEST(Text, AnOrderThatEndedInAGapIsNotCalledCancelled) {
+  EXPECT_EQ(fix::status_of({.total = {5}, .filled = {2}}), FIX::OrdStatus_DONE_FOR_DAY);
+  EXPECT_EQ(fix::status_of({.total = {5}, .filled = {2}, .ending = Cause::ioc}), FIX::OrdStatus_CANCELED);
+  EXPECT_EQ(fix::status_of({.total = {5}, .filled = {5}}), FIX::OrdStatus_FILLED);
 }
 
 TEST(Text, StaysOneFieldInFix) {
