@@ -85,7 +85,7 @@ target_precompile_headers(sunbook REUSE_FROM source_headers)
 set_source_files_properties(src/cli/arguments.cpp PROPERTIES COMPILE_DEFINITIONS SUNBOOK_VERSION="${PROJECT_VERSION}")
 
 # The examples' own project builds them against a package.
-foreach(example backtest market_maker)
+foreach(example backtest market_maker tape)
   add_executable(${example} examples/${example}.cpp)
   target_link_libraries(${example} PRIVATE sunbook_sdk sunbook_script)
 endforeach()

@@ -27,3 +27,4 @@ CXX=$SUNBOOK_TOOLS/bin/g++ cmake -G Ninja -S "$examples" -B examples -D CMAKE_PR
 cmake --build examples
 [[ $(examples/backtest) == *"maker: 3 lots at 100"* ]]
 [[ $(examples/market_maker 2>&1) == usage:* ]]
+[[ $(examples/tape 2>&1) == usage:* ]]
