@@ -122,7 +122,8 @@ void measure_post(const Settings& settings, Figures& figures) {
   const AccountId payer = *rig.state().owners.find(chain::owner_of(evm_address(LoneReplica::key(0)).value()));
   const u64 number = rig.state().bridge.cuts + 1;
   rig.pass({1}, {rig.item(chain::Signer::of(payer), LoneReplica::key(0),
-                          chain::Withdraw{chain::bond_asset, {1}, {1}})});
+                          chain::Withdraw{chain::bond_asset, {1}, {0xee}})});
+  invariant(rig.state().withdrawals.rows().size() == 1);
   busy = {};
   run("post.turn_with", [&](u32) { return rig.state().post(number) == nullptr; });
   figures.add("post.accounts", rig.state().accounts.rows().size());

@@ -77,6 +77,12 @@ TEST_F(Commands, TheBookAndEngineBenchmarksDoTheSameWork) {
   EXPECT_EQ(run("auction").value("auction.fills", 0), 10'000);
 }
 
+TEST_F(Commands, ThePostBenchmarkHashesEveryAccount) {
+  const auto post =
+      nlohmann::json::parse(succeed({"bench", "bridge", "--part", "post", "--scale", "1", "--json"}));
+  EXPECT_GE(post.value("post.leaves", 0), 10'000);
+}
+
 TEST_F(Commands, SimListsItsScenariosAndRefusesBadChoices) {
   EXPECT_TRUE(succeed({"sim", "--list"}).contains("REP-everything"));
   const auto listed = nlohmann::json::parse(succeed({"sim", "--list", "--json", "--scenario", "REP-gat?"}));
