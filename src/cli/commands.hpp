@@ -33,6 +33,7 @@ void add_epoch_commands(Arguments parent);
 void add_governance_commands(Arguments parent);
 void add_operator_commands(Arguments parent);
 void add_custody_commands(Arguments wallet);
+void add_claim_command(Arguments wallet);
 void add_escape_command(Arguments wallet);
 void add_session_commands(Arguments wallet);
 

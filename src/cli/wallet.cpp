@@ -161,6 +161,7 @@ void add_wallet(Arguments program) {
   add_group_option(onward, options->target);
   onward.required("--to", options->to, "The other group");
   add_custody_commands(wallet);
+  add_claim_command(wallet);
   add_escape_command(wallet);
   add_session_commands(wallet);
 }

@@ -67,10 +67,14 @@ class Escape {
       throw InputError(fmt::format("post {} has no account {:?}; give --key to look for later deposits",
                                    anchor.number, target_.account));
     if (!has_begun && !options_.dry_run) enter();
-    for (const auto& stake : stakes_) claim(stake);
-    std::vector<chain::BridgeEvent> later;
-    scan.read(desk_.rpc.block(ethereum::latest).number, ~size_t{0}, later);
-    std::ranges::for_each(later, [&](const chain::BridgeEvent& event) { refund(event); });
+    try {
+      for (const auto& stake : stakes_) claim(stake);
+      std::vector<chain::BridgeEvent> later;
+      scan.read(desk_.rpc.block(ethereum::latest).number, ~size_t{0}, later);
+      std::ranges::for_each(later, [&](const chain::BridgeEvent& event) { refund(event); });
+    } catch (const Failure& failure) {
+      refusal_ = failure.what();  // after what was paid is shown
+    }
 
     if (target_.json) print_report({{"post", anchor.number}, {"payments", rows_}}, true);
     if (!target_.json && !rows_.empty()) print_table(rows_, {"for", "asset", "amount", "to", "transaction"});
