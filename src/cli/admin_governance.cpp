@@ -41,11 +41,7 @@ Seat seat_of(const MotionFlags& options) {
 }
 
 Motion set_parameter(ChainDesk& desk, const MotionFlags& options) {
-  const auto names = chain::parameter_names();
-  const auto index = static_cast<u16>(std::ranges::find(names, options.name) - names.begin());
-  if (index == names.size())
-    throw InputError(
-        fmt::format("there is no parameter {:?}; they are {}", options.name, fmt::join(names, ", ")));
+  const u16 index = parameter_argument(options.name);
   auto values = std::bit_cast<chain::ParameterValues>(desk.venue().chain_info().parameters);
   values[index] = number_argument("the value", options.value, ~u64{0});
   if (const auto fault = find_fault(std::bit_cast<chain::Parameters>(values))) throw InputError(*fault);

@@ -6,7 +6,7 @@
 
 #include "chain/ledger.hpp"
 #include "cli/terminal.hpp"
-#include "core/decimal.hpp"
+#include "cli/value_argument.hpp"
 #include "node/venue_files.hpp"
 #include "runtime/files.hpp"
 
@@ -34,19 +34,7 @@ std::pair<std::string, std::string> name_and_value(std::string_view option, cons
 template <class T>
 T number_in(std::string_view option, const std::string& text) {
   constexpr u64 most = std::min<u64>(std::numeric_limits<T>::max(), ~u64{0} >> 1U);
-  const auto number = parse_decimal(text);
-  if (!number || number->places != 0 || number->digits > most)
-    throw InputError(fmt::format("{} has {:?} in place of a whole number up to {}", option, text, most));
-  return static_cast<T>(number->digits);
-}
-
-EvmAddress address_in(std::string_view option, const std::string& text) {
-  const auto address = parse_evm_address(text);
-  if (!address)
-    throw InputError(fmt::format(
-        "{} has {:?} in place of 0x and 40 hexadecimal digits, in one case or with a true checksum", option,
-        text));
-  return *address;
+  return static_cast<T>(number_argument(fmt::format("a number in {}", option), text, most));
 }
 
 Seat seat_named(std::string_view name, const chain::Founding& founding) {
@@ -62,7 +50,7 @@ chain::AssetTerms asset_in(const std::string& text) {
   if (!symbol) fail_form("--asset", asset_form, text);
   return {.symbol = *symbol,
           .decimals = number_in<u8>("--asset", parts[1]),
-          .token = address_in("--asset", parts[3]),
+          .token = evm_argument("the token in --asset", parts[3]),
           .worth = number_in<u64>("--asset", parts[2])};
 }
 
@@ -90,12 +78,9 @@ chain::BookTerms book_in(const std::string& text, std::span<const chain::AssetTe
 
 chain::Parameters parameters_in(std::span<const std::string> texts) {
   auto values = std::bit_cast<chain::ParameterValues>(chain::Parameters{});
-  const auto names = chain::parameter_names();
   for (const std::string& text : texts) {
     const auto [name, value] = name_and_value("--parameter", text);
-    const auto found = std::ranges::find(names, name);
-    if (found == names.end()) throw InputError(fmt::format("there is no parameter {:?}", name));
-    values[static_cast<size_t>(found - names.begin())] = number_in<u64>("--parameter", value);
+    values[parameter_argument(name)] = number_in<u64>("--parameter", value);
   }
   return std::bit_cast<chain::Parameters>(values);
 }
@@ -157,8 +142,8 @@ chain::Founding FoundingOptions::founding() const {
     throw InputError("--bridge and --treasury are needed; see: sunbook bridge deploy --help");
   chain::Founding made{.parameters = parameters_in(parameters),
                        .l1_chain_id = l1_chain_id,
-                       .bridge = address_in("--bridge", bridge),
-                       .treasury = address_in("--treasury", treasury)};
+                       .bridge = evm_argument("--bridge", bridge),
+                       .treasury = evm_argument("--treasury", treasury)};
   for (const auto& [text, entry] : std::views::zip(operators, made.operators)) {
     const auto [name, file] = name_and_value("--operator", text);
     if (!plain_name(name))
@@ -169,7 +154,7 @@ chain::Founding FoundingOptions::founding() const {
                             EvmAddress chain::OperatorEntry::* key) {
     for (const std::string& text : texts) {
       const auto [name, address] = name_and_value(option, text);
-      made.operators[seat_named(name, made).value].*key = address_in(option, address);
+      made.operators[seat_named(name, made).value].*key = evm_argument(option, address);
     }
   };
   set_keys("--bridge-key", bridge_keys, &chain::OperatorEntry::bridge_key);

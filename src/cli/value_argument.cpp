@@ -1,6 +1,7 @@
 #include "cli/value_argument.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "crypto/ethereum.hpp"
 
@@ -46,6 +47,14 @@ EvmAddress evm_argument(std::string_view what, const std::string& text) {
     throw InputError(
         fmt::format("{} must be 0x and 40 hexadecimal digits, in one case or with a true checksum", what));
   return *address;
+}
+
+u16 parameter_argument(const std::string& name) {
+  const auto names = chain::parameter_names();
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end())
+    throw InputError(fmt::format("there is no parameter {:?}; they are {}", name, fmt::join(names, ", ")));
+  return static_cast<u16>(found - names.begin());
 }
 
 }  // namespace sunbook

@@ -13,5 +13,7 @@ Amount units_argument(std::string_view what, const std::optional<Decimal>& numbe
 Amount amount_argument(const std::string& text, const AssetInfo& asset);
 Symbol symbol_argument(const std::string& text);
 EvmAddress evm_argument(std::string_view what, const std::string& text);
+// Its index among a chain's.
+u16 parameter_argument(const std::string& name);
 
 }  // namespace sunbook
