@@ -21,4 +21,17 @@ std::optional<std::string_view> query_text(std::string_view target, std::string_
 std::optional<u64> query_number(std::string_view target, std::string_view name, u64 usual,
                                 u64 most = ~u64{0});
 
+// What a node makes of a transaction or an item that has no receipt.
+struct Screening {
+  std::string_view status;
+  Reason reason = Reason::ok;
+  bool forward = false;
+
+  [[nodiscard]] Json view(const Hash& id) const {
+    Json shown{{"id", to_hex(id)}, {"status", status}};
+    if (reason != Reason::ok) shown["reason"] = reason_text(reason);
+    return shown;
+  }
+};
+
 }  // namespace sunbook

@@ -12,12 +12,6 @@ constexpr u64 most_items_ahead = 4 * most_items;
 
 constexpr Duration check_cost = micros(200);  // four times a signature's, since clients wait for this thread
 
-struct Screening {
-  std::string_view status;
-  Reason reason = Reason::ok;
-  bool forward = false;
-};
-
 // Whether the item would still have its receipt if it had ever taken effect.
 bool would_have_receipt(const State& state, const ItemBody& body) {
   const Signer& signer = body.signer;
@@ -89,8 +83,7 @@ HttpResponse post_items(Node& node, ByteView body, Time now) {
     // Ends the request, so that someone without a key can cost the node only one check for each.
     if (verdict.reason == Reason::bad_signature)
       return error(403, "item " + to_hex(id) + " has a bad signature");
-    results.push_back({{"id", to_hex(id)}, {"status", verdict.status}});
-    if (verdict.reason != Reason::ok) results.back()["reason"] = reason_text(verdict.reason);
+    results.push_back(verdict.view(id));
     if (!verdict.forward) continue;
     checks.charge(now, check_cost);
     pending.push_back(item);

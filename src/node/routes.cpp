@@ -96,14 +96,8 @@ class Routes {
     return view ? answer(*view) : error(404, "no recent final transaction has that id");
   }
 
-  struct Verdict {
-    std::string_view status;
-    Reason reason = Reason::ok;
-    bool forward = false;
-  };
-
   // For a transaction without a receipt. "refused" is a promise that it never took effect, and never will.
-  [[nodiscard]] Verdict screen(const Transaction& transaction) const {
+  [[nodiscard]] Screening screen(const Transaction& transaction) const {
     const TransactionBody& body = transaction.body;
     const GroupId group = body.group;
     if (group != whole_venue && group.value >= venue_.genesis().group_count)
@@ -142,12 +136,11 @@ class Routes {
         results.push_back(*view);
         continue;
       }
-      const Verdict verdict = screen(transaction);
+      const Screening verdict = screen(transaction);
       // Ends the request, so that someone without a key can cost the node only one check for each.
       if (verdict.reason == Reason::bad_signature)
         return error(403, "transaction " + to_hex(id) + " has a bad signature");
-      results.push_back({{"id", to_hex(id)}, {"status", verdict.status}});
-      if (verdict.reason != Reason::ok) results.back()["reason"] = reason_text(verdict.reason);
+      results.push_back(verdict.view(id));
       if (verdict.forward) pending.push_back(transaction);
     }
     node_.shared().log([pending = std::move(pending)](LogPart& log, Time) {
