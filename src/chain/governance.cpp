@@ -252,7 +252,8 @@ Reason list_book(Step& step, BookTerms terms) { return Motions(step, true, {})(t
 void enact_what_is_due(Step& step) {
   for (const Proposal& proposal : std::exchange(step.state.timelocked, {})) {
     if (step.schedule().start_of(proposal.activation) <= step.at.time) {
-      std::visit(Motions(step, true, proposal.activation), proposal.motion);
+      const Reason reason = std::visit(Motions(step, true, proposal.activation), proposal.motion);
+      if (reason != Reason::ok) step.news.lapses.push_back({.nonce = proposal.nonce, .reason = reason});
     } else {
       step.state.timelocked.push_back(proposal);
     }

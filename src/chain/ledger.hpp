@@ -41,6 +41,7 @@ class Ledger {
 
   [[nodiscard]] const State& state() const { return state_; }
   News take_news() { return std::exchange(news_, {}); }
+  std::vector<Lapse> take_lapses() { return std::exchange(news_.lapses, {}); }
   // As of the last `root`.
   Changes take_changes() { return std::exchange(changes_, {}); }
 

@@ -16,11 +16,18 @@ struct Place {
   const Plan& plan;
 };
 
+// A proposal that could no longer take effect once its timelock was over.
+struct Lapse {
+  u64 nonce{};
+  Reason reason{};
+};
+
 // What voters must hear of, beyond what is small enough to tell them whole.
 struct News {
   std::set<Signer> signers;
   std::vector<SessionKey> sessions;
   std::vector<AnchorKey> anchorings;
+  std::vector<Lapse> lapses;
 };
 
 // One commit's work on the state, and the small moves that every rule is made of.

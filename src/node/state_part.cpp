@@ -64,7 +64,12 @@ void StatePart::apply(const BatchPtr& batch) {
   for (const CommitPtr& commit : batch->commits()) {
     const u64 second = second_of(replica_->tip().time());
     steward_ ? steward_->apply(*commit) : replica_->apply(*commit);
-    if (ChainReplica* chained = replica_->chain(); chained != nullptr && !steward_) {
+    ChainReplica* chained = replica_->chain();
+    if (chained != nullptr) {
+      for (const auto& [nonce, reason] : chained->take_lapses())
+        spdlog::warn("proposal {} has lapsed at its activation: {}", nonce, reason_text(reason));
+    }
+    if (chained != nullptr && !steward_) {
       chained->take_news();
       if (shared_.can_sequence())
         dispatches.push_back(chained->dispatches()[shared_.membership.group().value]);

@@ -38,6 +38,7 @@ class ChainReplica {
 
   [[nodiscard]] const chain::State& state() const { return ledger_.state(); }
   chain::News take_news() { return ledger_.take_news(); }
+  std::vector<chain::Lapse> take_lapses() { return ledger_.take_lapses(); }
   // By group, of the last commit.
   [[nodiscard]] const std::vector<chain::Dispatch>& dispatches() const { return dispatches_; }
   [[nodiscard]] const std::optional<chain::StateCommit>& latest() const { return latest_; }

@@ -154,6 +154,22 @@ TEST(Ledger, ANewBridgeKeyHasItsNoncesAfresh) {
   EXPECT_EQ(rig.state().credential(bridge)->usage.nonce, 0U);
 }
 
+TEST(Ledger, AProposalThatNoLongerFitsIsToldAsLapsed) {
+  Rig rig;
+  const Schedule schedule = rig.fast.tip().schedule(Rig::venue());
+  const Epoch activation = schedule.next_move(rig.now).epoch + 1;
+  const Time due = schedule.start_of(activation);
+  const chain::AssetTerms asset{.symbol = *Symbol::from("NEW"), .token = {0xa1}};
+  for (u32 who = 0; who < 2; ++who)
+    ASSERT_EQ(rig.act(Rig::customer(who), rig.approved(asset, activation))->outcome.reason, Reason::ok);
+  rig.now = due;
+  rig.settle();
+  const std::vector<chain::Lapse> lapses = rig.fast.chain()->take_lapses();
+  ASSERT_EQ(lapses.size(), 1U);
+  EXPECT_EQ(lapses.front().nonce, rig.state().proposals);
+  EXPECT_EQ(lapses.front().reason, Reason::name_taken);
+}
+
 TEST(Ledger, ALeapSecondReachesTheSchedule) {
   Rig rig;
   ASSERT_EQ(rig.act(Rig::customer(0), rig.approved(chain::OverrideHome{.epoch = {2}, .leap_second = 1}))
