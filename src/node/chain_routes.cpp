@@ -27,6 +27,7 @@ class ChainRoutes {
         chain_(*replica_.chain()),
         state_(chain_.state()),
         steward_(node.state().steward()),
+        self_(node.shared().membership.self),
         door_(node.door()),
         target_(target),
         now_(now) {}
@@ -46,6 +47,7 @@ class ChainRoutes {
 
   HttpResponse accuse(ByteView body) {
     if (steward_ == nullptr) return not_a_voter();
+    if (!state_.speakers.has(self_)) return error(409, "this voter is barred, or not in service");
     if (body.size() + 256 > max_item_size) return error(413, "the evidence would not fit in an item");
     auto evidence = decode<Evidence>(body);
     if (!evidence) return error(400, "the body is not evidence");
@@ -158,6 +160,7 @@ class ChainRoutes {
   ChainReplica& chain_;
   const State& state_;
   Steward* steward_;
+  NodeId self_;
   Door& door_;
   std::string_view target_;
   Time now_;

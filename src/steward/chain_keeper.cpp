@@ -19,6 +19,8 @@ std::optional<Hash> ChainKeeper::head_of(const State& state, const AnchorKey& ke
 
 std::vector<SeededChain> ChainKeeper::walk(const State& state, u32 interval) {
   chains_.erase(chains_.begin(), chains_.lower_bound({state.epoch, {}, {}}));
+  if (std::exchange(epoch_, state.epoch) != state.epoch)
+    std::erase_if(parked_, [&](const AnchorKey& key) { return key.epoch < state.epoch; });
   std::vector<std::pair<AnchorKey, Seat>> names;
   std::vector<Hash> heads;
   u32 position = interval;

@@ -31,6 +31,7 @@ class ChainKeeper {
   u32 length_;
   Seat seat_;
   const KeyRing& ring_;
+  Epoch epoch_;  // of the last walk
   std::deque<AnchorKey> waiting_;
   std::vector<AnchorKey> parked_;
   std::map<AnchorKey, bool> verdicts_;

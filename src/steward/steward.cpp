@@ -114,6 +114,7 @@ void Steward::review(Time now) {
     chains_.retry();
   }
   JudgeAnchors verdicts = chains_.verdicts(state());
+  forget_fairness();
   if (!state().speakers.has(membership_.self)) return charges_.clear();
   if (membership_.self.value >= state().enrolled) return;
   press_charges(now);
@@ -201,16 +202,20 @@ std::vector<Fairness> Steward::fairness() const {
           meter_.measured() | std::views::transform([&](const KeyId& of) { return fairness(of); })};
 }
 
+// Of past epochs that it has reported on, or cannot.
+void Steward::forget_fairness() {
+  for (const KeyId& of : meter_.measured()) {
+    const EpochRecord* record = state().epochs.find(of.epoch);
+    if (of.epoch < tip().epoch &&
+        (record == nullptr || !record->crew.members.has(membership_.self) ||
+         !state().speakers.has(membership_.self) || state().fairness.find({of, seat_}) != nullptr))
+      meter_.forget(of);
+  }
+}
+
 void Steward::report_fairness(Time now) {
   for (const KeyId& of : meter_.measured()) {
-    if (of.epoch >= tip().epoch) continue;
-    const EpochRecord* record = state().epochs.find(of.epoch);
-    if (record == nullptr || !record->crew.members.has(membership_.self) ||
-        state().fairness.find({of, seat_}) != nullptr) {
-      meter_.forget(of);
-    } else {
-      offer(fairness(of), now);
-    }
+    if (of.epoch < tip().epoch) offer(fairness(of), now);
   }
 }
 

@@ -43,6 +43,7 @@ class Steward {
   void sign_commits(Time now);
   void press_charges(Time now);
   bool complete(WrongExclusion& proof);
+  void forget_fairness();
   void report_fairness(Time now);
   [[nodiscard]] Fairness fairness(const KeyId& of) const;
 
