@@ -73,3 +73,12 @@ groups:
         expr: max(sunbook_chain_jailed) > 0
         labels: { severity: warning }
         annotations: { summary: "An operator of the chain is jailed.", runbook: "docs/chain.md" }
+      - alert: SunbookOperatorUnbonded
+        expr: min(sunbook_chain_unbonded) > 0
+        for: 1h
+        labels: { severity: warning }
+        annotations: { summary: "An operator has less than its bond to lose.", runbook: "docs/operating.md#a-chain" }
+      - alert: SunbookAnchorOld
+        expr: min(sunbook_chain_anchor_age_seconds and sunbook_ready == 1) > 6 * 3600
+        labels: { severity: critical }
+        annotations: { summary: "Posts are not maturing on Ethereum. After 14 days the bridge can go into escape.", runbook: "docs/bridge.md#running-it" }

@@ -26,3 +26,14 @@ tests:
       - { series: 'sunbook_window_ms{node="v1"}', values: 0x16 120 0x3 }
     promql_expr_test:
       - { expr: 'count_over_time(ALERTS{alertstate="firing"}[2m])', eval_time: 100s, exp_samples: [] }
+
+  - name: the relayers stop, and one node is far behind
+    interval: 1m
+    input_series:
+      - { series: 'sunbook_ready{node="v0"}', values: 1x4 }
+      - { series: 'sunbook_chain_anchor_age_seconds{node="v0"}', values: 21500+60x4 }
+      - { series: 'sunbook_ready{node="v1"}', values: 0x4 }
+      - { series: 'sunbook_chain_anchor_age_seconds{node="v1"}', values: 9x4 }
+    promql_expr_test:
+      - { expr: 'count(ALERTS{alertname="SunbookAnchorOld"})', eval_time: 1m, exp_samples: [] }
+      - { expr: 'count(ALERTS{alertname="SunbookAnchorOld"})', eval_time: 3m, exp_samples: [{ labels: "{}", value: 1 }] }

@@ -32,6 +32,9 @@ class Guardian final : public Duty {
     for (Watch& watch : watches_) look(watch, doubtful);
     if (!doubtful.empty() && !contract_.flag("escaped()")) act_on(doubtful);
     press_charges();
+    if (const bool paused = contract_.flag("paused()"); std::exchange(is_paused_, paused) != paused)
+      spdlog::warn(paused ? "the bridge is paused: it takes no deposits, and pays no claims"
+                          : "the pause has ended");
   }
 
  private:
@@ -182,7 +185,8 @@ class Guardian final : public Duty {
   std::deque<Proposal> uncharged_;
   std::deque<chain::BadPost> evidence_;
   std::string told_;
-  bool node_is_down_ = false;  // in this turn
+  bool node_is_down_ = false;
+  bool is_paused_ = false;  // in this turn
 };
 
 }  // namespace

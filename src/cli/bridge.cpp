@@ -54,6 +54,7 @@ Json recent_proposals(ethereum::Contract& contract, ethereum::Docket docket, u64
   const u64 count = contract.count(docket);
   Json rows = Json::array();
   for (const ethereum::Proposal& one : contract.proposals(docket, count - std::min(count, shown), shown)) {
+    if (one.standing == ethereum::Standing::replaced) continue;  // a later row has the same id
     const bool is_open = one.standing == ethereum::Standing::open;
     rows.push_back({{"number", one.number},
                     {"standing", standing_text(one, now)},
@@ -70,6 +71,8 @@ void show_bridge(ChainDesk& desk, const BridgeFlags& options) {
   const chain::BridgeState known = desk.venue().bridge_status().state;
   const ethereum::AnchorPost anchor = contract.anchor();
   const u64 now = desk.ethereum().rpc.block(ethereum::latest).time;
+  constexpr u64 for_good = (u64{1} << 48U) - 1;
+  const u64 paused_until = contract.number("pausedUntil()");
   Json assets = Json::array();
   const Json chain = desk.venue().get("/v1/chain");
   for (const Json& one : chain.at("assets")) {
@@ -85,17 +88,19 @@ void show_bridge(ChainDesk& desk, const BridgeFlags& options) {
          {"claimable_today",
           format_units({contract.number<u128>("allowance(address)", Abi().address(token))}, decimals)}});
   }
-  Json report{{"contract", evm_address_text(founding.bridge)},
-              {"keys_agree", contract.keys() == known.wanted.keys},
-              {"paused", contract.flag("paused()")},
-              {"pauses", contract.number("pauses()")},
-              {"escaped", contract.flag("escaped()")},
-              {"escape_in_s", anchor.escape_from - std::min(now, anchor.escape_from)},
-              {"challenge_s", contract.number("CHALLENGE_PERIOD()")},
-              {"events", contract.number("events()")},
-              {"events_applied", known.events},
-              {"posts_cut", known.cuts},
-              {"anchor", anchor.number}};
+  Json report{
+      {"contract", evm_address_text(founding.bridge)},
+      {"keys_agree", contract.keys() == known.wanted.keys},
+      {"paused", contract.flag("paused()")},
+      {"pauses", contract.number("pauses()")},
+      {"unpause_in_s", paused_until > now && paused_until != for_good ? Json(paused_until - now) : Json()},
+      {"escaped", contract.flag("escaped()")},
+      {"escape_in_s", anchor.escape_from - std::min(now, anchor.escape_from)},
+      {"challenge_s", contract.number("CHALLENGE_PERIOD()")},
+      {"events", contract.number("events()")},
+      {"events_applied", known.events},
+      {"posts_cut", known.cuts},
+      {"anchor", anchor.number}};
   const Json posts = recent_proposals(contract, ethereum::Docket::posts, now);
   const Json rotations = recent_proposals(contract, ethereum::Docket::rotations, now);
   if (options.target.json) report.update({{"assets", assets}, {"posts", posts}, {"rotations", rotations}});

@@ -117,8 +117,14 @@ ChainReport ChainReport::of(const chain::State& state) {
                                   .convictions = state.convictions.rows().size()}};
   for (const chain::Account& account : state.accounts.rows() | std::views::values)
     report.gauges.sessions += account.sessions;
-  for (const Seat seat : chain::all_seats())
-    report.gauges.jailed += state.operators[state.holder(seat, state.epoch)].jailed;
+  for (const Seat seat : chain::all_seats()) {
+    const chain::Operator& holder = state.operators[state.holder(seat, state.epoch)];
+    report.gauges.jailed += holder.jailed;
+    if (state.free(holder.bond) < Amount{state.parameters.operator_bond}) ++report.gauges.unbonded;
+  }
+  if (const chain::PostRecord* post = state.posts.find(std::max<u64>(state.bridge.anchor, 1));
+      post != nullptr && post->commit.second != 0)
+    report.gauges.anchor_age_seconds = state.second - post->commit.second;
   return report;
 }
 

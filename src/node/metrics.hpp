@@ -12,6 +12,8 @@ struct ChainReport {
     u64 withdrawals{};  // that wait
     u64 timelocked{};
     u64 jailed{};
+    u64 unbonded{};            // operators with less than their bond
+    u64 anchor_age_seconds{};  // since its cut, or before any anchor since the first post's
     u64 mempool_items{};
   };
   struct Counters {

@@ -59,6 +59,7 @@ TEST_F(Bridge, DepositTradeWithdrawAndClaimAreExact) {
   EXPECT_EQ(held_by(exit_of("dora"), "BTC"), "3.00000000");
   EXPECT_EQ(held_by(exit_of("dora"), "USDT"), "29990.000000");
   EXPECT_EQ(held_by(network->founding.bridge, "BTC"), "16.50000000");
+  EXPECT_GT(metric(config(voters().front()).http, "sunbook_chain_anchor_age_seconds"), 0U);
   await("the chain to hear of it",
         [&] { return run("wallet account --account dora").at("withdrawals").empty(); });
   for (const Json status = run("bridge status"); const Json& one : status.at("assets"))
@@ -126,6 +127,8 @@ TEST_F(Bridge, AGuardianWithoutItsNodeVetoesAndOneThatComesTooLatePauses) {
   for (const char* name : {"bridge-1", "bridge-2", "bridge-3"}) running->start_service(name);
   await("the false anchor's end", [&] { return contract().anchor().number < 900; });
   EXPECT_TRUE(contract().flag("paused()"));
+  await("a line in the log",
+        [&] { return read_file(layout().bridge_file({1}, "bridge.log")).contains("the bridge is paused"); });
 }
 
 TEST_F(Bridge, FourOperatorsOutlastOneThatVetoesAndDoesNotSign) {

@@ -108,6 +108,9 @@ TEST_F(Operators, EvidenceConvictsOnce) {
   EXPECT_EQ(run(submit + proof).at("offence"), "double_commit");
   await("the conviction", [&] { return run("admin evidence count").at("double_commit") == 1; });
   fail(1, "ALREADY_DONE", on_devnet(submit + proof));
+  await_one_root();
+  EXPECT_EQ(metric(config(voters().front()).http, "sunbook_chain_unbonded"), 1U);
+  fail(1, "is barred", split(fmt::format("{}{} --url {}", submit, proof, url(voters()[4]).text())));
 
   const Json dora = run("wallet deposit USDT 1 --account dora");
   run(submit + file("second", to_hex(double_commit(voters()[3], voters()[3])) + "\n") + " --account dora");
