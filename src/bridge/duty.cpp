@@ -41,10 +41,10 @@ class Lookout final : public Duty {
   explicit Lookout(Station& station) : rpc_(station.rpc) {}
 
   void turn() override {
-    constexpr Duration most_lag = seconds(600);
     const auto head = rpc_.block(ethereum::latest);
     const bool stands = std::exchange(head_, head.number) == head.number;
-    if (!stands && Time{} + seconds(head.time) + most_lag >= clock_now()) return;
+    // With short polls, one that is well can be at the same block twice.
+    if (Time{} + seconds(head.time) + seconds(stands ? 60 : 600) >= clock_now()) return;
     rpc_.try_another();
     throw Failure(stands ? fmt::format("the provider is still at block {}", head_)
                          : "the provider is over ten minutes behind");
