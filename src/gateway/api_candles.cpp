@@ -124,7 +124,7 @@ Json day_view(MarketHistory& history, const Present& present, u64 now_ms) {
           {"openTime", from * 1000},
           {"closeTime", now_ms},
           {"firstId", trade_id(sum.first_trade)},
-          {"lastId", trade_id(sum.first_trade + sum.trades - 1)},
+          {"lastId", trade_id(latest.empty() ? 0 : latest.front().number)},
           {"count", sum.trades}};
 }
 
