@@ -68,6 +68,8 @@ void resume(AdminDesk& desk, const AdminFlags& options) {
 }
 
 void limit(AdminDesk& desk, const AdminFlags& options) {
+  if (options.book.max_qty == BookOptions::not_given && options.book.collar == BookOptions::not_given)
+    throw InputError("--max-qty or --collar-ppm is needed");
   const BookId book = desk.book(options.book.symbol);
   const Json now = desk.venue().get(fmt::format("/v1/books/{}", book.value));
   const BookLimits limits{.max_qty = {now.at("max_qty").get<u32>()},

@@ -94,7 +94,10 @@ void show_schedule(AdminDesk& desk, const EpochFlags& /*none*/) {
   };
   add(schedule.at("now"), "now");
   add(schedule.at("next"), "next");
-  for (const Json& row : schedule.at("configured")) add(row, "configured");
+  for (const Json& row : schedule.at("configured")) {
+    const auto is_same = [&](const char* field) { return row.at(field) == schedule.at("next").at(field); };
+    if (!std::ranges::all_of(std::array{"epoch", "home", "nodes"}, is_same)) add(row, "configured");
+  }
   print_table(rows, {"epoch", "home", "state", "version", "consensus", "nodes"});
 }
 

@@ -62,7 +62,15 @@ void create(const ApiKeyFlags& options) {
       venue, owner,
       {.messages_per_second = options.rate != 0 ? static_cast<u32>(options.rate) : venue.usual_rate(),
        .disconnect_ms = options.cancel_on_disconnect ? OpenSession{}.disconnect_ms : 0});
-  const ApiCredentials credentials = register_key(gateway, session, options.read_only, patience);
+  ApiCredentials credentials;
+  try {
+    credentials = register_key(gateway, session, options.read_only, patience);
+  } catch (const Failure& failure) {
+    throw Failure(fmt::format(
+        "{}\nIts session is open, and on a chain holds a bond. To close it: sunbook apikey revoke {} {}",
+        failure.what(), options.account,
+        api_key_of(venue.group(), session.id, exchange_public_key(session.secret))));
+  }
   print_report({{"api_key", credentials.key}, {"api_secret", credentials.secret}}, options.json);
 }
 

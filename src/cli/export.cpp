@@ -58,7 +58,7 @@ class Output {
 GroupId group_of(const ExportFlags& options, const Genesis& genesis) {
   if (options.group == max_groups && genesis.group_count == 1) return first_group;
   if (options.group >= genesis.group_count)
-    throw InputError(fmt::format("--group must be from 0 to {}", genesis.group_count - 1));
+    throw InputError(fmt::format("--group is needed, from 0 to {}", genesis.group_count - 1));
   return {static_cast<u16>(options.group)};
 }
 

@@ -67,7 +67,7 @@ Json summaries(Json nodes) {
     const Json drops = node.value("drops", Json::object());
     for (const auto& [reason, count] : drops.items()) {
       if (count != 0)
-        notes.push_back(fmt::format("{} datagrams from peers dropped as {}", count.dump(), reason));
+        notes.push_back(fmt::format("dropped from peers as {} since its start: {}", reason, count.dump()));
     }
     node["notes"] = fmt::format("{}", fmt::join(notes, ", "));
     node["state_root"] = node.value("state_root", "").substr(0, 16);

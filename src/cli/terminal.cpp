@@ -59,9 +59,11 @@ void print_section(std::string_view title, const Json& rows, const std::vector<s
 }
 
 std::string read_argument_file(const std::string& path, size_t most) {
-  std::string text(most + 1, '\0');
   std::ifstream file = open_file(path);
-  text.resize(static_cast<size_t>(file.read(text.data(), std::ssize(text)).gcount()));
+  std::string text;
+  text.resize_and_overwrite(most + 1, [&](char* room, size_t size) {
+    return static_cast<size_t>(file.read(room, static_cast<std::streamsize>(size)).gcount());
+  });
   if (text.size() > most) throw InputError(fmt::format("{}: this is larger than {} bytes", path, most));
   return text;
 }

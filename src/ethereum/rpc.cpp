@@ -82,7 +82,7 @@ std::expected<Json, std::string> Rpc::ask(Provider& provider, std::string_view m
     const auto id = ask(provider, "eth_chainId", Json::array());
     if (!id) return id;
     if (number_in(*id) != chain_id_)
-      throw Refusal(fmt::format("{} serves the Ethereum chain {}, and the bridge is on {}",
+      throw Refusal(fmt::format("{} serves the Ethereum chain {}, but the bridge's l1-chain-id is {}",
                                 provider.url.text(), number_in(*id), chain_id_));
     provider.is_checked = true;
   }

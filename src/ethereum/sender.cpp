@@ -61,6 +61,7 @@ void Sender::bid(const Call& call) {
     if (is_too_dear(refusal)) {
       before.hashes = std::move(flight_.hashes);
       flight_ = std::move(before);
+      throw Refusal(fmt::format("{} cannot pay for the gas: {}", evm_address_text(address_), refusal.what()));
     }
     throw;
   }

@@ -85,7 +85,9 @@ void LogPart::warn_of_trouble(Time now) {
   for (const PeerReport& peer : report.peers) {
     const std::string_view name = venue_.name_of(peer.node);
     if (peer.link != "up" && peer.link != "down")
-      warnings.insert(fmt::format("a hello in the name of {} was refused: {}", name, peer.link));
+      warnings.insert(fmt::format(
+          "a hello in the name of {} was refused: {}{}", name, peer.link,
+          peer.link == "bad_tag" ? "; do the two agree on their keys, and on enrolled.number?" : ""));
     if (peer.root_differs)
       warnings.insert(fmt::format("{} has signed a state that differs from this node's", name));
     if (!peer.evidence.empty())

@@ -279,6 +279,9 @@ Doorway::Doorway(Loop& loop, const Options& options) : inside_(std::make_shared<
   }
   if (options.certificate.empty()) return;
   ssl::context& tls = *(inside_->tls = tls_context(ssl::context::tls_server));
+  for (const std::filesystem::path& file : {options.certificate, options.private_key}) {
+    if (!exists(file)) throw InputError(fmt::format("{}: there is no such file", file.string()));
+  }
   Error error;
   if (tls.use_certificate_chain_file(options.certificate, error))
     throw InputError(

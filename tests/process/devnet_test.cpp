@@ -148,6 +148,7 @@ TEST_F(DevnetRuns, TheAdminRunsABookFromItsCreation) {
   send("new,carol,1,sell,101,10\n");
   run({"freeze", "carol"});
   EXPECT_EQ(run({"account", "carol"}).value("open_orders", -1), 0);
+  fail(2, "--max-qty or --collar-ppm", {"admin", "limit", "TEST/USD", "--dir", dir});
   run({"limit", "TEST/USD", "--max-qty", "5"});
   EXPECT_EQ(send("new,carol,1,sell,101,1\n"), "reject,carol,1,,,ACCOUNT_FROZEN\n");
   run({"unfreeze", "carol"});
